@@ -1,0 +1,82 @@
+//! Hands a session's notifications to the futures that wait for them.
+
+use std::collections::BTreeMap;
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll};
+
+use parking_lot::Mutex;
+use tokio::sync::{Notify, oneshot};
+
+use crate::protocol::WatchKind;
+use crate::server::Sink;
+use crate::{Error, ErrorKind, Result, SessionId, WatchEvent};
+
+/// Resolves to the first change after the read that set it, or to
+/// [`SessionExpired`](ErrorKind::SessionExpired) if the session ends or its client is dropped.
+#[derive(Debug)]
+pub struct Watch {
+    session: SessionId,
+    event: oneshot::Receiver<WatchEvent>,
+}
+
+impl Future for Watch {
+    type Output = Result<WatchEvent>;
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let event = Pin::new(&mut self.event).poll(cx);
+        event.map_err(|_| Error::new(ErrorKind::SessionExpired, self.session))
+    }
+}
+
+type Waiting = BTreeMap<(WatchKind, String), Vec<oneshot::Sender<WatchEvent>>>;
+
+#[derive(Default)]
+pub(super) struct Watchers {
+    waiting: Mutex<Waiting>,
+    has_ended: AtomicBool,
+    ended: Notify,
+}
+
+impl Watchers {
+    pub(super) fn add(&self, session: SessionId, kind: WatchKind, path: &str) -> Watch {
+        let (sender, event) = oneshot::channel();
+        let mut waiting = self.waiting.lock();
+        let senders = waiting.entry((kind, path.to_owned())).or_default();
+        senders.retain(|sender| !sender.is_closed());
+        senders.push(sender);
+        Watch { session, event }
+    }
+
+    pub(super) fn end(&self) {
+        self.has_ended.store(true, Ordering::SeqCst);
+        self.waiting.lock().clear();
+        self.ended.notify_waiters();
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.has_ended.load(Ordering::SeqCst)
+    }
+
+    pub(super) async fn ended(&self) {
+        let ended = self.ended.notified();
+        if !self.has_ended() {
+            ended.await;
+        }
+    }
+}
+
+impl Sink for Watchers {
+    fn watch_fired(&self, event: &WatchEvent) {
+        let mut waiting = self.waiting.lock();
+        for kind in event.kind.triggers() {
+            for sender in waiting.remove(&(*kind, event.path.clone())).unwrap_or_default() {
+                let _ = sender.send(event.clone());
+            }
+        }
+    }
+
+    fn session_ended(&self) {
+        self.end();
+    }
+}

@@ -1,0 +1,53 @@
+//! The network between an in-process client and the emulator.
+
+use async_trait::async_trait;
+
+use crate::OpKind;
+use crate::protocol::Request;
+
+/// Sees each of a client's requests and replies, and may delay it (by waiting) or lose it.
+///
+/// Implement it with [`async_trait`](https://docs.rs/async-trait).
+#[async_trait]
+pub trait Link: Send + Sync + 'static {
+    /// Called before the emulator sees a request. A lost request has no effect.
+    async fn request(&self, _message: Message<'_>) -> Delivery {
+        Delivery::Deliver
+    }
+
+    /// Called after the emulator has applied a request, before the client sees the reply.
+    async fn reply(&self, _message: Message<'_>) -> Delivery {
+        Delivery::Deliver
+    }
+}
+
+/// What a [`Link`] does with a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Delivery {
+    /// It arrives.
+    Deliver,
+    /// It does not, and the caller gets [`ConnectionLoss`](crate::ErrorKind::ConnectionLoss).
+    Lose,
+}
+
+/// The request that a [`Link`] carries, or whose reply it carries.
+#[derive(Clone, Copy, Debug)]
+pub struct Message<'a>(pub(crate) &'a Request);
+
+impl Message<'_> {
+    /// The kind of request.
+    pub fn kind(&self) -> OpKind {
+        self.0.kind()
+    }
+
+    /// The paths that it names: one for each operation of a multi, none for a ping.
+    pub fn paths(&self) -> Vec<&str> {
+        self.0.paths()
+    }
+}
+
+/// A link that delivers everything at once.
+pub(crate) struct Direct;
+
+impl Link for Direct {}

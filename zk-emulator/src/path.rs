@@ -1,0 +1,41 @@
+//! ZooKeeper's rules for node paths.
+
+use crate::{Error, ErrorKind, Result};
+
+pub(crate) fn validate(path: &str) -> Result<()> {
+    match flaw(path) {
+        None => Ok(()),
+        Some(flaw) => Err(Error::new(ErrorKind::BadArguments, format!("path {path:?} {flaw}"))),
+    }
+}
+
+fn flaw(path: &str) -> Option<&'static str> {
+    let Some(names) = path.strip_prefix('/') else {
+        return Some("does not start with '/'");
+    };
+    if names.is_empty() {
+        None
+    } else if names.split('/').any(str::is_empty) {
+        Some("has an empty name")
+    } else if names.split('/').any(|name| name == "." || name == "..") {
+        Some("is relative")
+    } else if names.chars().any(is_forbidden) {
+        Some("has a forbidden character")
+    } else {
+        None
+    }
+}
+
+/// ZooKeeper checks UTF-16 units and refuses surrogates, which rules out everything past U+FFFF.
+fn is_forbidden(c: char) -> bool {
+    matches!(c, '\0'..='\u{1f}' | '\u{7f}'..='\u{9f}' | '\u{e000}'..='\u{f8ff}' | '\u{fff0}'..)
+}
+
+/// Splits an absolute path into its parent and its last name. The root is its own parent.
+pub(crate) fn split(path: &str) -> (&str, &str) {
+    match path.rsplit_once('/') {
+        Some(("", name)) => ("/", name),
+        Some(parts) => parts,
+        None => ("/", path),
+    }
+}
