@@ -1,0 +1,71 @@
+//! Storage errors. Each names its file.
+
+use std::fmt;
+
+/// The result of a storage operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a storage operation failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The file does not exist. Nothing was changed.
+    NotFound,
+    /// A file exists at that path. Nothing was changed.
+    AlreadyExists,
+    /// The writer may no longer write to the file. Nothing was appended.
+    LeaseLost,
+    /// A path is malformed, or entries are out of order. Nothing was changed.
+    InvalidInput,
+    /// The file's bytes are damaged.
+    Corrupt,
+    /// The file is in a newer format than this version reads.
+    Unsupported,
+    /// The device failed. A write may have happened in part or in full.
+    Io,
+}
+
+/// A failed storage operation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    path: String,
+    cause: String,
+}
+
+impl Error {
+    /// An error about the file at `path`.
+    pub fn new(kind: ErrorKind, path: &str, cause: impl fmt::Display) -> Self {
+        Self { kind, path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    pub(crate) fn corrupt(path: &str, what: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Corrupt, path, format_args!("corrupt: {what}"))
+    }
+
+    pub(crate) fn check_version(path: &str, found: u32, supported: u32) -> Result<()> {
+        if found == supported {
+            return Ok(());
+        }
+        let cause = format!("has format version {found}, and this release reads {supported}");
+        Err(Self::new(ErrorKind::Unsupported, path, cause))
+    }
+
+    /// Why the operation failed.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The file that it failed on.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.path.escape_debug(), self.cause)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,209 @@
+//! Keys, encoded so that comparing their bytes compares the cells.
+//!
+//! ```text
+//! row tombstone      row 0                                        !timestamp !sequence
+//! family tombstone   row 1 family 0                               !timestamp !sequence
+//! column tombstone   row 1 family 1 qualifier visibility 0        !timestamp !sequence
+//! put                row 1 family 1 qualifier visibility 1        !timestamp !sequence
+//! ```
+//!
+//! Each named part has its zero bytes written as `00 FF` and ends with `00 00`. The two numbers
+//! are inverted, so the newest comes first. Two things follow: a tombstone sorts before everything
+//! that it can hide, and it covers exactly the keys that start with its own [scope](Key::scope).
+
+use std::borrow::Borrow;
+use std::fmt;
+
+use bytes::{BufMut, Bytes};
+
+const TOMBSTONE: u8 = 0;
+const DEEPER: u8 = 1;
+/// The last tag, the timestamp and the sequence.
+const SUFFIX_LEN: usize = 17;
+
+/// A column within a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Column<'a> {
+    family: &'a [u8],
+    qualifier: &'a [u8],
+    visibility: &'a [u8],
+}
+
+impl<'a> Column<'a> {
+    /// A column with an empty visibility.
+    pub fn new(family: &'a [u8], qualifier: &'a [u8]) -> Self {
+        Self { family, qualifier, visibility: &[] }
+    }
+
+    /// Columns that differ in visibility are different columns.
+    pub fn visibility(self, visibility: &'a [u8]) -> Self {
+        Self { visibility, ..self }
+    }
+}
+
+/// What part of a row a tombstone covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scope<'a> {
+    /// All of it.
+    Row,
+    /// One family.
+    Family(&'a [u8]),
+    /// One column.
+    Column(Column<'a>),
+}
+
+/// Where an [`Entry`](crate::Entry) sorts: by row, family, qualifier and visibility, then
+/// tombstones before puts, then by timestamp and write sequence, both descending.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key(Bytes);
+
+impl Key {
+    /// Takes stored bytes as a key. The accessors are total, so only the length is checked.
+    pub(crate) fn from_bytes(bytes: Bytes) -> Option<Self> {
+        (bytes.len() >= SUFFIX_LEN + 2).then_some(Self(bytes))
+    }
+
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// The row.
+    pub fn row(&self) -> Bytes {
+        self.part(self.scope()).0
+    }
+
+    /// The row, family, qualifier and visibility. Those outside a tombstone's scope are empty.
+    pub fn parts(&self) -> [Bytes; 4] {
+        let (row, rest) = self.part(self.scope());
+        let (family, rest) = self.part(rest.get(1..).unwrap_or_default());
+        let (qualifier, rest) = self.part(rest.get(1..).unwrap_or_default());
+        [row, family, qualifier, self.part(rest).0]
+    }
+
+    /// A put's timestamp, or the newest that a tombstone hides.
+    pub fn timestamp(&self) -> u64 {
+        self.number(16)
+    }
+
+    /// The position of the write among its tablet's. It breaks ties between equal timestamps.
+    pub fn sequence(&self) -> u64 {
+        self.number(8)
+    }
+
+    /// Whether this is a tombstone's key.
+    pub fn is_tombstone(&self) -> bool {
+        self.0[self.0.len() - SUFFIX_LEN] == TOMBSTONE
+    }
+
+    /// The encoded row, family or column that this key is about.
+    pub(crate) fn scope(&self) -> &[u8] {
+        &self.0[..self.0.len() - SUFFIX_LEN]
+    }
+
+    /// The encoded row, which starts every key of the row and no other.
+    pub(crate) fn row_prefix(&self) -> &[u8] {
+        split_part(self.scope()).0
+    }
+
+    fn number(&self, from_end: usize) -> u64 {
+        let bytes = &self.0[self.0.len() - from_end..][..8];
+        !u64::from_be_bytes(bytes.try_into().expect("the slice is eight bytes long"))
+    }
+
+    /// Decodes the first part of `encoded`, a slice of this key, without copying if it can.
+    fn part<'a>(&self, encoded: &'a [u8]) -> (Bytes, &'a [u8]) {
+        let (part, rest) = split_part(encoded);
+        let escaped = part.strip_suffix(&[0, 0]).unwrap_or(part);
+        if !escaped.contains(&0) {
+            return (self.0.slice_ref(escaped), rest);
+        }
+        let mut plain = Vec::with_capacity(escaped.len());
+        let mut bytes = escaped.iter();
+        while let Some(&byte) = bytes.next() {
+            plain.push(byte);
+            if byte == 0 {
+                bytes.next();
+            }
+        }
+        (plain.into(), rest)
+    }
+}
+
+impl Borrow<[u8]> for Key {
+    fn borrow(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = if self.is_tombstone() { "tombstone" } else { "put" };
+        write!(f, "{kind} {:?} @{} #{}", self.parts(), self.timestamp(), self.sequence())
+    }
+}
+
+/// Splits after the first part's terminator.
+fn split_part(encoded: &[u8]) -> (&[u8], &[u8]) {
+    let end = memchr::memchr_iter(0, encoded).find(|at| encoded.get(at + 1) == Some(&0));
+    encoded.split_at(end.map_or(encoded.len(), |at| at + 2))
+}
+
+fn put_part(out: &mut Vec<u8>, part: &[u8]) {
+    let mut copied = 0;
+    for zero in memchr::memchr_iter(0, part) {
+        out.extend_from_slice(&part[copied..=zero]);
+        out.push(0xff);
+        copied = zero + 1;
+    }
+    out.extend_from_slice(&part[copied..]);
+    out.extend_from_slice(&[0, 0]);
+}
+
+fn put_inner_part(out: &mut Vec<u8>, part: &[u8]) {
+    out.push(DEEPER);
+    put_part(out, part);
+}
+
+/// Writes a whole key.
+pub(crate) fn encode(out: &mut Vec<u8>, row: &[u8], scope: Scope<'_>, version: Version) {
+    put_part(out, row);
+    match scope {
+        Scope::Row => {}
+        Scope::Family(family) => put_inner_part(out, family),
+        Scope::Column(column) => {
+            put_inner_part(out, column.family);
+            put_inner_part(out, column.qualifier);
+            put_part(out, column.visibility);
+        }
+    }
+    out.push(if version.is_tombstone { TOMBSTONE } else { DEEPER });
+    out.put_u64(!version.timestamp);
+    out.put_u64(!version.sequence);
+}
+
+/// What a key holds besides its scope.
+pub(crate) struct Version {
+    pub(crate) is_tombstone: bool,
+    pub(crate) timestamp: u64,
+    pub(crate) sequence: u64,
+}
+
+/// The bytes that sort after every key of an earlier row, and start every key of this one.
+pub(crate) fn row_prefix(row: &[u8]) -> Vec<u8> {
+    let mut prefix = Vec::with_capacity(row.len() + 2);
+    put_part(&mut prefix, row);
+    prefix
+}
+
+/// Extends a row's prefix to a family's, or a family's to a qualifier's.
+pub(crate) fn inner_prefix(outer: &[u8], part: &[u8]) -> Vec<u8> {
+    let mut prefix = outer.to_vec();
+    put_inner_part(&mut prefix, part);
+    prefix
+}
+
+/// The bytes that sort after every key with this prefix, and before any later key.
+pub(crate) fn after(prefix: &[u8]) -> Vec<u8> {
+    [prefix, &[DEEPER + 1]].concat()
+}

@@ -1,0 +1,135 @@
+//! Half-open ranges of rows.
+
+use std::fmt;
+use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+
+use bytes::Bytes;
+
+/// The rows from a start up to, but not including, an optional end, in byte order.
+///
+/// Any Rust range of strings or bytes converts to one.
+///
+/// ```
+/// use minicluster_storage::RowRange;
+///
+/// let range = RowRange::from("a"..="m");
+/// assert!(range.contains(b"m") && !range.contains(b"ma"));
+/// assert_eq!(RowRange::from("m"..).to_string(), "[m..]");
+/// ```
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RowRange {
+    start: Bytes,
+    end: Option<Bytes>,
+}
+
+impl RowRange {
+    /// The rows from `start` up to `end`, or without end.
+    pub fn new(start: Bytes, end: Option<Bytes>) -> Self {
+        Self { start, end }
+    }
+
+    /// Every row.
+    pub fn all() -> Self {
+        Self::default()
+    }
+
+    /// One row.
+    pub fn row(row: impl AsRef<[u8]>) -> Self {
+        let end = successor(row);
+        Self { start: end.slice(..end.len() - 1), end: Some(end) }
+    }
+
+    /// The first row. The empty row is the least of all.
+    pub fn start(&self) -> &Bytes {
+        &self.start
+    }
+
+    /// The first row past the range, if there is one.
+    pub fn end(&self) -> Option<&Bytes> {
+        self.end.as_ref()
+    }
+
+    /// Whether `row` is in the range.
+    pub fn contains(&self, row: &[u8]) -> bool {
+        self.start <= *row && self.end.as_ref().is_none_or(|end| *row < *end)
+    }
+
+    /// Whether no row is in the range.
+    pub fn is_empty(&self) -> bool {
+        self.end.as_ref().is_some_and(|end| *end <= self.start)
+    }
+
+    /// The rows that are in both ranges.
+    pub fn intersect(&self, other: &Self) -> Self {
+        let end = self.end.iter().chain(&other.end).min().cloned();
+        Self { start: (&self.start).max(&other.start).clone(), end }
+    }
+
+    /// The only row in the range, if it has just one.
+    pub(crate) fn only_row(&self) -> Option<&[u8]> {
+        self.end.as_ref()?.strip_suffix(&[0]).filter(|row| *row == self.start)
+    }
+}
+
+fn copy(row: impl AsRef<[u8]>) -> Bytes {
+    Bytes::copy_from_slice(row.as_ref())
+}
+
+/// The row that comes right after `row`.
+fn successor(row: impl AsRef<[u8]>) -> Bytes {
+    [row.as_ref(), &[0]].concat().into()
+}
+
+impl From<RangeFull> for RowRange {
+    fn from(_: RangeFull) -> Self {
+        Self::all()
+    }
+}
+
+impl<R: AsRef<[u8]>> From<Range<R>> for RowRange {
+    fn from(range: Range<R>) -> Self {
+        Self::new(copy(range.start), Some(copy(range.end)))
+    }
+}
+
+impl<R: AsRef<[u8]>> From<RangeInclusive<R>> for RowRange {
+    fn from(range: RangeInclusive<R>) -> Self {
+        Self::new(copy(range.start()), Some(successor(range.end())))
+    }
+}
+
+impl<R: AsRef<[u8]>> From<RangeFrom<R>> for RowRange {
+    fn from(range: RangeFrom<R>) -> Self {
+        Self::new(copy(range.start), None)
+    }
+}
+
+impl<R: AsRef<[u8]>> From<RangeTo<R>> for RowRange {
+    fn from(range: RangeTo<R>) -> Self {
+        Self::new(Bytes::new(), Some(copy(range.end)))
+    }
+}
+
+impl<R: AsRef<[u8]>> From<RangeToInclusive<R>> for RowRange {
+    fn from(range: RangeToInclusive<R>) -> Self {
+        Self::new(Bytes::new(), Some(successor(range.end)))
+    }
+}
+
+/// Shows `[start..end]`, with bytes outside printable ASCII escaped and long rows cut short.
+impl fmt::Display for RowRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 48;
+        let show = |row: &[u8]| match row.split_at_checked(SHOWN) {
+            Some((shown, [_, ..])) => format!("{}…", shown.escape_ascii()),
+            _ => row.escape_ascii().to_string(),
+        };
+        write!(f, "[{}..{}]", show(&self.start), show(self.end.as_deref().unwrap_or_default()))
+    }
+}
+
+impl fmt::Debug for RowRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,143 @@
+//! Decides which stored entries are visible.
+//!
+//! In order: of several puts with one timestamp only the last written counts; expired puts and
+//! those under a tombstone are dropped; of the rest, the newest few are kept.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use crate::{Entry, Key};
+
+/// How much of a cell's history stays visible.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Retention {
+    /// How many versions.
+    pub max_versions: u32,
+    /// For how many milliseconds after its timestamp each does.
+    pub ttl: Option<u64>,
+}
+
+impl Retention {
+    /// A retention with these limits.
+    pub fn new(max_versions: u32, ttl: Option<u64>) -> Self {
+        Self { max_versions, ttl }
+    }
+}
+
+/// One version, for ever.
+impl Default for Retention {
+    fn default() -> Self {
+        Self::new(1, None)
+    }
+}
+
+/// The [`Retention`] of each family of a table.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Policy {
+    /// For families that are not listed.
+    pub default: Retention,
+    /// For particular families.
+    pub families: BTreeMap<Bytes, Retention>,
+}
+
+impl Policy {
+    fn retention(&self, key: &Key) -> Retention {
+        if self.families.is_empty() {
+            return self.default;
+        }
+        let [_, family, ..] = key.parts();
+        self.families.get(&family).copied().unwrap_or(self.default)
+    }
+}
+
+/// Is shown each row's entries in key order.
+#[derive(Debug)]
+pub(super) struct Filter {
+    policy: Arc<Policy>,
+    versions: u32,
+    now: u64,
+    /// The tombstones around the current position: at most a row's, a family's and a column's.
+    scopes: Vec<Hidden>,
+    column: Option<CurrentColumn>,
+}
+
+#[derive(Debug)]
+struct Hidden {
+    scope: Key,
+    /// Disjoint, newest first.
+    timestamps: Vec<RangeInclusive<u64>>,
+}
+
+impl Hidden {
+    /// Tombstones come newest first, so a new one can overlap only the last.
+    fn add(&mut self, timestamps: RangeInclusive<u64>) {
+        match self.timestamps.last_mut() {
+            Some(last) if timestamps.end() >= last.start() => {
+                *last = *timestamps.start().min(last.start())..=*last.end();
+            }
+            _ => self.timestamps.push(timestamps),
+        }
+    }
+
+    fn hides(&self, timestamp: u64) -> bool {
+        let candidate = self.timestamps.partition_point(|range| *range.start() > timestamp);
+        self.timestamps.get(candidate).is_some_and(|range| range.contains(&timestamp))
+    }
+}
+
+#[derive(Debug)]
+struct CurrentColumn {
+    last_put: Key,
+    ttl: Option<u64>,
+    versions_left: u32,
+}
+
+impl Filter {
+    pub(super) fn new(policy: Arc<Policy>, versions: u32, now: u64) -> Self {
+        Self { policy, versions, now, scopes: Vec::new(), column: None }
+    }
+
+    pub(super) fn admits(&mut self, entry: &Entry) -> bool {
+        let key = &entry.key;
+        self.scopes.retain(|hidden| key.scope().starts_with(hidden.scope.scope()));
+        if let Some(timestamps) = entry.hides() {
+            self.add_tombstone(key, timestamps);
+            return false;
+        }
+
+        let timestamp = key.timestamp();
+        let column = match &mut self.column {
+            Some(column) if column.last_put.scope() == key.scope() => {
+                if column.last_put.timestamp() == timestamp {
+                    return false;
+                }
+                column.last_put = key.clone();
+                column
+            }
+            column => {
+                let Retention { max_versions, ttl } = self.policy.retention(key);
+                let versions_left = max_versions.min(self.versions);
+                column.insert(CurrentColumn { last_put: key.clone(), ttl, versions_left })
+            }
+        };
+        let age = self.now.saturating_sub(timestamp);
+        let is_visible = column.versions_left > 0
+            && column.ttl.into_iter().chain(entry.ttl()).all(|ttl| age < ttl)
+            && !self.scopes.iter().any(|hidden| hidden.hides(timestamp));
+        column.versions_left -= u32::from(is_visible);
+        is_visible
+    }
+
+    fn add_tombstone(&mut self, key: &Key, timestamps: RangeInclusive<u64>) {
+        match self.scopes.last_mut() {
+            _ if timestamps.is_empty() => {}
+            Some(hidden) if hidden.scope.scope() == key.scope() => hidden.add(timestamps),
+            _ => self.scopes.push(Hidden { scope: key.clone(), timestamps: vec![timestamps] }),
+        }
+    }
+}

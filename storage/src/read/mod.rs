@@ -1,0 +1,156 @@
+//! Reading: many sorted sources in, the visible cells out.
+//!
+//! [`source`] clips a memtable or file to a range, [`merge`] interleaves the sources in key order,
+//! and [`filter`] drops what is deleted, expired or surplus. All of them stream, so a read holds
+//! one block per file however wide a row is. A reverse read flips rows, not columns: it finds the
+//! previous row and reads that forwards, so tombstones still come before what they hide.
+
+mod filter;
+mod merge;
+mod source;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use self::filter::Filter;
+pub use self::filter::{Policy, Retention};
+use self::merge::Merge;
+use self::source::Source;
+use crate::memtable::MemtableCursor;
+use crate::model::key;
+use crate::{Entry, Key, Memtable, Result, RowRange, SortedFile};
+
+/// What to read.
+#[derive(Clone, Debug)]
+pub struct Query {
+    rows: RowRange,
+    column: Option<(Bytes, Bytes)>,
+    versions: u32,
+    reverse: bool,
+}
+
+impl Query {
+    /// The newest version of every cell in `rows`.
+    pub fn new(rows: RowRange) -> Self {
+        Self { rows, column: None, versions: 1, reverse: false }
+    }
+
+    /// Only this family and qualifier, with any visibility.
+    pub fn column(self, family: Bytes, qualifier: Bytes) -> Self {
+        Self { column: Some((family, qualifier)), ..self }
+    }
+
+    /// Up to this many versions of each cell, newest first.
+    pub fn versions(self, versions: u32) -> Self {
+        Self { versions, ..self }
+    }
+
+    /// Rows from last to first. The cells of a row keep their order.
+    pub fn reverse(self) -> Self {
+        Self { reverse: true, ..self }
+    }
+}
+
+/// A stable view of memtables and files: later writes to the memtables do not show in it.
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    memtables: Vec<MemtableCursor>,
+    files: Vec<(Arc<SortedFile>, RowRange)>,
+}
+
+impl Snapshot {
+    /// Adds what `memtable` holds now.
+    pub fn add_memtable(&mut self, memtable: Arc<Memtable>) {
+        self.memtables.push(memtable.cursor());
+    }
+
+    /// Adds the part of `file` that lies in `rows`.
+    pub fn add_file(&mut self, file: Arc<SortedFile>, rows: RowRange) {
+        self.files.push((file, rows));
+    }
+
+    /// Starts reading the cells that are visible at time `now`, in milliseconds.
+    pub fn read(&self, query: Query, policy: Arc<Policy>, now: u64) -> Reader {
+        let Query { rows, column, versions, reverse } = query;
+        let only_row = rows.only_row().map(key::row_prefix);
+        let memtables = self.memtables.iter().map(|cursor| Source::memtable(cursor.clone(), &rows));
+        let files = self.files.iter().filter_map(|(file, part)| {
+            let rows = rows.intersect(part);
+            let may_match = only_row.as_ref().is_none_or(|row| file.may_contain(row));
+            (may_match && !rows.is_empty()).then(|| Source::file(file.clone(), &rows))
+        });
+        Reader {
+            merge: Merge::new(memtables.chain(files).collect()),
+            filter: Filter::new(policy, versions, now),
+            column,
+            order: if reverse { Order::Reverse { row: None } } else { Order::Forward },
+            started: false,
+        }
+    }
+}
+
+/// Yields the puts that a [`Query`] selects. After an error, do not read on.
+#[derive(Debug)]
+pub struct Reader {
+    merge: Merge,
+    filter: Filter,
+    column: Option<(Bytes, Bytes)>,
+    order: Order,
+    started: bool,
+}
+
+#[derive(Debug)]
+enum Order {
+    Forward,
+    /// With the prefix of the row being read.
+    Reverse {
+        row: Option<Vec<u8>>,
+    },
+}
+
+impl Reader {
+    /// The next visible put.
+    pub async fn next(&mut self) -> Result<Option<Entry>> {
+        while let Some(entry) = self.next_stored().await? {
+            if let Some(target) = self.skip_target(&entry.key) {
+                self.merge.skip_to(&target).await?;
+            } else if self.filter.admits(&entry) {
+                return Ok(Some(entry));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The next put or tombstone in the query's order.
+    async fn next_stored(&mut self) -> Result<Option<Entry>> {
+        let is_first = !std::mem::replace(&mut self.started, true);
+        match &mut self.order {
+            Order::Forward if is_first => self.merge.seek(&[]).await?,
+            Order::Forward => {}
+            Order::Reverse { row } => {
+                let next = self.merge.peek().map(Key::as_bytes);
+                if !row.as_ref().zip(next).is_some_and(|(row, next)| next.starts_with(row)) {
+                    let Some(last) = self.merge.last_before(row.as_deref()).await? else {
+                        return Ok(None);
+                    };
+                    self.merge.seek(row.insert(last.row_prefix().to_vec())).await?;
+                }
+            }
+        }
+        self.merge.next().await
+    }
+
+    /// If `key` has no bearing on the selected column, the next place where something can: the
+    /// family's tombstones, the column itself, or the next row.
+    fn skip_target(&self, key: &Key) -> Option<Vec<u8>> {
+        let (family, qualifier) = self.column.as_ref()?;
+        let family = key::inner_prefix(key.row_prefix(), family);
+        let column = key::inner_prefix(&family, qualifier);
+        if key.as_bytes().starts_with(&column) || column.starts_with(key.scope()) {
+            return None;
+        }
+        let ahead = [family, column].into_iter().find(|target| **target > *key.as_bytes());
+        Some(ahead.unwrap_or_else(|| key::after(key.row_prefix())))
+    }
+}

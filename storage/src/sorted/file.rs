@@ -1,0 +1,102 @@
+//! An open sorted file: its index in memory, its blocks read on demand.
+
+use std::fmt;
+
+use bytes::Bytes;
+
+use super::bloom::Bloom;
+use super::{FOOTER_LEN, MAGIC, VERSION, block};
+use crate::codec::{Decoder, unseal};
+use crate::fs::{FileReader, FileSystem};
+use crate::{Entry, Error, Key, Result};
+
+/// An immutable file of entries in key order. Read it through a [`Snapshot`](crate::Snapshot).
+pub struct SortedFile {
+    file: Box<dyn FileReader>,
+    path: String,
+    bloom: Bloom,
+    blocks: Vec<BlockIndex>,
+}
+
+struct BlockIndex {
+    last_key: Key,
+    offset: u64,
+    len: usize,
+}
+
+impl SortedFile {
+    /// Opens the file at `path`, and reads and checks its index.
+    pub async fn open(fs: &dyn FileSystem, path: &str) -> Result<Self> {
+        let file = fs.open(path).await?;
+        let footer_offset = file.size().saturating_sub(FOOTER_LEN as u64);
+        let (index_offset, version) =
+            decode_footer(&file.read_at(footer_offset, FOOTER_LEN).await?)
+                .ok_or_else(|| Error::corrupt(path, "it does not end in a sorted file's footer"))?;
+        Error::check_version(path, version, VERSION)?;
+
+        let index_len = footer_offset.saturating_sub(index_offset) as usize;
+        let index = file.read_at(index_offset, index_len).await?;
+        let (bloom, blocks) = decode_index(&index, index_offset).ok_or_else(|| {
+            Error::corrupt(path, format_args!("the index at byte {index_offset}"))
+        })?;
+        Ok(Self { file, path: path.to_owned(), bloom, blocks })
+    }
+
+    /// The file's path.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The file's size in bytes.
+    pub fn size(&self) -> u64 {
+        self.file.size()
+    }
+
+    pub(crate) fn may_contain(&self, row_prefix: &[u8]) -> bool {
+        self.bloom.may_contain(Bloom::hash(row_prefix))
+    }
+
+    pub(super) fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// The first block with an entry at or after `key`, or the number of blocks.
+    pub(super) fn find_block(&self, key: &[u8]) -> usize {
+        self.blocks.partition_point(|block| block.last_key.as_bytes() < key)
+    }
+
+    pub(super) fn last_key_before_block(&self, block: usize) -> Option<&Key> {
+        self.blocks[..block].last().map(|block| &block.last_key)
+    }
+
+    pub(super) async fn read_block(&self, block: usize) -> Result<Vec<Entry>> {
+        let BlockIndex { last_key, offset, len } = &self.blocks[block];
+        block::decode(&self.file.read_at(*offset, *len).await?)
+            .filter(|entries| entries.last().is_some_and(|last| last.key == *last_key))
+            .ok_or_else(|| Error::corrupt(&self.path, format_args!("the block at byte {offset}")))
+    }
+}
+
+impl fmt::Debug for SortedFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SortedFile").field("path", &self.path).finish_non_exhaustive()
+    }
+}
+
+fn decode_footer(sealed: &Bytes) -> Option<(u64, u32)> {
+    let mut decoder = Decoder::new(unseal(sealed)?);
+    let footer = (decoder.u64()?, decoder.u32()?);
+    (decoder.rest() == MAGIC[..]).then_some(footer)
+}
+
+fn decode_index(sealed: &Bytes, blocks_len: u64) -> Option<(Bloom, Vec<BlockIndex>)> {
+    let mut decoder = Decoder::new(unseal(sealed)?);
+    let bloom = Bloom(decoder.sized()?);
+    let (mut blocks, mut offset) = (Vec::new(), 0);
+    while !decoder.is_empty() {
+        let (last_key, len) = (Key::from_bytes(decoder.sized()?)?, decoder.len()?);
+        blocks.push(BlockIndex { last_key, offset, len });
+        offset = offset.checked_add(len as u64)?;
+    }
+    (offset == blocks_len).then_some((bloom, blocks))
+}
