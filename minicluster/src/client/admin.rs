@@ -1,0 +1,91 @@
+//! Operations on whole tables. The manager runs each change as a transaction.
+
+use super::{Client, Goal, Table, TableName, TableOptions};
+use crate::Result;
+use crate::coordination::paths;
+use crate::rpc::proto::AdminRequest;
+use crate::rpc::proto::admin_request::{self as request, Operation};
+use crate::rpc::validate_splits;
+use crate::schema::{TableId, TableRecord};
+
+impl Client {
+    /// Creates a table of one tablet, and waits until a server hosts it.
+    pub async fn create_table(&self, name: &str) -> Result<Table> {
+        self.create_table_with(name, TableOptions::new()).await
+    }
+
+    /// Creates a table, and waits until servers host all its tablets.
+    pub async fn create_table_with(&self, name: &str, options: TableOptions) -> Result<Table> {
+        let TableOptions { splits, settings } = options;
+        validate_splits(&splits)?;
+        let create = request::CreateTable { splits, options: Some((&settings).into()) };
+        let id = self.admin_by_name("create table", name, Operation::CreateTable(create)).await?;
+        Ok(Table::new(self.clone(), TableName::new(id, name)))
+    }
+
+    /// Deletes a table and its data.
+    pub async fn delete_table(&self, name: &str) -> Result<()> {
+        let delete = Operation::DeleteTable(request::DeleteTable {});
+        self.admin_by_name("delete table", name, delete).await.map(drop)
+    }
+
+    /// Opens a table that exists.
+    pub async fn table(&self, name: &str) -> Result<Table> {
+        let find = |_| self.router.zookeeper().find_table(name);
+        let id = self.retry(&Goal("open table", name)).run(find).await?;
+        Ok(Table::new(self.clone(), TableName::new(id, name)))
+    }
+
+    /// The metadata table, which has a row for each tablet of every other table. Only the cluster's
+    /// own nodes may write to it.
+    pub fn metadata_table(&self) -> Table {
+        Table::new(self.clone(), TableName::metadata())
+    }
+
+    /// The names of all tables but the metadata table, sorted.
+    pub async fn list_tables(&self) -> Result<Vec<String>> {
+        let zookeeper = self.router.zookeeper();
+        let list = |_| async move {
+            let mut tables = Vec::new();
+            for name in zookeeper.children(paths::NAMES).await? {
+                let holder = zookeeper.name_holder(&name).await?;
+                tables.extend(holder.is_some_and(|(_, table)| table.is_visible()).then_some(name));
+            }
+            Ok(tables)
+        };
+        self.retry(&Goal("list", "the tables")).run(list).await
+    }
+
+    async fn admin_by_name(
+        &self,
+        verb: &'static str,
+        name: &str,
+        operation: Operation,
+    ) -> Result<TableId> {
+        TableRecord::validate_name(name)?;
+        self.admin(Goal(verb, name), request::Table::Name(name.into()), operation).await
+    }
+
+    /// Has the active manager run `operation`. All attempts carry one token, so it runs once.
+    pub(super) async fn admin(
+        &self,
+        goal: Goal<'_>,
+        table: request::Table,
+        operation: Operation,
+    ) -> Result<TableId> {
+        let (retry, world) = (self.retry(&goal), self.router.node().world());
+        let request = &AdminRequest {
+            envelope: None,
+            token: world.random(),
+            retry_until: retry.deadline().map_or(0, |deadline| world.clock.to_wall(deadline)),
+            table: Some(table),
+            operation: Some(operation),
+        };
+        let ask = |attempt| async move {
+            let manager = self.router.zookeeper().active_manager().await?;
+            let reply = self.router.rpc().call(manager, attempt, request.clone()).await;
+            reply.map_err(|error| error.introduced("the active manager is"))
+        };
+        Ok(TableId(retry.run(ask).await?.table))
+    }
+}

@@ -1,0 +1,95 @@
+//! The client library. Servers and managers use its [`Router`] too, to reach the metadata table.
+//!
+//! A client remembers where a tablet is until a request to that place fails. Then it asks the
+//! metadata table and tries again, with backoff, until the operation's deadline.
+
+mod admin;
+mod cell;
+mod mutation;
+mod options;
+mod router;
+mod scan;
+mod table;
+mod writer;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use self::cell::Cell;
+pub use self::mutation::{Condition, Mutation};
+pub use self::options::{FamilyOptions, TableOptions};
+pub(crate) use self::router::{Router, StoredRow, TableName};
+pub use self::scan::{Scan, Scanner};
+pub use self::table::{Table, TabletInfo};
+pub use self::writer::BatchWriter;
+use crate::node::{Node, Retry};
+use crate::schema::NodeId;
+
+/// A connection to a cluster. Clones share its location cache and its identity on the network.
+#[derive(Clone)]
+pub struct Client {
+    router: Arc<Router>,
+    timeout: Duration,
+    pinned: Option<NodeId>,
+    _owner: Option<Arc<Owner>>,
+}
+
+/// Ends a client's own node with its last clone.
+struct Owner(Node);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.0.kill();
+        self.0.world().forget(self.0.id());
+    }
+}
+
+impl Client {
+    /// A client for code that runs on the router's node.
+    pub(crate) fn new(router: Router) -> Self {
+        let timeout = router.node().config().operation_timeout;
+        Self { router: Arc::new(router), timeout, pinned: None, _owner: None }
+    }
+
+    /// A client whose router's node exists only for it.
+    pub(crate) fn owning(router: Router) -> Self {
+        let owner = Arc::new(Owner(router.node().clone()));
+        Self { _owner: Some(owner), ..Self::new(router) }
+    }
+
+    /// The name by which [traps](crate::MiniCluster::intercept) and events know this client.
+    pub fn id(&self) -> NodeId {
+        self.router.node().id()
+    }
+
+    /// A clone whose operations, and those of the tables that it opens, give up after `timeout`.
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        Self { timeout, ..self.clone() }
+    }
+
+    /// A clone whose tables send every read and write to `server`, once, and report its answer.
+    /// That shows what one server does, such as a zombie. Table operations work as usual.
+    pub fn pinned_to(&self, server: NodeId) -> Self {
+        Self { pinned: Some(server), ..self.clone() }
+    }
+
+    fn retry<'a>(&'a self, goal: &'a Goal<'_>) -> Retry<'a> {
+        Retry::within(self.router.node(), self.timeout, goal)
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("id", &self.id()).finish_non_exhaustive()
+    }
+}
+
+/// What an operation waits to do, and to which table.
+struct Goal<'a>(&'static str, &'a str);
+
+impl fmt::Display for Goal<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.0, self.1)
+    }
+}

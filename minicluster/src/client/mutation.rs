@@ -1,0 +1,127 @@
+//! What writes are made of.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use super::cell::copy;
+use super::options::millis;
+use crate::rpc::proto::change::Kind;
+use crate::rpc::proto::{self, Change};
+
+/// Changes to one row. They apply in order, and readers see all of them or none.
+///
+/// ```
+/// let moved = minicluster::Mutation::new("ada")
+///     .delete_family("address")
+///     .put("address", "city", "Paris")
+///     .put("address", "country", "France");
+/// ```
+///
+/// A delete hides timestamps up to its own, even those that a later
+/// [`put_at`](Self::put_at) uses. A later [`put`](Self::put) is always visible.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use = "a mutation does nothing until a table applies it"]
+pub struct Mutation(pub(crate) proto::Mutation);
+
+impl Mutation {
+    /// A mutation of `row`, with no changes yet.
+    pub fn new(row: impl AsRef<[u8]>) -> Self {
+        Self(proto::Mutation { row: copy(row), changes: Vec::new(), ttl: None })
+    }
+
+    /// Sets a column, at the server's time.
+    pub fn put(
+        self,
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        value: impl AsRef<[u8]>,
+    ) -> Self {
+        self.with(Change { value: copy(value), ..change(Kind::Put, family, qualifier) })
+    }
+
+    /// Sets a column, at the given timestamp.
+    pub fn put_at(
+        self,
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        timestamp: u64,
+        value: impl AsRef<[u8]>,
+    ) -> Self {
+        let put = change(Kind::Put, family, qualifier);
+        self.with(Change { value: copy(value), timestamp: Some(timestamp), ..put })
+    }
+
+    /// Deletes a column's versions up to the server's time.
+    pub fn delete(self, family: impl AsRef<[u8]>, qualifier: impl AsRef<[u8]>) -> Self {
+        self.with(change(Kind::DeleteColumn, family, qualifier))
+    }
+
+    /// Deletes a column's versions with these timestamps.
+    pub fn delete_versions(
+        self,
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        timestamps: RangeInclusive<u64>,
+    ) -> Self {
+        let (oldest, newest) = timestamps.into_inner();
+        let delete = change(Kind::DeleteColumn, family, qualifier);
+        self.with(Change { oldest, timestamp: Some(newest), ..delete })
+    }
+
+    /// Deletes a family's columns, up to the server's time.
+    pub fn delete_family(self, family: impl AsRef<[u8]>) -> Self {
+        self.with(change(Kind::DeleteFamily, family, ""))
+    }
+
+    /// Deletes all the row's columns, up to the server's time.
+    pub fn delete_row(self) -> Self {
+        self.with(change(Kind::DeleteRow, "", ""))
+    }
+
+    /// Has this mutation's puts expire `ttl` after their timestamps.
+    pub fn ttl(mut self, ttl: Duration) -> Self {
+        self.0.ttl = Some(millis(ttl));
+        self
+    }
+
+    /// What counts against [`MAX_MUTATION_BYTES`](crate::limits::MAX_MUTATION_BYTES): for each
+    /// change its row, family, qualifier and value, and 32 bytes.
+    pub fn size(&self) -> usize {
+        self.0.size()
+    }
+
+    fn with(mut self, change: Change) -> Self {
+        self.0.changes.push(change);
+        self
+    }
+}
+
+fn change(kind: Kind, family: impl AsRef<[u8]>, qualifier: impl AsRef<[u8]>) -> Change {
+    Change {
+        kind: kind.into(),
+        family: copy(family),
+        qualifier: copy(qualifier),
+        ..Change::default()
+    }
+}
+
+/// What must hold of a row for [`mutate_if`](crate::Table::mutate_if) to change it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Condition(pub(crate) proto::Condition);
+
+impl Condition {
+    /// The column's newest version has this value.
+    pub fn equals(
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        value: impl AsRef<[u8]>,
+    ) -> Self {
+        Self(proto::Condition { value: Some(copy(value)), ..Self::absent(family, qualifier).0 })
+    }
+
+    /// The column has no visible version.
+    pub fn absent(family: impl AsRef<[u8]>, qualifier: impl AsRef<[u8]>) -> Self {
+        let column = proto::Column { family: copy(family), qualifier: copy(qualifier) };
+        Self(proto::Condition { column: Some(column), value: None })
+    }
+}

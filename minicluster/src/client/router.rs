@@ -1,0 +1,258 @@
+//! Finds the server that has a row, and takes one request there.
+//!
+//! ZooKeeper says where the metadata tablet is, and the metadata table where the others are. Lookups
+//! are verified reads, so a zombie that holds the metadata tablet cannot send anyone round in circles.
+
+use std::fmt;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use minicluster_storage::RowRange;
+use parking_lot::Mutex;
+
+use crate::coordination::{ZooKeeper, paths};
+use crate::error::error;
+use crate::node::{Attempt, Node};
+use crate::rpc::proto::{self, ScanRequest};
+use crate::rpc::{Method, Rpc};
+use crate::schema::{
+    Extent, ExtentMap, Instance, NodeId, TableId, TabletRow, metadata_key, record,
+};
+use crate::{Error, Result};
+
+/// How many tablets a lookup fetches, since their neighbours tend to be wanted next.
+const LOOKUP_ROWS: u32 = 8;
+
+/// A table, with the name that messages call it by.
+#[derive(Clone, Debug)]
+pub(crate) struct TableName {
+    pub(crate) id: TableId,
+    pub(crate) name: Arc<str>,
+}
+
+impl TableName {
+    pub(crate) fn new(id: TableId, name: &str) -> Self {
+        Self { id, name: name.into() }
+    }
+
+    pub(crate) fn metadata() -> Self {
+        Self::new(TableId::METADATA, "metadata")
+    }
+}
+
+impl fmt::Display for TableName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+/// Where to send requests for a tablet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Route {
+    pub(crate) extent: Extent,
+    pub(crate) server: Instance,
+    epoch: u64,
+}
+
+impl Route {
+    /// Takes every row of `table` to `server`, whatever the metadata says.
+    pub(super) fn pinned(table: TableId, server: NodeId) -> Self {
+        let server = Instance { node: server, incarnation: 0 };
+        Self { extent: Extent::whole(table), server, epoch: 0 }
+    }
+
+    fn is_pinned(&self) -> bool {
+        self.server.incarnation == 0
+    }
+
+    /// A future location counts: that server holds requests while it loads, or says why it cannot.
+    fn of(row: &TabletRow) -> Option<Self> {
+        let server = row.location.as_ref()?.server().instance;
+        Some(Self { extent: row.extent.clone(), server, epoch: row.epoch })
+    }
+}
+
+/// A row of the metadata table, with the version that an update to it must name.
+#[derive(Clone, Debug)]
+pub(crate) struct StoredRow {
+    pub(crate) row: TabletRow,
+    pub(crate) version: Bytes,
+}
+
+impl StoredRow {
+    fn decode(cells: &[proto::Cell]) -> Result<Self> {
+        let column = |name: &str| {
+            let cell = cells.iter().find(|cell| cell.qualifier == name);
+            cell.map(|cell| cell.value.clone()).unwrap_or_default()
+        };
+        let place = format_args!("metadata row {}", cells[0].row.escape_ascii());
+        let row = record::decode(&column(TabletRow::STATE), place)?;
+        Ok(Self { row, version: column(TabletRow::VERSION) })
+    }
+}
+
+pub(crate) struct Router {
+    rpc: Rpc,
+    zookeeper: ZooKeeper,
+    cache: Mutex<ExtentMap<Route>>,
+}
+
+impl Router {
+    pub(crate) fn new(rpc: Rpc, zookeeper: ZooKeeper) -> Self {
+        Self { rpc, zookeeper, cache: Mutex::default() }
+    }
+
+    pub(crate) fn node(&self) -> &Node {
+        self.zookeeper.node()
+    }
+
+    pub(crate) fn rpc(&self) -> &Rpc {
+        &self.rpc
+    }
+
+    pub(crate) fn zookeeper(&self) -> &ZooKeeper {
+        &self.zookeeper
+    }
+
+    /// Makes one call to the server that `route` names.
+    pub(super) async fn call<M: Method>(
+        &self,
+        table: &TableName,
+        route: &Route,
+        attempt: Attempt,
+        request: M,
+    ) -> Result<M::Reply> {
+        let reply = self.rpc.call(route.server, attempt, request).await;
+        reply.map_err(|error| self.failed(table, route, error))
+    }
+
+    /// Forgets a route that did not work, and names its tablet in the error.
+    pub(super) fn failed(&self, table: &TableName, route: &Route, error: Error) -> Error {
+        if route.is_pinned() {
+            return error.introduced("the client is pinned to");
+        }
+        let mut cache = self.cache.lock();
+        if cache.get(&route.extent) == Some(route) {
+            cache.remove(&route.extent);
+        }
+        error.introduced(format_args!("tablet {table}{} is on", route.extent.rows))
+    }
+
+    /// The route to the tablet that holds `row`, from the cache if it is there.
+    pub(super) async fn locate(
+        &self,
+        table: &TableName,
+        row: &[u8],
+        attempt: Attempt,
+    ) -> Result<Route> {
+        if table.id == TableId::METADATA {
+            return self.locate_metadata().await;
+        }
+        let cached = self.cache.lock().find(table.id, row).cloned();
+        match cached {
+            Some(route) => Ok(route),
+            None => Box::pin(self.look_up(table, row, attempt)).await,
+        }
+    }
+
+    async fn look_up(&self, table: &TableName, row: &[u8], attempt: Attempt) -> Result<Route> {
+        let keys = metadata_key::from_row(table.id, row);
+        let (found, _) = self.read_metadata(&keys, LOOKUP_ROWS, attempt).await?;
+        let mut tablets = found.iter().map(|stored| &stored.row);
+        tablets.clone().filter_map(Route::of).for_each(|route| self.remember(route));
+
+        let tablet = tablets.next().filter(|tablet| tablet.extent.rows.contains(row));
+        if let Some(route) = tablet.and_then(Route::of) {
+            return Ok(route);
+        }
+        self.require_table(table).await?;
+        let rows = tablet.map_or_else(|| RowRange::row(row), |tablet| tablet.extent.rows.clone());
+        Err(error!(Unavailable, "tablet {table}{rows} is not assigned to a server"))
+    }
+
+    pub(super) async fn require_table(&self, table: &TableName) -> Result<()> {
+        match self.zookeeper.table(table.id).await? {
+            Some(record) if record.is_visible() => Ok(()),
+            _ => Err(error!(TableNotFound, "the table {table} has been deleted")),
+        }
+    }
+
+    async fn locate_metadata(&self) -> Result<Route> {
+        let cached = self.cache.lock().get(&Extent::metadata()).cloned();
+        if let Some(route) = cached {
+            return Ok(route);
+        }
+        let root = self.zookeeper.record(paths::ROOT).await?;
+        let route = root.and_then(|(root, _)| Route::of(&root));
+        route
+            .inspect(|route| self.remember(route.clone()))
+            .ok_or_else(|| error!(Unavailable, "the metadata tablet is not assigned to a server"))
+    }
+
+    pub(crate) fn forget_routes(&self) {
+        *self.cache.lock() = ExtentMap::default();
+    }
+
+    /// Caches `route`, unless a newer one is known for any of its rows.
+    fn remember(&self, route: Route) {
+        let mut cache = self.cache.lock();
+        if cache.overlapping(&route.extent).all(|(_, known)| known.epoch <= route.epoch) {
+            cache.insert(route.extent.clone(), route);
+        }
+    }
+
+    /// Makes one call to the host of the metadata tablet.
+    pub(crate) async fn call_metadata<M: Method>(
+        &self,
+        attempt: Attempt,
+        request: M,
+    ) -> Result<M::Reply> {
+        let route = self.locate_metadata().await?;
+        self.call(&TableName::metadata(), &route, attempt, request).await
+    }
+
+    /// One verified read of the metadata table: the first rows in `keys`, and the keys after them.
+    pub(crate) async fn read_metadata(
+        &self,
+        keys: &RowRange,
+        max_rows: u32,
+        attempt: Attempt,
+    ) -> Result<(Vec<StoredRow>, Option<RowRange>)> {
+        let request = ScanRequest {
+            table: TableId::METADATA.0,
+            rows: Some(keys.into()),
+            versions: 1,
+            max_rows,
+            verified: true,
+            envelope: None,
+        };
+        let reply = self.call_metadata(attempt, request).await?;
+        let rows = reply.cells.chunk_by(|a, b| a.row == b.row).map(StoredRow::decode);
+        let rest = reply.resume.map(|start| RowRange::new(start, keys.end().cloned()));
+        Ok((rows.collect::<Result<_>>()?, rest))
+    }
+
+    /// Every row that describes a tablet of `table`.
+    pub(crate) async fn tablets(&self, table: TableId, attempt: Attempt) -> Result<Vec<TabletRow>> {
+        if table == TableId::METADATA {
+            let root = self.zookeeper.record(paths::ROOT).await?;
+            return Ok(root.into_iter().map(|(root, _)| root).collect());
+        }
+        self.scan_metadata(metadata_key::from_row(table, &[]), attempt).await
+    }
+
+    /// All rows in `keys`, read within one attempt.
+    pub(crate) async fn scan_metadata(
+        &self,
+        keys: RowRange,
+        attempt: Attempt,
+    ) -> Result<Vec<TabletRow>> {
+        let (mut tablets, mut keys) = (Vec::new(), Some(keys));
+        while let Some(page) = &keys {
+            let (rows, rest) = self.read_metadata(page, u32::MAX, attempt).await?;
+            tablets.extend(rows.into_iter().map(|stored| stored.row));
+            keys = rest;
+        }
+        Ok(tablets)
+    }
+}

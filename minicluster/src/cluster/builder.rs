@@ -1,0 +1,182 @@
+//! Configuring and starting a cluster.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use minicluster_storage::fs::{FileSystem, LeaseFileSystem, LogCloser, RecoverLease};
+use tokio::runtime::Handle;
+
+use super::{Machines, MiniCluster};
+use crate::Result;
+use crate::config::Config;
+use crate::error::error;
+use crate::node::World;
+use crate::schema::{NodeKind, layout, limits};
+
+/// Configures a [`MiniCluster`]. [`start`](Self::start) checks the settings.
+///
+/// Timeouts default to what production uses. On a paused clock they cost nothing.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Builder {
+    managers: usize,
+    tablet_servers: usize,
+    seed: Option<u64>,
+    storage: Storage,
+    closer: Arc<dyn LogCloser>,
+    config: Config,
+}
+
+#[derive(Clone, Debug)]
+enum Storage {
+    Temporary,
+    Memory,
+    Given(Arc<dyn FileSystem>),
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self {
+            managers: 1,
+            tablet_servers: 1,
+            seed: None,
+            storage: Storage::Temporary,
+            closer: Arc::new(RecoverLease),
+            config: Config::default(),
+        }
+    }
+}
+
+impl Builder {
+    /// How many managers to start. `manager-0` is active, and the others stand by. One by default.
+    pub fn managers(mut self, count: usize) -> Self {
+        self.managers = count;
+        self
+    }
+
+    /// How many tablet servers to start. One by default.
+    pub fn tablet_servers(mut self, count: usize) -> Self {
+        self.tablet_servers = count;
+        self
+    }
+
+    /// Fixes every random choice, and starts the wall clock at 2030-01-01T00:00:00Z. On a
+    /// current-thread runtime with a paused clock, one seed gives one run.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = Some(seed);
+        self
+    }
+
+    /// Keeps files in memory, and not in a temporary directory.
+    pub fn in_memory(mut self) -> Self {
+        self.storage = Storage::Memory;
+        self
+    }
+
+    /// Keeps files on `fs`, which must hold no other cluster's. They stay there after shutdown.
+    pub fn filesystem(mut self, fs: impl FileSystem) -> Self {
+        self.storage = Storage::Given(Arc::new(fs));
+        self
+    }
+
+    /// How a dead server is shut out of its logs. [`RecoverLease`] by default.
+    pub fn log_closer(mut self, closer: impl LogCloser) -> Self {
+        self.closer = Arc::new(closer);
+        self
+    }
+
+    /// How long a node may be silent before ZooKeeper ends its session, and so its lock. From 15 ms
+    /// to a day; 30 s by default.
+    pub fn session_timeout(mut self, timeout: Duration) -> Self {
+        self.config.session_timeout = timeout;
+        self
+    }
+
+    /// How long one attempt at a request may take. 10 s by default.
+    pub fn rpc_timeout(mut self, timeout: Duration) -> Self {
+        self.config.rpc_timeout = timeout;
+        self
+    }
+
+    /// How long a client's operation, or a wait such as [`settle`](MiniCluster::settle), may take in
+    /// all. 120 s by default.
+    pub fn operation_timeout(mut self, timeout: Duration) -> Self {
+        self.config.operation_timeout = timeout;
+        self
+    }
+
+    /// The size in bytes at which a tablet's memtable is flushed. 16 MiB by default.
+    pub fn memtable_size(mut self, bytes: usize) -> Self {
+        self.config.memtable_size = bytes;
+        self
+    }
+
+    /// The size in bytes at which a server starts a new log. 32 MiB by default.
+    pub fn log_size(mut self, bytes: u64) -> Self {
+        self.config.log_size = bytes;
+        self
+    }
+
+    /// How many logs a server keeps before it flushes the tablets that need the oldest. 8 by default.
+    pub fn max_logs(mut self, count: usize) -> Self {
+        self.config.max_logs = count;
+        self
+    }
+
+    /// How many of the latest events the cluster keeps. 100,000 by default.
+    pub fn event_capacity(mut self, count: usize) -> Self {
+        self.config.event_capacity = count;
+        self
+    }
+
+    /// Starts the cluster on the current tokio runtime, which needs its timer enabled, and waits until
+    /// it is ready for use.
+    pub async fn start(self) -> Result<MiniCluster> {
+        self.config.validate()?;
+        for (name, count) in [("managers", self.managers), ("tablet_servers", self.tablet_servers)]
+        {
+            if !(1..=limits::MAX_NODES).contains(&count) {
+                let most = limits::MAX_NODES;
+                return Err(error!(InvalidInput, "{name} is {count}; it must be from 1 to {most}"));
+            }
+        }
+        let runtime = Handle::try_current()
+            .map_err(|_| error!(InvalidState, "a cluster must be started on a tokio runtime"))?;
+        let (fs, own_fs) = self.storage.open().await?;
+        let world = World::new(self.config, self.seed, runtime);
+        let machines = Arc::new(Machines::new(world, fs, self.closer));
+        let cluster = MiniCluster { client: machines.new_client(), machines, own_fs };
+
+        // Servers come first, so that the manager's first assignments can choose among all of them.
+        for _ in 0..self.tablet_servers {
+            cluster.add(NodeKind::TabletServer).await?;
+        }
+        for _ in 0..self.managers {
+            cluster.add(NodeKind::Manager).await?;
+        }
+        cluster.settle().await?;
+        Ok(cluster)
+    }
+}
+
+impl Storage {
+    async fn open(self) -> Result<(Arc<dyn FileSystem>, Option<LeaseFileSystem>)> {
+        let own = match self {
+            Self::Temporary => LeaseFileSystem::temporary()?,
+            Self::Memory => LeaseFileSystem::memory(),
+            Self::Given(fs) => {
+                for directory in [layout::LOGS, layout::TABLES, layout::STAGED] {
+                    if let Some(file) = fs.list(directory).await?.first() {
+                        let path = file.path.escape_debug();
+                        return Err(error!(
+                            InvalidInput,
+                            "the filesystem is in use: it holds {path}"
+                        ));
+                    }
+                }
+                return Ok((fs, None));
+            }
+        };
+        Ok((Arc::new(own.clone()), Some(own)))
+    }
+}

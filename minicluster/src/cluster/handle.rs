@@ -1,0 +1,98 @@
+//! What a test can do to a node.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Machines;
+use crate::Result;
+use crate::coordination::found;
+use crate::error::error;
+use crate::node::{Node, NodeState};
+use crate::schema::NodeId;
+
+/// A manager, a tablet server or a [user's node](crate::MiniCluster::spawn_node). The handle carries
+/// over to each restart.
+#[derive(Clone)]
+pub struct NodeHandle {
+    machines: Arc<Machines>,
+    id: NodeId,
+}
+
+/// Whether a hook took effect. It can be ignored: a hook that fails changes nothing.
+#[derive(Clone, Debug)]
+pub struct Ack(Result<()>);
+
+impl Ack {
+    /// Fails if the node was in no state for the hook, such as a dead node for `resume`.
+    pub fn check(self) -> Result<()> {
+        self.0
+    }
+}
+
+impl NodeHandle {
+    pub(super) fn new(machines: Arc<Machines>, id: NodeId) -> Self {
+        Self { machines, id }
+    }
+
+    /// The node's name.
+    pub fn id(&self) -> NodeId {
+        self.id
+    }
+
+    /// Whether the node is running, and if not, why.
+    pub fn state(&self) -> NodeState {
+        self.node().map_or(NodeState::Killed, |node| node.state())
+    }
+
+    /// Freezes the node, like SIGSTOP. Requests to it queue, and since its heartbeat stops too, its
+    /// session expires if the pause outlasts the session timeout.
+    pub fn pause(&self) -> Ack {
+        Ack(self.node().and_then(|node| node.pause()))
+    }
+
+    /// Lets a paused node go on.
+    pub fn resume(&self) -> Ack {
+        Ack(self.node().and_then(|node| node.resume()))
+    }
+
+    /// Ends the node, like SIGKILL: it flushes and releases nothing. Its session expires at once.
+    pub fn kill(&self) {
+        self.node().iter().for_each(Node::kill);
+    }
+
+    /// Ends the node, and leaves its session to time out.
+    pub fn kill_silently(&self) {
+        self.node().iter().for_each(Node::kill_silently);
+    }
+
+    /// Kills the node if it is alive, and starts it again with empty memory. Waits until a tablet
+    /// server holds its lock, or a manager is active or stands by.
+    pub async fn restart(&self) -> Result<()> {
+        self.node()?.kill();
+        self.machines.await_ready(&self.machines.start(self.id)).await
+    }
+
+    /// Has the node keep running when it loses its lock, until it is restarted. That makes a *zombie*.
+    pub fn suppress_halt(&self) {
+        self.node().iter().for_each(Node::suppress_halt);
+    }
+
+    /// Deletes the node's lock in ZooKeeper, so that the others take it for dead.
+    pub async fn delete_lock(&self) -> Result<()> {
+        let has_none = || error!(InvalidState, "{} holds no lock", self.id);
+        let lock = self.node()?.lock().ok_or_else(has_none)?;
+        let session = self.machines.observer.zookeeper().session();
+        found(session.delete(lock.path(), None).await)?.ok_or_else(has_none)
+    }
+
+    fn node(&self) -> Result<Node> {
+        let node = self.machines.world.node(self.id);
+        node.ok_or_else(|| error!(Stopped, "the cluster has been shut down"))
+    }
+}
+
+impl fmt::Debug for NodeHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({:?})", self.id, self.state())
+    }
+}

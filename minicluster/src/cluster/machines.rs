@@ -1,0 +1,99 @@
+//! What nodes run on: the network, ZooKeeper and the filesystem. Starts each kind of node there.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use minicluster_storage::fs::{FileSystem, LogCloser};
+use parking_lot::Mutex;
+use zk_emulator::{self as zk, Emulator};
+
+use super::NodeContext;
+use crate::client::{Client, Router};
+use crate::coordination::ZooKeeper;
+use crate::node::{Node, NodeState, World};
+use crate::rpc::{Network, Rpc};
+use crate::schema::{NodeId, NodeKind};
+use crate::{ErrorKind, Result, manager, tablet_server};
+
+/// A user's node, ready to be started any number of times.
+pub(super) type Program = Arc<dyn Fn(NodeContext) -> BoxFuture<'static, Result<()>> + Send + Sync>;
+
+pub(super) struct Machines {
+    pub(super) world: Arc<World>,
+    pub(super) emulator: Emulator,
+    pub(super) fs: Arc<dyn FileSystem>,
+    /// How hooks and waits look at the cluster.
+    pub(super) observer: Router,
+    network: Arc<Network>,
+    closer: Arc<dyn LogCloser>,
+    programs: Mutex<BTreeMap<NodeId, Program>>,
+}
+
+impl Machines {
+    pub(super) fn new(
+        world: Arc<World>,
+        fs: Arc<dyn FileSystem>,
+        closer: Arc<dyn LogCloser>,
+    ) -> Self {
+        let time = zk::Config::default().tick(world.config.zookeeper_tick());
+        let emulator = Emulator::start(time.start_time(world.clock.now()));
+        let network = Arc::<Network>::default();
+        let node = world.start_node(world.next_id(NodeKind::Observer));
+        let rpc = Rpc::new(node.clone(), network.clone());
+        let observer = Router::new(rpc, ZooKeeper::new(node, emulator.clone()));
+        Self { world, emulator, fs, observer, network, closer, programs: Mutex::default() }
+    }
+
+    fn boot(&self, id: NodeId) -> (Node, Rpc, ZooKeeper) {
+        let node = self.world.start_node(id);
+        let rpc = Rpc::new(node.clone(), self.network.clone());
+        (node.clone(), rpc, ZooKeeper::new(node, self.emulator.clone()))
+    }
+
+    pub(super) fn new_client(&self) -> Client {
+        let (_, rpc, zookeeper) = self.boot(self.world.next_id(NodeKind::Client));
+        Client::owning(Router::new(rpc, zookeeper))
+    }
+
+    pub(super) fn install(&self, program: Program) -> NodeId {
+        let id = self.world.next_id(NodeKind::App);
+        self.programs.lock().insert(id, program);
+        id
+    }
+
+    /// Starts the next incarnation of a manager, server or app.
+    pub(super) fn start(&self, id: NodeId) -> Node {
+        let (node, rpc, zookeeper) = self.boot(id);
+        let (fs, closer) = (self.fs.clone(), self.closer.clone());
+        let program = self.programs.lock().get(&id).cloned();
+        let this = node.clone();
+        node.spawn(async move {
+            let is_app = program.is_some();
+            let result = match program {
+                Some(program) => program(NodeContext::new(rpc, zookeeper, fs)).await,
+                None if id.kind() == NodeKind::Manager => {
+                    manager::start(rpc, zookeeper, fs, closer).await
+                }
+                None => tablet_server::start(rpc, zookeeper, fs).await,
+            };
+            match result {
+                Ok(()) if is_app => this.stop(NodeState::Exited),
+                Ok(()) => {}
+                Err(error) if is_app => this.crash(&error.to_string()),
+                // Faults that a test has caused, and no bugs.
+                Err(error) if error.kind() == ErrorKind::LockLost => this.halt().await,
+                Err(error) if error.kind() == ErrorKind::Injected => this.stop(NodeState::Exited),
+                Err(error) => this.crash(&error.to_string()),
+            }
+        });
+        node
+    }
+
+    pub(super) fn stop(&self) {
+        self.world.stop();
+        self.emulator.shutdown();
+        // A program may hold a handle to a node, and through it to this.
+        drop(std::mem::take(&mut *self.programs.lock()));
+    }
+}

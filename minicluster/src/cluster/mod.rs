@@ -1,0 +1,166 @@
+//! The cluster as a test sees it: a builder, handles to its nodes, and the hooks.
+//!
+//! Hooks only cause faults. No node hears of one from here; each finds out through ZooKeeper, an RPC or
+//! the filesystem, as it would in production.
+
+mod app;
+mod builder;
+mod handle;
+mod hooks;
+mod machines;
+mod settle;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use minicluster_storage::fs::{FileSystem, LeaseFileSystem};
+use zk_emulator as zk;
+
+pub use self::app::NodeContext;
+pub use self::builder::Builder;
+pub use self::handle::{Ack, NodeHandle};
+pub use self::hooks::{BreakpointTrap, CallTrap};
+use self::machines::Machines;
+use crate::Result;
+use crate::client::Client;
+use crate::error::error;
+use crate::node::{Event, Events, World};
+use crate::schema::{NodeId, NodeKind};
+
+/// A running cluster. Dropping it stops every node and removes its temporary directory;
+/// [`shutdown`](Self::shutdown) also waits for that and reports crashes.
+pub struct MiniCluster {
+    machines: Arc<Machines>,
+    client: Client,
+    /// The filesystem, if the cluster made it and so has to remove it.
+    own_fs: Option<LeaseFileSystem>,
+}
+
+impl MiniCluster {
+    /// Configures a cluster. The default is one manager and one tablet server, on temporary files.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    fn world(&self) -> &Arc<World> {
+        &self.machines.world
+    }
+
+    /// The cluster's own client, `client-0`. Every call returns the same one.
+    pub fn client(&self) -> Client {
+        self.client.clone()
+    }
+
+    /// A further client, with its own location cache and its own [name](Client::id).
+    pub fn new_client(&self) -> Client {
+        self.machines.new_client()
+    }
+
+    /// The seed that was given to the builder, or else the one that it drew.
+    pub fn seed(&self) -> u64 {
+        self.world().seed
+    }
+
+    /// The cluster's ZooKeeper, to list or expire sessions. The cluster uses `/minicluster`.
+    pub fn zookeeper(&self) -> &zk::Emulator {
+        &self.machines.emulator
+    }
+
+    /// A new session with the cluster's ZooKeeper, which no trap or fault touches.
+    pub fn connect_zookeeper(&self) -> zk::Client {
+        self.machines.observer.zookeeper().open_session()
+    }
+
+    /// The cluster's filesystem. It uses `/logs`, `/tables` and `/fate`.
+    pub fn filesystem(&self) -> Arc<dyn FileSystem> {
+        self.machines.fs.clone()
+    }
+
+    /// The temporary directory that holds the files, if the cluster made one.
+    pub fn directory(&self) -> Option<&Path> {
+        self.own_fs.as_ref()?.directory()
+    }
+
+    /// A cursor at the end of the event log.
+    pub fn events(&self) -> Events {
+        Events::from_now(self.world().clone())
+    }
+
+    /// The event log, as far back as its [capacity](Builder::event_capacity) reaches.
+    pub fn event_log(&self) -> Vec<Event> {
+        self.world().events.all()
+    }
+
+    /// The node with this name, such as `"tserver-0"`, or this [`NodeId`].
+    pub fn node(&self, name: impl fmt::Display) -> Result<NodeHandle> {
+        let id: NodeId = name.to_string().parse()?;
+        let is_controllable = !matches!(id.kind(), NodeKind::Client | NodeKind::Observer);
+        let node = self.world().node(id).filter(|_| is_controllable);
+        node.map(|node| self.handle(&node)).ok_or_else(|| {
+            error!(InvalidInput, "{id} is no manager, server or app of this cluster")
+        })
+    }
+
+    /// All tablet servers, dead ones included, in order of their names.
+    pub fn tablet_servers(&self) -> Vec<NodeHandle> {
+        self.handles(NodeKind::TabletServer)
+    }
+
+    /// All managers, dead ones and standbys included, in order of their names.
+    pub fn managers(&self) -> Vec<NodeHandle> {
+        self.handles(NodeKind::Manager)
+    }
+
+    /// Starts another tablet server, and waits until it holds its lock.
+    pub async fn add_tablet_server(&self) -> Result<NodeHandle> {
+        self.add(NodeKind::TabletServer).await
+    }
+
+    /// Starts another manager, and waits until it is active or stands by.
+    pub async fn add_manager(&self) -> Result<NodeHandle> {
+        self.add(NodeKind::Manager).await
+    }
+
+    async fn add(&self, kind: NodeKind) -> Result<NodeHandle> {
+        let node = self.machines.start(self.world().next_id(kind));
+        self.machines.await_ready(&node).await?;
+        Ok(self.handle(&node))
+    }
+
+    fn handles(&self, kind: NodeKind) -> Vec<NodeHandle> {
+        let nodes = self.world().nodes();
+        nodes.iter().filter(|node| node.id().kind() == kind).map(|node| self.handle(node)).collect()
+    }
+
+    fn handle(&self, node: &crate::node::Node) -> NodeHandle {
+        NodeHandle::new(self.machines.clone(), node.id())
+    }
+
+    /// Stops every node, whatever state it is in, and removes the temporary directory.
+    ///
+    /// Fails if any node has crashed since the start, so that a panic cannot go unnoticed.
+    pub async fn shutdown(self) -> Result<()> {
+        let world = self.world().clone();
+        let drivers = world.stop();
+        drop(self);
+        for driver in drivers {
+            _ = driver.await;
+        }
+        world.check_crashes()
+    }
+}
+
+impl Drop for MiniCluster {
+    fn drop(&mut self) {
+        self.machines.stop();
+        self.own_fs.iter().for_each(LeaseFileSystem::destroy);
+    }
+}
+
+impl fmt::Debug for MiniCluster {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("MiniCluster");
+        fields.field("seed", &self.seed()).field("nodes", &self.world().nodes()).finish()
+    }
+}

@@ -1,0 +1,260 @@
+//! Waiting for the cluster to reach a state.
+//!
+//! A wait looks at ZooKeeper, the metadata and the servers, as any outsider could, and looks again at
+//! each event. If its time runs out, it reports the last thing that was in the way.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+
+use minicluster_storage::RowRange;
+use tokio::time::{Instant, timeout_at};
+
+use super::{Machines, MiniCluster, NodeHandle};
+use crate::coordination::paths;
+use crate::error::error;
+use crate::manager::unfinished_transactions;
+use crate::node::{Attempt, Breakpoint, EventKind, Node, NodeState, Point, Retry};
+use crate::rpc::proto::{StatusReply, StatusRequest};
+use crate::schema::{Extent, Instance, NodeKind, Server, TabletRow, layout, metadata_key};
+use crate::{Error, Result};
+
+impl MiniCluster {
+    /// Waits until the cluster has dealt with all that has happened to it:
+    ///
+    /// - every tablet is served by a running server that holds its lock,
+    /// - no table operation or move is under way,
+    /// - a manager is active, if one is running, and
+    /// - each running node that has lost its lock has halted, unless a hook keeps it from that.
+    ///
+    /// So it outwaits the session of a paused server that hosts a tablet. It fails after the operation
+    /// timeout, and at once if a node has crashed.
+    pub async fn settle(&self) -> Result<()> {
+        let machines = &self.machines;
+        machines.wait("the cluster to settle", |attempt| machines.check_settled(attempt)).await
+    }
+
+    /// The server that hosts `row` of `table` and holds its lock. Waits until there is one.
+    pub async fn server_for(&self, table: &str, row: impl AsRef<[u8]>) -> Result<NodeHandle> {
+        let (machines, row) = (&self.machines, row.as_ref());
+        let find = |attempt| async move {
+            let id = machines.observer.zookeeper().find_table(table).await?;
+            let keys = metadata_key::from_row(id, row);
+            let (mut found, _) = machines.observer.read_metadata(&keys, 1, attempt).await?;
+            let tablet = found.pop().filter(|stored| stored.row.extent.rows.contains(row));
+            let tablet = tablet.ok_or_else(|| not_yet("no tablet holds the row"))?.row;
+            Ok(machines.live_host(&tablet, table).await?.instance)
+        };
+        let host = machines.wait(format!("a server for table {table}"), find).await?;
+        self.node(host.node)
+    }
+
+    /// The server that hosts the metadata tablet and holds its lock. Waits until there is one.
+    pub async fn metadata_server(&self) -> Result<NodeHandle> {
+        let machines = &self.machines;
+        let find = |_| async {
+            Ok(machines.live_host(&machines.root().await?, "metadata").await?.instance)
+        };
+        self.node(machines.wait("a server for the metadata tablet", find).await?.node)
+    }
+
+    /// The manager that holds the lock. Waits until there is one.
+    pub async fn active_manager(&self) -> Result<NodeHandle> {
+        let machines = &self.machines;
+        self.node(machines.wait("a manager", |_| machines.active_manager()).await?.id())
+    }
+}
+
+fn not_yet(reason: impl Display) -> Error {
+    error!(Unavailable, "{reason}")
+}
+
+impl Machines {
+    /// Repeats `check` at each event, until it succeeds or fails for good.
+    async fn wait<T, F>(&self, goal: impl Display, check: impl Fn(Attempt) -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let (node, config) = (self.observer.node(), &self.world.config);
+        let deadline = Instant::now() + config.operation_timeout;
+        loop {
+            let event = self.world.events.changed();
+            node.ensure_alive()?;
+            // A stale route would fail the check, and no event might follow.
+            self.observer.forget_routes();
+            let attempt = Retry::within(node, config.operation_timeout, &"").attempt();
+            let reason = match check(attempt).await {
+                Err(error) if error.is_transient() => error,
+                result => return result,
+            };
+            if Instant::now() >= deadline {
+                let waited = config.operation_timeout;
+                return Err(error!(
+                    TimedOut,
+                    "timed out after {waited:?} waiting for {goal}: {reason}"
+                ));
+            }
+            _ = timeout_at(deadline.min(Instant::now() + config.backstop_period()), event).await;
+        }
+    }
+
+    /// Waits until a new server holds its lock, or a new manager has its place in the queue.
+    pub(super) async fn await_ready(&self, node: &Node) -> Result<()> {
+        let check = |_| async {
+            let is_ready = node.id().kind() == NodeKind::App || node.has_registered();
+            match node.state() {
+                _ if is_ready => Ok(()),
+                state if state.is_alive() => Err(not_yet(format_args!("it {state}"))),
+                state => Err(error!(InvalidState, "{} {state} while starting", node.id())),
+            }
+        };
+        self.wait(format!("{} to ask for its lock", node.id()), check).await
+    }
+
+    async fn check_settled(&self, attempt: Attempt) -> Result<()> {
+        self.world.check_crashes()?;
+        self.check_locks().await?;
+        let zookeeper = self.observer.zookeeper();
+        if let Some(transaction) = unfinished_transactions(zookeeper).await?.first() {
+            return Err(not_yet(format_args!("the transaction {transaction}")));
+        }
+        let mut statuses = BTreeMap::new();
+        self.check_served(&self.root().await?, "metadata", &mut statuses, attempt).await?;
+
+        let rows = self.observer.scan_metadata(RowRange::all(), attempt).await?;
+        for rows in rows.chunk_by(|a, b| a.extent.table == b.extent.table) {
+            let table = zookeeper.table(rows[0].extent.table).await?;
+            let name = table.map(|table| table.name).unwrap_or_default();
+            for row in rows {
+                self.check_served(row, &name, &mut statuses, attempt).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn check_locks(&self) -> Result<()> {
+        let is_halting_trapped =
+            self.world.traps.is_armed(Point::Breakpoint(Breakpoint::BeforeHalt));
+        let mut wants_manager = false;
+        for node in self.world.nodes().iter().filter(|node| node.state() == NodeState::Running) {
+            let has_lost = match node.lock() {
+                Some(lock) => !self.observer.zookeeper().is_held(&lock).await?,
+                None => false,
+            };
+            if has_lost && !node.is_halt_suppressed() && !is_halting_trapped {
+                return Err(not_yet(format_args!(
+                    "{} has lost its lock and not halted",
+                    node.id()
+                )));
+            }
+            wants_manager |= node.id().kind() == NodeKind::Manager && !has_lost;
+        }
+        if wants_manager {
+            self.running(self.active_manager().await?.instance(), "the active manager is")?;
+        }
+        Ok(())
+    }
+
+    async fn check_served(
+        &self,
+        row: &TabletRow,
+        table: &str,
+        statuses: &mut BTreeMap<Instance, Served>,
+        attempt: Attempt,
+    ) -> Result<()> {
+        let tablet = format!("tablet {table}{}", row.extent.rows);
+        let server = row.location.as_ref().map(|location| location.server());
+        let server = server.ok_or_else(|| self.unassigned(&tablet))?;
+        let on = format!("{tablet} is on");
+        if let Entry::Vacant(unknown) = statuses.entry(server.instance) {
+            self.check_lock(server, &on).await?;
+            self.running(server.instance, &on)?;
+            let request = StatusRequest::default();
+            let status = self.observer.rpc().call(server.instance, attempt, request).await;
+            unknown.insert(status.map_err(|error| error.introduced(&on))?.into());
+        }
+        let (served, id) = (&statuses[&server.instance], server.instance.node);
+        match (served.failed.get(&row.extent), row.destination) {
+            (Some(error), _) => Err(not_yet(format_args!("{id} cannot load {tablet}: {error}"))),
+            _ if row.host().is_none() || !served.tablets.contains(&row.extent) => {
+                Err(not_yet(format_args!("{on} {id}, which is not serving it")))
+            }
+            (_, Some(to)) if to != id => Err(not_yet(format_args!("{tablet} is moving to {to}"))),
+            _ => Ok(()),
+        }
+    }
+
+    async fn root(&self) -> Result<TabletRow> {
+        let root = self.observer.zookeeper().record(paths::ROOT).await?;
+        root.map(|(row, _)| row).ok_or_else(|| not_yet("no manager has initialized the cluster"))
+    }
+
+    async fn live_host<'a>(&self, row: &'a TabletRow, table: &str) -> Result<&'a Server> {
+        let tablet = format!("tablet {table}{}", row.extent.rows);
+        let host = row.host().ok_or_else(|| self.unassigned(&tablet))?;
+        self.check_lock(host, &format!("{tablet} is on")).await?;
+        Ok(host)
+    }
+
+    async fn check_lock(&self, server: &Server, on: &str) -> Result<()> {
+        if self.observer.zookeeper().is_held(&server.lock).await? {
+            return Ok(());
+        }
+        let logs = layout::logs(server.instance);
+        let stuck = self.world.events.find_last(|event| match &event.kind {
+            EventKind::LogClosed { path } if path.starts_with(&logs) => Some(None),
+            EventKind::LogCloseFailed { path, error } if path.starts_with(&logs) => {
+                Some(Some(format!(", and whose log cannot be closed: {error}")))
+            }
+            EventKind::ServerLost { server: lost } if *lost == server.instance.node => Some(None),
+            _ => None,
+        });
+        let (id, why) = (server.instance.node, stuck.flatten().unwrap_or(self.shortage().into()));
+        Err(not_yet(format_args!("{on} {id}, which has lost its lock{why}")))
+    }
+
+    fn unassigned(&self, tablet: &str) -> Error {
+        not_yet(format_args!("{tablet} has no host{}", self.shortage()))
+    }
+
+    /// The end of a sentence on why tablets stay where they are, if a whole kind of node is missing.
+    fn shortage(&self) -> &'static str {
+        let nodes = self.world.nodes();
+        let has =
+            |kind| nodes.iter().any(|n| n.id().kind() == kind && n.state() == NodeState::Running);
+        match (has(NodeKind::Manager), has(NodeKind::TabletServer)) {
+            (false, _) => ", and no manager is running",
+            (_, false) => ", and no tablet server is running",
+            _ => "",
+        }
+    }
+
+    fn running(&self, instance: Instance, intro: &str) -> Result<()> {
+        let node = self.world.node(instance.node).filter(|node| node.instance() == instance);
+        match node.map_or(NodeState::Killed, |node| node.state()) {
+            NodeState::Running => Ok(()),
+            state => Err(not_yet(format_args!("{intro} {}, which {state}", instance.node))),
+        }
+    }
+
+    /// The manager that holds the lock, once it knows that.
+    async fn active_manager(&self) -> Result<Node> {
+        let holder = self.observer.zookeeper().active_manager().await?;
+        let node = self.world.node(holder.node).filter(|node| node.instance() == holder);
+        node.filter(|node| node.lock().is_some())
+            .ok_or_else(|| not_yet(format_args!("{} has yet to take over", holder.node)))
+    }
+}
+
+/// What a server says of itself.
+struct Served {
+    tablets: BTreeSet<Extent>,
+    failed: BTreeMap<Extent, Error>,
+}
+
+impl From<StatusReply> for Served {
+    fn from(StatusReply { serving, failed, .. }: StatusReply) -> Self {
+        let failed = failed.into_iter().filter_map(|f| Some((f.tablet?.into(), f.failure?.into())));
+        Self { tablets: serving.into_iter().map(Extent::from).collect(), failed: failed.collect() }
+    }
+}

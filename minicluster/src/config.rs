@@ -1,0 +1,68 @@
+//! The settings that all nodes of a cluster share. The builder documents each.
+
+use std::time::Duration;
+
+use crate::Result;
+use crate::error::error;
+
+/// Longer waits are as good as endless, and adding them to an instant could overflow.
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(365 * 86_400);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Config {
+    pub(crate) session_timeout: Duration,
+    pub(crate) rpc_timeout: Duration,
+    pub(crate) operation_timeout: Duration,
+    pub(crate) memtable_size: usize,
+    pub(crate) log_size: u64,
+    pub(crate) max_logs: usize,
+    pub(crate) event_capacity: usize,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            session_timeout: Duration::from_secs(30),
+            rpc_timeout: Duration::from_secs(10),
+            operation_timeout: Duration::from_secs(120),
+            memtable_size: 16 << 20,
+            log_size: 32 << 20,
+            max_logs: 8,
+            event_capacity: 100_000,
+        }
+    }
+}
+
+impl Config {
+    pub(crate) fn validate(&self) -> Result<()> {
+        const DAY: Duration = Duration::from_secs(86_400);
+        let timeouts = [
+            ("session_timeout", self.session_timeout, Duration::from_millis(15)..=DAY),
+            ("rpc_timeout", self.rpc_timeout, Duration::from_millis(1)..=LONGEST_WAIT),
+            ("operation_timeout", self.operation_timeout, Duration::from_millis(1)..=LONGEST_WAIT),
+        ];
+        for (name, timeout, allowed) in timeouts {
+            if !allowed.contains(&timeout) {
+                return Err(error!(InvalidInput, "{name} is {timeout:?}, outside {allowed:?}"));
+            }
+        }
+        require_some("memtable_size", self.memtable_size as u64)?;
+        require_some("log_size", self.log_size)?;
+        require_some("max_logs", self.max_logs as u64)?;
+        require_some("event_capacity", self.event_capacity as u64)
+    }
+
+    /// ZooKeeper's tick: two seconds for the default session timeout, as in a real ensemble.
+    pub(crate) fn zookeeper_tick(&self) -> Duration {
+        self.session_timeout / 15
+    }
+
+    /// How often to look for what a watch or a notification should have reported already.
+    pub(crate) fn backstop_period(&self) -> Duration {
+        self.session_timeout / 3
+    }
+}
+
+pub(crate) fn require_some(name: &str, count: u64) -> Result<()> {
+    if count == 0 { Err(error!(InvalidInput, "{name} must be at least 1")) } else { Ok(()) }
+}

@@ -1,0 +1,203 @@
+//! The service lock: a queue of ephemeral sequential nodes, whose first holds the lock.
+//!
+//! Each waiter watches only the node before its own. A contender's node carries a name unique to
+//! it, so when the reply to its creation is lost, the contender finds it and does not queue twice.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+use zk_emulator::{self as zk, CreateMode, Op};
+
+use super::zookeeper::found;
+use crate::config::LONGEST_WAIT;
+use crate::error::error;
+use crate::schema::LockId;
+use crate::{Error, Result};
+
+const PREFIX: &str = "lock#";
+const SHORTEST_DELAY: Duration = Duration::from_millis(1);
+const LONGEST_DELAY: Duration = Duration::from_secs(1);
+
+/// The lock that managers and tablet servers hold, for use in your own code too.
+///
+/// It lasts as long as its ZooKeeper session and its node; dropping this value releases nothing.
+/// A holder can lose it at any moment without knowing, so [`fence`](Self::fence) what matters.
+///
+/// ```
+/// use std::time::Duration;
+/// use minicluster::{MiniCluster, ServiceLock};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> minicluster::Result<()> {
+/// let cluster = MiniCluster::builder().start().await?;
+/// let session = cluster.connect_zookeeper();
+/// let lock = ServiceLock::acquire(&session, "/my/leader", "me", Duration::from_secs(1)).await?;
+///
+/// cluster.zookeeper().expire(session.session_id());
+/// lock.lost().await;
+/// assert!(!lock.is_held().await?);
+/// # cluster.shutdown().await
+/// # }
+/// ```
+#[derive(Clone, Debug)]
+pub struct ServiceLock {
+    session: zk::Client,
+    id: LockId,
+}
+
+impl ServiceLock {
+    /// Queues for the lock at `directory`, which is created if need be, and waits for at most
+    /// `wait` to be first. On a timeout it leaves the queue; if the future is dropped, its place
+    /// is kept until the session ends. Others see `data` through [`holder`](Self::holder).
+    pub async fn acquire(
+        session: &zk::Client,
+        directory: &str,
+        data: impl AsRef<[u8]>,
+        wait: Duration,
+    ) -> Result<Self> {
+        Self::acquire_reporting(session, directory, data.as_ref(), wait, &|| {}).await
+    }
+
+    /// Like [`acquire`](Self::acquire), and calls `queued` whenever it has to wait.
+    pub(super) async fn acquire_reporting(
+        session: &zk::Client,
+        directory: &str,
+        data: &[u8],
+        wait: Duration,
+        queued: &(dyn Fn() + Sync),
+    ) -> Result<Self> {
+        let deadline = (wait <= LONGEST_WAIT).then(|| Instant::now() + wait);
+        let parent = directory.trim_end_matches('/');
+        let prefix = format!("{parent}/{PREFIX}{}#", session.unique_name());
+        let take_place = || async {
+            loop {
+                let names = found(session.get_children(directory).await)?;
+                let queue = queue(parent, names.clone().unwrap_or_default());
+                if let Some(place) = queue.iter().position(|id| id.path().starts_with(&prefix)) {
+                    return Ok((queue[place].clone(), queue[..place].last().cloned()));
+                }
+                if names.is_none() {
+                    ensure_path(session, directory).await?;
+                }
+                // The directory can vanish again, if someone sweeps away empty ones.
+                found(session.create(&prefix, data, CreateMode::EphemeralSequential).await)?;
+            }
+        };
+        loop {
+            let (id, ahead) = reconnecting(session, take_place).await?;
+            let lock = Self { session: session.clone(), id };
+            let Some(ahead) = ahead else { return Ok(lock) };
+            queued();
+            let turn = gone(session, &ahead);
+            match deadline {
+                None => turn.await,
+                Some(deadline) if timeout_at(deadline, turn).await.is_ok() => {}
+                Some(_) => {
+                    lock.release().await?;
+                    return Err(error!(TimedOut, "timed out after {wait:?} queued behind {ahead}"));
+                }
+            }
+        }
+    }
+
+    /// Who holds the lock at `directory` now, with the data that they gave.
+    pub async fn holder(session: &zk::Client, directory: &str) -> Result<Option<(LockId, Bytes)>> {
+        loop {
+            let names = found(session.get_children(directory).await)?.unwrap_or_default();
+            let Some(first) = Self::first(directory, names) else { return Ok(None) };
+            if let Some((data, _)) = found(session.get_data(first.path()).await)? {
+                return Ok(Some((first, data)));
+            }
+        }
+    }
+
+    /// The holder, given the children of the lock's directory.
+    pub(crate) fn first(directory: &str, names: Vec<String>) -> Option<LockId> {
+        queue(directory.trim_end_matches('/'), names).into_iter().next()
+    }
+
+    /// Identifies this holding of the lock.
+    pub fn id(&self) -> &LockId {
+        &self.id
+    }
+
+    /// Asks ZooKeeper, uncached, whether the lock is still held.
+    pub async fn is_held(&self) -> Result<bool> {
+        match reconnecting(&self.session, || self.session.exists(self.id.path())).await {
+            Err(error) if error.kind() == zk::ErrorKind::SessionExpired => Ok(false),
+            stat => Ok(stat?.is_some()),
+        }
+    }
+
+    /// Resolves when the lock is lost, which may be never. It watches the lock's node, and also
+    /// asks three times per session timeout. Being cut off from ZooKeeper for that long counts as loss.
+    pub async fn lost(&self) {
+        gone(&self.session, &self.id).await;
+    }
+
+    /// An operation that fails a [`multi`](zk::Client::multi) unless the lock is held.
+    pub fn fence(&self) -> Op {
+        Op::check(self.id.path(), None)
+    }
+
+    /// Gives the lock up, if it is still held.
+    pub async fn release(self) -> Result<()> {
+        let delete = || self.session.delete(self.id.path(), None);
+        match found(reconnecting(&self.session, delete).await) {
+            Err(error) if error.kind() != zk::ErrorKind::SessionExpired => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(super) fn lost(lock: &LockId) -> Error {
+    error!(LockLost, "the lock {lock} is no longer held")
+}
+
+/// The contenders among `names`, by sequence number.
+fn queue(parent: &str, mut names: Vec<String>) -> Vec<LockId> {
+    names.retain(|name| name.starts_with(PREFIX));
+    names.sort_by(|a, b| a.rsplit('#').next().cmp(&b.rsplit('#').next()));
+    names.iter().map(|name| LockId(format!("{parent}/{name}").into())).collect()
+}
+
+/// Resolves when the lock's node is gone, or the session that watches it is gone or cut off.
+async fn gone(session: &zk::Client, lock: &LockId) {
+    while let Ok((Some(_), watch)) =
+        reconnecting(session, || session.watch_exists(lock.path())).await
+    {
+        _ = timeout(session.session_timeout() / 3, watch).await;
+    }
+}
+
+/// Repeats `call` through lost connections, for as long as the session could outlive them.
+async fn reconnecting<T, F>(session: &zk::Client, call: impl Fn() -> F) -> zk::Result<T>
+where
+    F: Future<Output = zk::Result<T>>,
+{
+    let started = Instant::now();
+    loop {
+        match call().await {
+            Err(error)
+                if error.kind() == zk::ErrorKind::ConnectionLoss
+                    && started.elapsed() < session.session_timeout() =>
+            {
+                sleep(started.elapsed().clamp(SHORTEST_DELAY, LONGEST_DELAY)).await;
+            }
+            result => return result,
+        }
+    }
+}
+
+/// Creates `path` and its ancestors, where they are missing.
+pub(super) async fn ensure_path(session: &zk::Client, path: &str) -> zk::Result<()> {
+    let ends = path.match_indices('/').skip(1).map(|(end, _)| end).chain([path.len()]);
+    for end in ends {
+        match session.create(&path[..end], "", CreateMode::Persistent).await {
+            Err(error) if error.kind() != zk::ErrorKind::NodeExists => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
+}

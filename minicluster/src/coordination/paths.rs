@@ -1,0 +1,33 @@
+//! The layout of the cluster's part of the tree.
+
+use crate::schema::{Instance, TableId};
+
+/// The managers' lock. The first in line is the active manager.
+pub(crate) const MANAGERS: &str = "/minicluster/managers";
+/// An entry for each incarnation of a tablet server, with that server's lock beneath it.
+pub(crate) const SERVERS: &str = "/minicluster/tservers";
+/// The row of the metadata tablet.
+pub(crate) const ROOT: &str = "/minicluster/root";
+/// Each table's record, by id.
+pub(crate) const TABLES: &str = "/minicluster/tables";
+/// Each table's id, by name.
+pub(crate) const NAMES: &str = "/minicluster/names";
+/// Transactions, by the client's token. This node's version counts them.
+pub(crate) const FATE: &str = "/minicluster/fate";
+
+pub(crate) fn server(instance: Instance) -> String {
+    format!("{SERVERS}/{instance}")
+}
+
+/// Holds a marker for each log that the server may need replayed, named like the log's file.
+pub(crate) fn log_markers(instance: Instance) -> String {
+    format!("/minicluster/logs/{instance}")
+}
+
+pub(crate) fn table(table: TableId) -> String {
+    format!("{TABLES}/{table}")
+}
+
+pub(crate) fn name(name: &str) -> String {
+    format!("{NAMES}/{name}")
+}

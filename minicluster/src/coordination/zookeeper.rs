@@ -1,0 +1,188 @@
+//! A node's connection to ZooKeeper. Nothing is cached, and nothing is retried here.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use zk_emulator::{self as zk, Delivery, Emulator, Message, Op, Stat};
+
+use super::{ServiceLock, lock, paths};
+use crate::error::error;
+use crate::node::{Breakpoint, Call, LossDetection, Node, Point, Retry, Site};
+use crate::schema::{Instance, LockId, TableId, TableRecord, record};
+use crate::{ErrorKind, Result};
+
+#[derive(Clone)]
+pub(crate) struct ZooKeeper {
+    node: Node,
+    emulator: Emulator,
+    session: Arc<Mutex<Option<zk::Client>>>,
+}
+
+impl ZooKeeper {
+    pub(crate) fn new(node: Node, emulator: Emulator) -> Self {
+        Self { node, emulator, session: Arc::default() }
+    }
+
+    pub(crate) fn node(&self) -> &Node {
+        &self.node
+    }
+
+    /// The node's session. An expired one is silently replaced, as Accumulo does, so expiry alone
+    /// keeps no zombie from writing: that takes a [fence](Self::fenced).
+    pub(crate) fn session(&self) -> zk::Client {
+        let mut session = self.session.lock();
+        session.take_if(|session| session.is_expired());
+        session.get_or_insert_with(|| self.open_session()).clone()
+    }
+
+    /// Opens a session whose heartbeat is a task of the node, and whose messages pass its traps.
+    pub(crate) fn open_session(&self) -> zk::Client {
+        let timeout = self.node.config().session_timeout;
+        let (session, heartbeat) = self.emulator.connect_over(Link(self.node.clone()), timeout);
+        let (emulator, id) = (self.emulator.clone(), session.session_id());
+        self.node.on_death(move || _ = emulator.expire(id));
+        self.node.spawn(heartbeat);
+        session
+    }
+
+    /// Waits for the lock at `directory` and makes it the node's: the node halts if it is lost.
+    pub(crate) async fn hold_lock(&self, directory: &str) -> Result<ServiceLock> {
+        let node = self.node.clone();
+        node.breakpoint(Breakpoint::BeforeLock, None).await?;
+        let data = &node.instance().to_string();
+        let queued = &|| self.node.queued_for_lock();
+        let acquire = |_| async move {
+            let (session, data) = (self.session(), data.as_bytes());
+            ServiceLock::acquire_reporting(&session, directory, data, Duration::MAX, queued).await
+        };
+        let lock = Retry::forever(&node, &"take its lock").run(acquire).await?;
+        node.acquired_lock(lock.id());
+
+        let watched = lock.clone();
+        self.node.spawn(async move {
+            watched.lost().await;
+            while node.breakpoint(Breakpoint::BeforeHalt, None).await.is_err() {
+                tokio::time::sleep(node.config().backstop_period()).await;
+            }
+            node.lost_lock(LossDetection::Watch).await;
+        });
+        Ok(lock)
+    }
+
+    pub(crate) async fn is_held(&self, lock: &LockId) -> Result<bool> {
+        Ok(self.session().exists(lock.path()).await?.is_some())
+    }
+
+    /// Fails with `LockLost` unless `lock` is held at this moment.
+    pub(crate) async fn confirm(&self, lock: &LockId) -> Result<()> {
+        if self.is_held(lock).await? { Ok(()) } else { Err(lock::lost(lock)) }
+    }
+
+    /// Like [`confirm`](Self::confirm) for the node's own lock, and halts if it is gone.
+    pub(crate) async fn confirm_or_halt(&self, lock: &LockId) -> Result<()> {
+        let confirmed = self.confirm(lock).await;
+        if confirmed.as_ref().is_err_and(|error| error.kind() == ErrorKind::LockLost) {
+            self.node.lost_lock(LossDetection::Check).await;
+        }
+        confirmed
+    }
+
+    /// Applies `ops` atomically with a check of `lock`, which fails with `LockLost`. Returns false
+    /// if one of them conflicts with the tree.
+    pub(crate) async fn fenced(
+        &self,
+        lock: &LockId,
+        ops: impl IntoIterator<Item = Op>,
+    ) -> Result<bool> {
+        let ops: Vec<Op> = [Op::check(lock.path(), None)].into_iter().chain(ops).collect();
+        match self.session().multi(ops).await {
+            Ok(_) => Ok(true),
+            Err(error) => match error.failed_op() {
+                Some(0) => Err(lock::lost(lock)),
+                Some(_) if error.kind() != zk::ErrorKind::BadArguments => Ok(false),
+                _ => Err(error.into()),
+            },
+        }
+    }
+
+    pub(crate) async fn ensure_path(&self, path: &str) -> Result<()> {
+        Ok(lock::ensure_path(&self.session(), path).await?)
+    }
+
+    /// The names beneath `path`, sorted. None if it does not exist.
+    pub(crate) async fn children(&self, path: &str) -> Result<Vec<String>> {
+        let mut names = found(self.session().get_children(path).await)?.unwrap_or_default();
+        names.sort();
+        Ok(names)
+    }
+
+    pub(crate) async fn record<T: DeserializeOwned>(
+        &self,
+        path: &str,
+    ) -> Result<Option<(T, Stat)>> {
+        let Some((data, stat)) = found(self.session().get_data(path).await)? else {
+            return Ok(None);
+        };
+        Ok(Some((record::decode(&data, path)?, stat)))
+    }
+
+    pub(crate) async fn table(&self, table: TableId) -> Result<Option<TableRecord>> {
+        Ok(self.record(&paths::table(table)).await?.map(|(record, _)| record))
+    }
+
+    /// The table that has reserved `name`, whether or not clients see it yet.
+    pub(crate) async fn name_holder(&self, name: &str) -> Result<Option<(TableId, TableRecord)>> {
+        let Some((id, _)) = self.record(&paths::name(name)).await? else { return Ok(None) };
+        Ok(self.table(id).await?.map(|record| (id, record)))
+    }
+
+    /// The table that clients know by `name`.
+    pub(crate) async fn find_table(&self, name: &str) -> Result<TableId> {
+        TableRecord::validate_name(name)?;
+        let table = self.name_holder(name).await?.filter(|(_, record)| record.is_visible());
+        table.map(|(id, _)| id).ok_or_else(|| error!(TableNotFound, "there is no table {name}"))
+    }
+
+    /// The manager that holds the lock.
+    pub(crate) async fn active_manager(&self) -> Result<Instance> {
+        let holder = ServiceLock::holder(&self.session(), paths::MANAGERS).await?;
+        let manager = holder.and_then(|(_, data)| Instance::parse(str::from_utf8(&data).ok()?));
+        manager.ok_or_else(|| error!(Unavailable, "no manager holds the lock"))
+    }
+}
+
+/// Turns a missing node into `None`.
+pub(crate) fn found<T>(result: zk::Result<T>) -> zk::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == zk::ErrorKind::NoNode => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// Passes a node's ZooKeeper traffic by the cluster's traps.
+struct Link(Node);
+
+impl Link {
+    async fn carry(&self, point: fn(Call) -> Point, message: Message<'_>) -> Delivery {
+        let node = &self.0;
+        let passes = node.world().traps.is_empty() || {
+            let site = Site { node: node.id(), peer: None, table: None, paths: &message.paths() };
+            node.passes(point(Call::ZooKeeper(message.kind())), site).await
+        };
+        if passes && node.state().is_alive() { Delivery::Deliver } else { Delivery::Lose }
+    }
+}
+
+#[async_trait]
+impl zk::Link for Link {
+    async fn request(&self, message: Message<'_>) -> Delivery {
+        self.carry(Point::Request, message).await
+    }
+
+    async fn reply(&self, message: Message<'_>) -> Delivery {
+        self.carry(Point::Reply, message).await
+    }
+}

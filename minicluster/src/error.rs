@@ -1,0 +1,126 @@
+//! The one error type of this crate.
+
+use std::fmt;
+
+use minicluster_storage as storage;
+use serde::{Deserialize, Serialize};
+use zk_emulator as zk;
+
+/// The result of a minicluster operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An argument or a setting is malformed. Nothing was changed.
+    InvalidInput,
+    /// A key, value or mutation is over one of the [`limits`](crate::limits). Nothing was changed.
+    TooLarge,
+    /// There is no such table, or it has been deleted.
+    TableNotFound,
+    /// A table has that name.
+    TableExists,
+    /// The request makes no sense now, such as resuming a dead node. Nothing was changed.
+    InvalidState,
+    /// The deadline passed. A write or a table operation may have taken effect, or may yet.
+    TimedOut,
+    /// A write was sent, but whether it took effect is not known.
+    UnknownOutcome,
+    /// The server does not host the tablet, or cannot log the write. Nothing was changed.
+    NotServing,
+    /// A node or ZooKeeper is down, busy or did not answer.
+    Unavailable,
+    /// A service lock is no longer held.
+    LockLost,
+    /// A file or a record is damaged. The message names it.
+    Corrupt,
+    /// A file, a record or a request comes from a newer version.
+    Unsupported,
+    /// The filesystem failed.
+    Storage,
+    /// ZooKeeper refused an operation.
+    ZooKeeper,
+    /// A [`Trap`](crate::Trap) failed the step.
+    Injected,
+    /// A node panicked, or a user's node returned an error.
+    NodeCrashed,
+    /// The cluster, or the node that the caller belongs to, has stopped.
+    Stopped,
+    /// A peer's message made no sense.
+    Internal,
+}
+
+/// An [`ErrorKind`], with a message that names the thing and the cause.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+impl Error {
+    /// An error of the given kind, for code that runs [as a node](crate::MiniCluster::spawn_node).
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string() }
+    }
+
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The same cause, as another kind of error.
+    pub(crate) fn into_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Whether trying again, later or elsewhere, may succeed.
+    pub(crate) fn is_transient(&self) -> bool {
+        use ErrorKind::*;
+        matches!(self.kind, NotServing | Unavailable | UnknownOutcome)
+    }
+}
+
+/// Builds an [`Error`] from a kind and a format string.
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::Error::new($crate::ErrorKind::$kind, format_args!($($message)+))
+    };
+}
+pub(crate) use error;
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+/// Reads well as the output of a failed test.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.kind, self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<storage::Error> for Error {
+    fn from(error: storage::Error) -> Self {
+        let kind = match error.kind() {
+            storage::ErrorKind::Corrupt => ErrorKind::Corrupt,
+            storage::ErrorKind::Unsupported => ErrorKind::Unsupported,
+            _ => ErrorKind::Storage,
+        };
+        Self::new(kind, error)
+    }
+}
+
+impl From<zk::Error> for Error {
+    fn from(error: zk::Error) -> Self {
+        let kind = match error.kind() {
+            zk::ErrorKind::ConnectionLoss | zk::ErrorKind::SessionExpired => ErrorKind::Unavailable,
+            _ => ErrorKind::ZooKeeper,
+        };
+        Self::new(kind, error)
+    }
+}

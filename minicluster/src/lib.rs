@@ -1,0 +1,82 @@
+//! A whole Accumulo/HBase-style cluster that starts inside a test, and breaks on request.
+//!
+//! A [`MiniCluster`] has managers, tablet servers, a ZooKeeper and a filesystem with leases. They run the
+//! real protocols and share no memory, so a fault that a test causes is recovered from as in production.
+//!
+//! ```
+//! use minicluster::MiniCluster;
+//!
+//! # #[tokio::main(flavor = "current_thread", start_paused = true)]
+//! # async fn main() -> minicluster::Result<()> {
+//! let cluster = MiniCluster::builder().tablet_servers(2).start().await?;
+//! let users = cluster.client().create_table("users").await?;
+//! users.put("ada", "info", "city", "London").await?;
+//!
+//! cluster.server_for("users", "ada").await?.kill();
+//! assert_eq!(users.get("ada", "info", "city").await?.unwrap(), "London");
+//! cluster.shutdown().await
+//! # }
+//! ```
+//!
+//! # Where to look
+//!
+//! | To | Use |
+//! |---|---|
+//! | start and inspect a cluster | [`Builder`], [`MiniCluster`] |
+//! | read and write | [`Client`], [`Table`], [`Mutation`], [`Scan`], [`BatchWriter`], [`limits`] |
+//! | pause, kill or restart a node, or make it a zombie | [`NodeHandle`] |
+//! | stop a node at an exact step | [`MiniCluster::at`], [`Breakpoint`] |
+//! | lose or delay a message | [`MiniCluster::intercept`], [`Call`] |
+//! | wait for something to happen | [`MiniCluster::settle`], [`Events`] |
+//! | put your own code through the same faults | [`MiniCluster::spawn_node`], [`ServiceLock`], [`zk`] |
+//! | try another filesystem or way of fencing | [`fs`] |
+//!
+//! # Time and replay
+//!
+//! All time is `tokio::time`. Under `#[tokio::test(start_paused = true)]`, which needs tokio's
+//! `test-util` feature, a 30-second session timeout passes in an instant. There, with a
+//! [seed](Builder::seed), a test also runs the same way every time, provided that its own `select!`s are
+//! `biased`. Sockets and threads of your own need a real clock: a paused one jumps ahead whenever the
+//! runtime is idle.
+
+mod client;
+mod cluster;
+mod config;
+mod coordination;
+mod error;
+mod manager;
+mod metadata;
+mod node;
+mod rpc;
+mod schema;
+mod tablet_server;
+
+pub use bytes::Bytes;
+pub use minicluster_storage::RowRange;
+/// The ZooKeeper emulator and its client.
+pub use zk_emulator as zk;
+
+pub use crate::client::{
+    BatchWriter, Cell, Client, Condition, FamilyOptions, Mutation, Scan, Scanner, Table,
+    TableOptions, TabletInfo,
+};
+pub use crate::cluster::{
+    Ack, BreakpointTrap, Builder, CallTrap, MiniCluster, NodeContext, NodeHandle,
+};
+pub use crate::coordination::ServiceLock;
+pub use crate::error::{Error, ErrorKind, Result};
+pub use crate::node::{
+    Breakpoint, Call, Event, EventKind, Events, Hit, LossDetection, NodeState, Step, Trap,
+};
+pub use crate::schema::{Extent, LockId, NodeId, NodeKind, TableId, TransactionId, limits};
+
+/// The filesystem with leases, and the traits for [your own](Builder::filesystem).
+pub mod fs {
+    pub use async_trait::async_trait;
+    pub use minicluster_storage::fs::*;
+    pub use minicluster_storage::{Error, ErrorKind, Result};
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

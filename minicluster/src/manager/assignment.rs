@@ -1,0 +1,215 @@
+//! Brings each tablet to its goal: hosted by a live server, or for a table that is going, by none.
+//!
+//! A *review* reads many rows and finds the tablets that need something. Each of those is then *tended*
+//! by a task of its own, which reads the row, [plans](super::plan), acts and starts over until nothing
+//! is left to do. One stuck tablet thus holds up no other. The metadata tablet is tended without a
+//! review, since reviews depend on it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::Semaphore;
+
+use super::Manager;
+use super::placement::Placement;
+use super::plan::{Action, plan};
+use crate::error::error;
+use crate::node::{Breakpoint, EventKind, Retry, Watched};
+use crate::rpc::Method;
+use crate::rpc::proto::{LoadRequest, UnloadRequest};
+use crate::schema::{Extent, Instance, Location, Server, TableId, TableState, TabletRow};
+use crate::{Error, Result};
+
+/// How many loads and unloads a server is asked for at a time.
+const COMMANDS_PER_SERVER: usize = 16;
+
+#[derive(Default)]
+pub(super) struct Assignments {
+    /// The tables that are due for a review, where `None` stands for all.
+    due: Watched<BTreeSet<Option<TableId>>>,
+    tended: Mutex<BTreeMap<Extent, Tending>>,
+    placement: Mutex<Placement>,
+    commands: Mutex<BTreeMap<Instance, Arc<Semaphore>>>,
+}
+
+#[derive(Default)]
+struct Tending {
+    /// Something changed, perhaps after the task last read the row.
+    look_again: bool,
+    last_error: Option<Error>,
+}
+
+impl Assignments {
+    pub(super) fn request_full_review(&self) {
+        self.due.update(|due| due.insert(None));
+    }
+
+    /// What last kept `extent` from its goal.
+    pub(super) fn obstacle(&self, extent: &Extent) -> Option<Error> {
+        self.tended.lock().get(extent)?.last_error.clone()
+    }
+}
+
+impl Manager {
+    /// Has the tablets of `table` looked at.
+    pub(super) fn review(self: &Arc<Self>, table: TableId) {
+        match table {
+            TableId::METADATA => self.tend(Extent::metadata()),
+            _ => _ = self.assignments.due.update(|due| due.insert(Some(table))),
+        }
+    }
+
+    pub(super) async fn review_tablets(self: Arc<Self>) {
+        let mut is_first = true;
+        loop {
+            // `None` sorts first, and the first review of all is a full one.
+            let next = |due: &mut BTreeSet<_>| match is_first {
+                true => due.take(&None),
+                false => due.pop_first(),
+            };
+            let table = self.assignments.due.wait_for(next).await;
+            let mut retry = Retry::forever(&self.node, &"review tablets");
+            while let Err(error) = self.review_now(table, is_first).await {
+                retry.back_off(&error).await;
+            }
+            is_first = false;
+        }
+    }
+
+    async fn review_now(self: &Arc<Self>, table: Option<TableId>, is_first: bool) -> Result<()> {
+        let rows = self.metadata.tablets(table).await?;
+        if is_first {
+            let mut placement = self.assignments.placement.lock();
+            rows.iter().for_each(|row| placement.observe(&row.extent, Some(row)));
+        }
+        // A server that has just joined should get its share, even if its watch has yet to fire.
+        _ = self.servers.refresh().await;
+        for rows in rows.chunk_by(|a, b| a.extent.table == b.extent.table) {
+            let state = self.table_state(rows[0].extent.table).await?;
+            let needy =
+                rows.iter().filter(|row| self.servers.read(|s| plan(row, state, s).is_some()));
+            needy.for_each(|row| self.tend(row.extent.clone()));
+        }
+        Ok(())
+    }
+
+    async fn table_state(&self, table: TableId) -> Result<Option<TableState>> {
+        Ok(self.zookeeper.table(table).await?.map(|record| record.state))
+    }
+
+    /// Makes sure that a task looks at `extent` after this call.
+    pub(super) fn tend(self: &Arc<Self>, extent: Extent) {
+        let fresh = Tending { look_again: true, last_error: None };
+        let mut tended = self.assignments.tended.lock();
+        if let Some(tending) = tended.get_mut(&extent) {
+            tending.look_again = true;
+        } else {
+            tended.insert(extent.clone(), fresh);
+            self.node.spawn(self.clone().tend_until_done(extent));
+        }
+    }
+
+    async fn tend_until_done(self: Arc<Self>, extent: Extent) {
+        let note = |change: &dyn Fn(&mut Tending)| {
+            self.assignments.tended.lock().get_mut(&extent).map(change);
+        };
+        let mut retry = Retry::forever(&self.node, &"bring a tablet to its goal");
+        loop {
+            note(&|tending| tending.look_again = false);
+            let servers_changed = self.servers.changed();
+            match self.advance(&extent).await {
+                Ok(true) => {}
+                Ok(false) => {
+                    let mut tended = self.assignments.tended.lock();
+                    if tended.get(&extent).is_none_or(|tending| !tending.look_again) {
+                        tended.remove(&extent);
+                        return self.progress.update(|()| {});
+                    }
+                }
+                Err(error) => {
+                    note(&|tending| tending.last_error = Some(error.clone()));
+                    tokio::select! {
+                        biased;
+                        () = servers_changed => {}
+                        () = retry.back_off(&error) => {}
+                    }
+                }
+            }
+        }
+    }
+
+    /// Takes one action, and returns whether there was one to take.
+    async fn advance(&self, extent: &Extent) -> Result<bool> {
+        let row = self.metadata.tablet(extent).await?;
+        self.assignments.placement.lock().observe(extent, row.as_ref());
+        let Some(row) = row else { return Ok(false) };
+        let state = self.table_state(extent.table).await?;
+        let Some(action) = self.servers.read(|live| plan(&row, state, live)) else {
+            return Ok(false);
+        };
+        let tablet = Some(extent.into());
+        match action {
+            Action::Reclaim(location) => self.reclaim(extent, &location).await?,
+            Action::Assign => self.assign(&row).await?,
+            Action::Load(server) => {
+                self.node.breakpoint(Breakpoint::BeforeLoadRequest, Some(extent.table)).await?;
+                self.command(&server, LoadRequest { envelope: None, tablet }).await?;
+            }
+            Action::Unload { server, discard } => {
+                self.command(&server, UnloadRequest { envelope: None, tablet, discard }).await?;
+            }
+            Action::EndMove(to) => {
+                let end = |row: &mut TabletRow| _ = row.destination.take_if(|id| *id == to);
+                self.metadata.update(extent, end).await?;
+            }
+        }
+        Ok(true)
+    }
+
+    async fn assign(&self, row: &TabletRow) -> Result<()> {
+        let TabletRow { extent, destination, .. } = row;
+        let choose =
+            |live: &_| self.assignments.placement.lock().choose(extent, *destination, live);
+        let server = self.servers.read(choose);
+        let server =
+            server.ok_or_else(|| error!(Unavailable, "no tablet server holds its lock"))?;
+
+        let future = Some(Location::Future(server.clone()));
+        let assign = |current: &mut TabletRow| {
+            if current == row {
+                current.location = future.clone();
+                current.epoch += 1;
+            }
+        };
+        if self.metadata.update(extent, assign).await?.is_some_and(|row| row.location == future) {
+            let server = server.instance.node;
+            self.node.emit(EventKind::TabletAssigned { tablet: extent.clone(), server });
+        }
+        Ok(())
+    }
+
+    /// Sends `request` to `server`, and stops waiting if that loses its lock.
+    pub(super) async fn command<M: Method>(&self, server: &Server, request: M) -> Result<M::Reply> {
+        let turns = {
+            let mut commands = self.assignments.commands.lock();
+            commands.retain(|_, turns| Arc::strong_count(turns) > 1);
+            let turns = commands.entry(server.instance);
+            turns.or_insert_with(|| Arc::new(Semaphore::new(COMMANDS_PER_SERVER))).clone()
+        };
+        let call = async {
+            // Loads wait for the metadata tablet, so it must never wait for them.
+            let is_urgent = request.table() == Some(TableId::METADATA);
+            let _turn = if is_urgent { None } else { Some(turns.acquire().await) };
+            let attempt = Retry::forever(&self.node, &"command a server").attempt();
+            self.rpc.call(server.instance, attempt, request).await
+        };
+        tokio::select! {
+            biased;
+            reply = call => reply.map_err(|error| error.introduced("it is on")),
+            () = self.servers.lost(server) => {
+                Err(error!(Unavailable, "{} has lost its lock", server.instance.node))
+            }
+        }
+    }
+}

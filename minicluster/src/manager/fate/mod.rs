@@ -1,0 +1,118 @@
+//! FATE, the fault-tolerant executor: operations of several steps that outlive their manager.
+//!
+//! A transaction is a record in ZooKeeper that names its operation and the step that it is at. A step
+//! runs, and then the record moves on; the next manager runs the recorded step again, so every step is
+//! repeatable. Up to its operation's *commit step* a transaction can fail, and its steps are undone,
+//! last first. From there on it can only finish.
+//!
+//! Each transaction is a task of its own, so a step that waits holds up no other. Records are written
+//! under the manager's lock: a deposed manager gets no further than the step that it is in.
+
+mod create_table;
+mod delete_table;
+mod move_tablet;
+mod operation;
+mod runner;
+mod staging;
+mod store;
+mod table_record;
+mod waiting;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use tokio::sync::Mutex as AsyncMutex;
+use tokio::time::timeout_at;
+
+pub(super) use self::operation::{Operation, Target};
+use self::store::Transaction;
+pub(crate) use self::store::unfinished_transactions;
+use super::Manager;
+use crate::Result;
+use crate::error::error;
+use crate::node::{EventKind, Watched};
+use crate::rpc::Caller;
+use crate::schema::TableId;
+
+/// The transactions that this manager runs, by their clients' tokens.
+#[derive(Default)]
+pub(super) struct Transactions {
+    running: Watched<BTreeMap<u64, Status>>,
+    /// Held while a transaction is created or adopted, so that each has one task.
+    admitting: AsyncMutex<()>,
+}
+
+#[derive(Clone)]
+enum Status {
+    /// With what it is doing, in words that follow "the transaction".
+    Running(String),
+    Ended(Result<TableId>),
+}
+
+impl Manager {
+    /// Adopts the transactions that earlier managers left.
+    pub(super) async fn resume_transactions(self: &Arc<Self>) -> Result<()> {
+        let _admitting = self.transactions.admitting.lock().await;
+        for transaction in store::all(&self.zookeeper).await? {
+            self.adopt(transaction);
+        }
+        Ok(())
+    }
+
+    /// Starts a transaction, unless there is one with this token.
+    pub(super) async fn submit(
+        self: &Arc<Self>,
+        caller: &Caller,
+        token: u64,
+        retry_until: u64,
+        target: &Target,
+        operation: impl Future<Output = Result<Operation>>,
+    ) -> Result<()> {
+        let _admitting = self.transactions.admitting.lock().await;
+        if self.transactions.running.read(|running| running.contains_key(&token)) {
+            return Ok(());
+        }
+        if let Some(transaction) = store::get(&self.zookeeper, token).await? {
+            self.adopt(transaction);
+            return Ok(());
+        }
+        let operation = operation.await?;
+        caller.check_deadline()?;
+        let transaction = self.begin(token, retry_until, target.clone(), operation).await?;
+        let operation = transaction.to_string();
+        self.node.emit(EventKind::TransactionStarted { transaction: transaction.id, operation });
+        self.adopt(transaction);
+        Ok(())
+    }
+
+    fn adopt(self: &Arc<Self>, transaction: Transaction) {
+        if !self.transactions.running.read(|running| running.contains_key(&transaction.token)) {
+            self.report(&transaction, "is starting");
+            self.node.spawn(self.clone().run(transaction));
+        }
+    }
+
+    /// Says what `transaction` is doing, for a client that runs out of patience.
+    fn report(&self, transaction: &Transaction, doing: impl std::fmt::Display) {
+        self.set_status(transaction, Status::Running(doing.to_string()));
+    }
+
+    fn set_status(&self, transaction: &Transaction, status: Status) {
+        self.transactions.running.update(|running| running.insert(transaction.token, status));
+    }
+
+    /// Waits for the transaction to end, for as long as the caller will wait for an answer.
+    pub(super) async fn outcome(&self, caller: &Caller, token: u64) -> Result<TableId> {
+        let running = &self.transactions.running;
+        let ended = |running: &mut BTreeMap<_, _>| match running.get(&token) {
+            Some(Status::Running(_)) => None,
+            _ => Some(()),
+        };
+        _ = timeout_at(caller.patience(), running.wait_for(ended)).await;
+        match running.read(|running| running.get(&token).cloned()) {
+            Some(Status::Ended(outcome)) => outcome,
+            Some(Status::Running(doing)) => Err(error!(Unavailable, "the transaction {doing}")),
+            None => Err(error!(Unavailable, "the transaction has been forgotten")),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Split points wait in a sorted file while their transaction runs: there can be more of them than a
+//! ZooKeeper node holds.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use minicluster_storage::{
+    BatchBuilder, Column, Query, RowRange, Snapshot, SortedFile, SortedFileWriter,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::manager::Manager;
+use crate::schema::layout;
+
+/// The file that holds some rows, unless there are none.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(in crate::manager) struct Staged(Option<String>);
+
+impl Manager {
+    pub(in crate::manager) async fn stage(&self, mut rows: Vec<Bytes>) -> Result<Staged> {
+        if rows.is_empty() {
+            return Ok(Staged(None));
+        }
+        rows.sort();
+        rows.dedup();
+        let mut batch = BatchBuilder::after(0);
+        rows.iter().for_each(|row| batch.put(row, Column::new(&[], &[]), 0, None, &[]));
+
+        let path = layout::staged(&self.node.unique_name());
+        let mut file = SortedFileWriter::create(&*self.fs, &path).await?;
+        for entry in batch.finish().entries() {
+            file.append(&entry).await?;
+        }
+        file.finish().await?;
+        Ok(Staged(Some(path)))
+    }
+
+    /// The rows, sorted and each once.
+    pub(super) async fn staged_rows(&self, Staged(path): &Staged) -> Result<Vec<Bytes>> {
+        let mut snapshot = Snapshot::default();
+        if let Some(path) = path {
+            snapshot.add_file(Arc::new(SortedFile::open(&*self.fs, path).await?), RowRange::all());
+        }
+        let mut reader = snapshot.read(Query::new(RowRange::all()), Arc::default(), 0);
+        let mut rows = Vec::new();
+        while let Some(entry) = reader.next().await? {
+            rows.push(entry.key().row());
+        }
+        Ok(rows)
+    }
+
+    pub(super) async fn unstage(&self, Staged(path): &Staged) {
+        if let Some(path) = path
+            && let Err(error) = self.fs.delete(path).await
+        {
+            tracing::warn!(%error, "left a staged file behind");
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! Nodes: the stand-in for operating-system processes.
+//!
+//! A [`Node`] owns every task of one component and polls them itself, one at a time, from a single
+//! tokio task. That makes it a unit that can be stopped. *Pause* stops the polling, like SIGSTOP;
+//! *kill* drops the tasks, like SIGKILL. Every poll holds the node's gate, and both return only
+//! once the gate is free, so they mean the same on a multi-thread runtime.
+//!
+//! What nodes have in common is the [`World`]: a clock, a seed, the event log and the traps. None of
+//! it carries information from one node to another.
+
+mod clock;
+mod event;
+mod executor;
+mod point;
+mod retry;
+mod trap;
+mod watched;
+mod world;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::{fmt, future};
+
+use parking_lot::Mutex;
+
+pub use self::event::{Event, EventKind, Events, LossDetection};
+use self::executor::Executor;
+pub use self::point::{Breakpoint, Call, Step};
+pub(crate) use self::retry::{Attempt, Retry};
+pub(crate) use self::trap::{Action, Point, Rule, Site};
+pub use self::trap::{Hit, Trap};
+pub(crate) use self::watched::Watched;
+pub(crate) use self::world::World;
+use crate::Result;
+use crate::config::Config;
+use crate::error::error;
+use crate::schema::{Instance, LockId, NodeId, NodeKind, TableId};
+
+/// Whether a node is running, and if not, why.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NodeState {
+    /// Its tasks run.
+    Running,
+    /// None of its tasks runs until it is resumed.
+    Paused,
+    /// It was killed, or its cluster was shut down.
+    Killed,
+    /// It stopped itself because it had lost its lock.
+    Halted,
+    /// It panicked, or its code returned an error. Shutting the cluster down reports that.
+    Crashed,
+    /// Its code returned.
+    Exited,
+}
+
+impl NodeState {
+    /// Whether the node is running or paused.
+    pub fn is_alive(self) -> bool {
+        matches!(self, Self::Running | Self::Paused)
+    }
+}
+
+impl fmt::Display for NodeState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Running => "is running",
+            Self::Paused => "is paused",
+            Self::Killed => "was killed",
+            Self::Halted => "has halted",
+            Self::Crashed => "has crashed",
+            Self::Exited => "has exited",
+        })
+    }
+}
+
+/// One incarnation of a component.
+#[derive(Clone)]
+pub(crate) struct Node(Arc<Inner>);
+
+type Obituary = Box<dyn FnOnce() + Send>;
+
+struct Inner {
+    instance: Instance,
+    world: Arc<World>,
+    executor: Executor,
+    serial: AtomicU64,
+    halt_suppressed: AtomicBool,
+    is_queued: AtomicBool,
+    /// For the hooks: the lock that the node took, and whether it knows that it has lost it.
+    lock: Mutex<Option<(LockId, bool)>>,
+    /// What announces the node's death, unless it dies silently. `None` once it has died.
+    obituaries: Mutex<Option<Vec<Obituary>>>,
+}
+
+impl Node {
+    fn new(instance: Instance, world: Arc<World>) -> Self {
+        Self(Arc::new(Inner {
+            instance,
+            world,
+            executor: Executor::default(),
+            serial: AtomicU64::new(0),
+            halt_suppressed: AtomicBool::new(false),
+            is_queued: AtomicBool::new(false),
+            lock: Mutex::new(None),
+            obituaries: Mutex::new(Some(Vec::new())),
+        }))
+    }
+
+    pub(crate) fn id(&self) -> NodeId {
+        self.0.instance.node
+    }
+
+    pub(crate) fn instance(&self) -> Instance {
+        self.0.instance
+    }
+
+    pub(crate) fn world(&self) -> &Arc<World> {
+        &self.0.world
+    }
+
+    pub(crate) fn config(&self) -> &Config {
+        &self.0.world.config
+    }
+
+    pub(crate) fn state(&self) -> NodeState {
+        self.0.executor.state()
+    }
+
+    /// Fails once the node is dead. For code that acts in its name from outside its tasks.
+    pub(crate) fn ensure_alive(&self) -> Result<()> {
+        match self.state() {
+            state if state.is_alive() => Ok(()),
+            _ if self.world().is_stopped() => {
+                Err(error!(Stopped, "the cluster has been shut down"))
+            }
+            state => Err(error!(Stopped, "{} {state}", self.id())),
+        }
+    }
+
+    /// A number, from one, that this incarnation has not used before.
+    pub(crate) fn serial(&self) -> u64 {
+        self.0.serial.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    /// A name that no node uses twice. Those of one incarnation sort in the order they were made.
+    pub(crate) fn unique_name(&self) -> String {
+        format!("{}-{:012}", self.instance(), self.serial())
+    }
+
+    pub(crate) fn emit(&self, kind: EventKind) {
+        if self.id().kind != NodeKind::Observer {
+            self.world().emit(self.id(), kind);
+        }
+    }
+
+    /// Adds a task, unless the node is dead. A panic in the task crashes the node.
+    pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) -> bool {
+        self.0.executor.spawn(self.clone(), Box::pin(task))
+    }
+
+    pub(crate) fn pause(&self) -> Result<()> {
+        self.set_paused(true, "pause", EventKind::Paused)
+    }
+
+    pub(crate) fn resume(&self) -> Result<()> {
+        self.set_paused(false, "resume", EventKind::Resumed)
+    }
+
+    fn set_paused(&self, paused: bool, verb: &str, event: EventKind) -> Result<()> {
+        self.0.executor.set_paused(paused, || self.emit(event)).map_err(|state| {
+            error!(InvalidState, "cannot {verb} {}, which {state}; restart it", self.id())
+        })
+    }
+
+    pub(crate) fn kill(&self) {
+        self.stop(NodeState::Killed);
+    }
+
+    /// Kills the node, and leaves the others to find out by its silence.
+    pub(crate) fn kill_silently(&self) {
+        self.0.obituaries.lock().take();
+        self.kill();
+    }
+
+    pub(crate) fn crash(&self, cause: &str) {
+        self.world().record_crash(error!(NodeCrashed, "{} crashed: {cause}", self.id()));
+        self.stop(NodeState::Crashed);
+    }
+
+    pub(crate) fn stop(&self, state: NodeState) {
+        self.0.executor.stop(self, state, || self.emit(EventKind::Stopped { state }));
+        let obituaries = self.0.obituaries.lock().take();
+        obituaries.into_iter().flatten().for_each(|announce| announce());
+    }
+
+    /// Has `announce` called when the node dies, unless it dies silently.
+    pub(crate) fn on_death(&self, announce: impl FnOnce() + Send + 'static) {
+        if let Some(obituaries) = &mut *self.0.obituaries.lock() {
+            obituaries.push(Box::new(announce));
+        }
+    }
+
+    pub(crate) fn suppress_halt(&self) {
+        self.0.halt_suppressed.store(true, Ordering::SeqCst);
+    }
+
+    pub(crate) fn is_halt_suppressed(&self) -> bool {
+        self.0.halt_suppressed.load(Ordering::SeqCst)
+    }
+
+    /// Stops the node and never returns, unless halting is suppressed.
+    pub(crate) async fn halt(&self) {
+        if !self.is_halt_suppressed() {
+            self.stop(NodeState::Halted);
+            future::pending().await
+        }
+    }
+
+    pub(crate) fn lock(&self) -> Option<LockId> {
+        self.0.lock.lock().as_ref().map(|(lock, _)| lock.clone())
+    }
+
+    /// Whether the node has taken its lock, or a place in the queue for it.
+    pub(crate) fn has_registered(&self) -> bool {
+        self.0.is_queued.load(Ordering::SeqCst) || self.lock().is_some()
+    }
+
+    pub(crate) fn queued_for_lock(&self) {
+        if !self.0.is_queued.swap(true, Ordering::SeqCst) {
+            self.emit(EventKind::LockQueued);
+        }
+    }
+
+    pub(crate) fn acquired_lock(&self, lock: &LockId) {
+        *self.0.lock.lock() = Some((lock.clone(), false));
+        self.emit(EventKind::LockAcquired { lock: lock.clone() });
+    }
+
+    /// Reports that the node's lock is gone, and [halts](Self::halt).
+    pub(crate) async fn lost_lock(&self, detected_by: LossDetection) {
+        let known = self.0.lock.lock().as_mut().map(|(_, known)| std::mem::replace(known, true));
+        if known != Some(true) {
+            self.emit(EventKind::LockLost { detected_by });
+        }
+        self.halt().await;
+    }
+
+    /// Gives a trap the chance to hold this task, to pause or kill this node, or to fail the step.
+    pub(crate) async fn breakpoint(&self, at: Breakpoint, table: Option<TableId>) -> Result<()> {
+        let site = Site { node: self.id(), peer: None, table, paths: &[] };
+        if self.passes(Point::Breakpoint(at), site).await {
+            return Ok(());
+        }
+        Err(error!(Injected, "a trap failed {} at {at:?}", self.id()))
+    }
+
+    /// Whether the step or message at `point` goes ahead, once any trap lets it.
+    pub(crate) async fn passes(&self, point: Point, site: Site<'_>) -> bool {
+        match self.world().traps.spring(point, &site) {
+            None => true,
+            Some(sprung) => Box::pin(sprung.act(self)).await,
+        }
+    }
+}
+
+impl fmt::Debug for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({:?})", self.instance(), self.state())
+    }
+}

@@ -1,0 +1,210 @@
+//! Traps: what a test has asked to happen at a breakpoint or to a message.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{fmt, future};
+
+use parking_lot::Mutex;
+
+use super::{Breakpoint, Call, EventKind, Node, Watched, World};
+use crate::Result;
+use crate::error::error;
+use crate::schema::{NodeId, NodeKind, TableId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Point {
+    Breakpoint(Breakpoint),
+    Request(Call),
+    Reply(Call),
+}
+
+/// Who is passing a point, and about what.
+#[derive(Clone, Copy)]
+pub(crate) struct Site<'a> {
+    /// The node at the breakpoint, or the caller.
+    pub(crate) node: NodeId,
+    /// The node that was called.
+    pub(crate) peer: Option<NodeId>,
+    pub(crate) table: Option<TableId>,
+    pub(crate) paths: &'a [&'a str],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Action {
+    Hold,
+    Pause,
+    Kill,
+    /// Fails the step, or drops the message.
+    Fail,
+}
+
+/// Which passes of a point a trap takes.
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    pub(crate) node: Option<NodeId>,
+    pub(crate) peer: Option<NodeId>,
+    pub(crate) table: Option<TableId>,
+    pub(crate) path_prefix: Option<String>,
+    pub(crate) skip: usize,
+    pub(crate) times: usize,
+}
+
+impl Default for Rule {
+    fn default() -> Self {
+        Self { node: None, peer: None, table: None, path_prefix: None, skip: 0, times: 1 }
+    }
+}
+
+impl Rule {
+    /// Counts a pass at `site`, and says whether to take it.
+    fn takes(&mut self, site: &Site<'_>) -> bool {
+        let has_path = |prefix: &String| site.paths.iter().any(|path| path.starts_with(prefix));
+        let matches = self.times > 0
+            && self.node.is_none_or(|node| node == site.node)
+            && self.peer.is_none_or(|peer| Some(peer) == site.peer)
+            && self.table.is_none_or(|table| Some(table) == site.table)
+            && self.path_prefix.as_ref().is_none_or(has_path);
+        let takes = matches && self.skip == 0;
+        self.skip = self.skip.saturating_sub(matches.into());
+        self.times -= usize::from(takes);
+        takes
+    }
+}
+
+/// One pass that a [`Trap`] took.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The node at the breakpoint, or the one that made the call.
+    pub node: NodeId,
+    /// The table that the step or call is about, if any.
+    pub table: Option<TableId>,
+}
+
+struct Armed {
+    point: Point,
+    action: Action,
+    rule: Mutex<Rule>,
+    progress: Watched<Progress>,
+}
+
+#[derive(Default)]
+struct Progress {
+    first_hit: Option<Hit>,
+    hits: usize,
+    is_released: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Traps {
+    any: AtomicBool,
+    armed: Mutex<Vec<Arc<Armed>>>,
+}
+
+impl Traps {
+    pub(crate) fn is_empty(&self) -> bool {
+        !self.any.load(Ordering::Acquire)
+    }
+
+    pub(crate) fn is_armed(&self, point: Point) -> bool {
+        self.armed.lock().iter().any(|trap| trap.point == point)
+    }
+
+    /// Finds the oldest trap that takes this pass.
+    pub(super) fn spring(&self, point: Point, site: &Site<'_>) -> Option<Sprung> {
+        if self.is_empty() || site.node.kind == NodeKind::Observer {
+            return None;
+        }
+        let armed = self.armed.lock();
+        let trap = armed.iter().find(|trap| trap.point == point && trap.rule.lock().takes(site))?;
+        Some(Sprung { trap: trap.clone(), hit: Hit { node: site.node, table: site.table } })
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Vec<Arc<Armed>>)) {
+        let mut armed = self.armed.lock();
+        change(&mut armed);
+        self.any.store(!armed.is_empty(), Ordering::Release);
+    }
+}
+
+pub(super) struct Sprung {
+    trap: Arc<Armed>,
+    hit: Hit,
+}
+
+impl Sprung {
+    /// Does to the current task of `node` what the trap asks. Returns whether to go ahead.
+    pub(super) async fn act(self, node: &Node) -> bool {
+        let Self { trap, hit } = self;
+        let event = match trap.point {
+            Point::Breakpoint(breakpoint) => EventKind::BreakpointHit { breakpoint },
+            Point::Request(call) => EventKind::RequestIntercepted { call },
+            Point::Reply(call) => EventKind::ReplyIntercepted { call },
+        };
+        node.world().emit(hit.node, event);
+        match trap.action {
+            Action::Pause => drop(node.pause()),
+            Action::Kill => node.kill(),
+            Action::Hold | Action::Fail => {}
+        }
+        trap.progress.update(|progress| {
+            progress.hits += 1;
+            progress.first_hit.get_or_insert(hit);
+        });
+        match trap.action {
+            Action::Hold => trap.progress.wait_for(|p| p.is_released.then_some(())).await,
+            Action::Pause => tokio::task::yield_now().await,
+            Action::Kill => future::pending().await,
+            Action::Fail => return false,
+        }
+        true
+    }
+}
+
+/// An armed [breakpoint](crate::MiniCluster::at) or [interception](crate::MiniCluster::intercept).
+/// Dropping it disarms it, and lets go of whatever it holds.
+#[must_use = "a trap is disarmed when it is dropped"]
+pub struct Trap {
+    world: Arc<World>,
+    armed: Arc<Armed>,
+}
+
+impl Trap {
+    pub(crate) fn arm(world: Arc<World>, point: Point, rule: Rule, action: Action) -> Self {
+        let armed =
+            Arc::new(Armed { point, action, rule: rule.into(), progress: Watched::default() });
+        world.traps.change(|traps| traps.push(armed.clone()));
+        Self { world, armed }
+    }
+
+    /// Waits, for at most the operation timeout, until the trap has taken a pass. Returns the first.
+    pub async fn reached(&self) -> Result<Hit> {
+        let timeout = self.world.config.operation_timeout;
+        let hit = self.armed.progress.wait_for(|progress| progress.first_hit.clone());
+        tokio::time::timeout(timeout, hit)
+            .await
+            .map_err(|_| error!(TimedOut, "timed out after {timeout:?} waiting for {self:?}"))
+    }
+
+    /// How many passes it has taken.
+    pub fn hits(&self) -> usize {
+        self.armed.progress.read(|progress| progress.hits)
+    }
+
+    /// Disarms the trap and lets held tasks and messages go on. A node that it paused stays paused.
+    pub fn release(self) {}
+}
+
+impl Drop for Trap {
+    fn drop(&mut self) {
+        self.world.traps.change(|traps| traps.retain(|trap| !Arc::ptr_eq(trap, &self.armed)));
+        self.armed.progress.update(|progress| progress.is_released = true);
+    }
+}
+
+impl fmt::Debug for Trap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a trap at {:?}", self.armed.point)?;
+        self.armed.rule.lock().node.map_or(Ok(()), |node| write!(f, " on {node}"))
+    }
+}

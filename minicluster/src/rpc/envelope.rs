@@ -1,0 +1,103 @@
+//! Writing a request's envelope, and checking it on arrival.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+use tonic::{Request, Response, Status};
+use tracing::Instrument;
+
+use super::Method;
+use super::proto::{ReplyEnvelope, RequestEnvelope};
+use crate::Result;
+use crate::error::error;
+use crate::node::{Attempt, Node};
+use crate::schema::{Instance, LockId};
+
+const PROTOCOL_VERSION: u32 = 1;
+
+pub(super) fn request(
+    caller: &Node,
+    target: Instance,
+    attempt: Attempt,
+    lock: &Option<LockId>,
+) -> RequestEnvelope {
+    RequestEnvelope {
+        protocol_version: PROTOCOL_VERSION,
+        target: target.node.to_string(),
+        incarnation: target.incarnation,
+        request_id: caller.serial(),
+        deadline: caller.world().clock.to_wall(attempt.deadline),
+        trace_id: attempt.trace_id,
+        lock: lock.as_ref().map(LockId::to_string),
+    }
+}
+
+/// What a handler knows of its caller.
+#[derive(Clone, Debug)]
+pub(crate) struct Caller {
+    pub(crate) deadline: Instant,
+    /// The lock that the caller says it holds.
+    pub(crate) lock: Option<LockId>,
+}
+
+impl Caller {
+    fn admit(node: &Node, envelope: RequestEnvelope) -> Result<Self> {
+        let RequestEnvelope { protocol_version: version, target, incarnation, .. } = envelope;
+        if version != PROTOCOL_VERSION {
+            return Err(error!(
+                Unsupported,
+                "the request has protocol version {version}, and {} speaks {PROTOCOL_VERSION}",
+                node.id()
+            ));
+        }
+        let me = node.instance();
+        if target.parse() != Ok(me.node) || ![0, me.incarnation].contains(&incarnation) {
+            return Err(error!(NotServing, "this is {me}, not {target}.{incarnation}"));
+        }
+        let deadline = node.world().clock.to_instant(envelope.deadline);
+        let caller = Self { deadline, lock: envelope.lock.map(|path| LockId(path.into())) };
+        caller.check_deadline()?;
+        Ok(caller)
+    }
+
+    /// When to stop waiting and answer, so that the caller hears why and does not time out.
+    pub(crate) fn patience(&self) -> Instant {
+        let now = Instant::now();
+        let left = self.deadline.saturating_duration_since(now);
+        now + (left / 2).saturating_sub(Duration::from_millis(2))
+    }
+
+    /// Fails once the caller may have given up on this attempt and made another.
+    pub(crate) fn check_deadline(&self) -> Result<()> {
+        if Instant::now() >= self.deadline {
+            return Err(error!(Unavailable, "the request's deadline has passed"));
+        }
+        Ok(())
+    }
+}
+
+/// Runs `handler` if the envelope is in order, and puts any error in the reply's envelope.
+pub(crate) async fn serve<M: Method, F: Future<Output = Result<M::Reply>>>(
+    node: &Node,
+    request: Request<M>,
+    handler: impl FnOnce(Caller, M) -> F,
+) -> Result<Response<M::Reply>, Status> {
+    let mut request = request.into_inner();
+    let envelope = request.envelope().take().unwrap_or_default();
+    let span = tracing::debug_span!(
+        "serve",
+        node = %node.id(),
+        call = ?M::CALL,
+        trace_id = envelope.trace_id,
+        request_id = envelope.request_id,
+    );
+    let result = match Caller::admit(node, envelope) {
+        Ok(caller) => handler(caller, request).instrument(span).await,
+        Err(error) => Err(error),
+    };
+    Ok(Response::new(result.unwrap_or_else(|error| {
+        let mut reply = M::Reply::default();
+        *M::reply_envelope(&mut reply) = Some(ReplyEnvelope { failure: Some(error.into()) });
+        reply
+    })))
+}

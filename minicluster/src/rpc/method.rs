@@ -1,0 +1,65 @@
+//! Ties each request type to its generated client method.
+
+use tonic::Status;
+
+use super::network::Channel;
+use super::proto::manager_client::ManagerClient;
+use super::proto::tablet_server_client::TabletServerClient;
+use super::proto::*;
+use crate::node::Call;
+use crate::schema::TableId;
+
+pub(crate) trait Method: Send + Sized {
+    type Reply: Default + Send;
+    const CALL: Call;
+    /// Whether the caller has to wonder what an unanswered request did.
+    const HAS_EFFECT: bool =
+        matches!(Self::CALL, Call::Write | Call::ConditionalWrite | Call::Admin);
+
+    fn envelope(&mut self) -> &mut Option<RequestEnvelope>;
+    fn reply_envelope(reply: &mut Self::Reply) -> &mut Option<ReplyEnvelope>;
+    /// The table that traps see the request as being about.
+    fn table(&self) -> Option<TableId>;
+    fn send(self, channel: Channel) -> impl Future<Output = Result<Self::Reply, Status>> + Send;
+}
+
+macro_rules! methods {
+    ($($call:ident: $client:ident::$method:ident($request:ty) -> $reply:ty, $table:expr;)*) => {$(
+        impl Method for $request {
+            type Reply = $reply;
+            const CALL: Call = Call::$call;
+
+            fn envelope(&mut self) -> &mut Option<RequestEnvelope> {
+                &mut self.envelope
+            }
+
+            fn reply_envelope(reply: &mut $reply) -> &mut Option<ReplyEnvelope> {
+                &mut reply.envelope
+            }
+
+            fn table(&self) -> Option<TableId> {
+                let table: fn(&Self) -> Option<u64> = $table;
+                table(self).map(TableId)
+            }
+
+            async fn send(self, channel: Channel) -> Result<$reply, Status> {
+                let mut client = $client::new(channel).max_decoding_message_size(usize::MAX);
+                client.$method(self).await.map(tonic::Response::into_inner)
+            }
+        }
+    )*};
+}
+
+methods! {
+    Get: TabletServerClient::get(GetRequest) -> GetReply, |r| Some(r.table);
+    Scan: TabletServerClient::scan(ScanRequest) -> ScanReply, |r| Some(r.table);
+    Write: TabletServerClient::write(WriteRequest) -> WriteReply, |r| Some(r.table);
+    ConditionalWrite: TabletServerClient::conditional_write(ConditionalWriteRequest)
+        -> ConditionalWriteReply, |r| Some(r.table);
+    Flush: TabletServerClient::flush(FlushRequest) -> FlushReply, |r| Some(r.table);
+    Status: TabletServerClient::status(StatusRequest) -> StatusReply, |_| None;
+    Load: TabletServerClient::load(LoadRequest) -> EmptyReply, |r| Some(r.tablet.as_ref()?.table);
+    Unload: TabletServerClient::unload(UnloadRequest)
+        -> EmptyReply, |r| Some(r.tablet.as_ref()?.table);
+    Admin: ManagerClient::admin(AdminRequest) -> AdminReply, |_| None;
+}

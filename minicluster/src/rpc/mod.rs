@@ -1,0 +1,120 @@
+//! Remote procedure calls: generated tonic clients and services over an in-process [`Network`].
+//!
+//! [`Rpc::call`] puts a request in its envelope, and [`serve`] takes it out on the other side.
+//! Between them the message is really encoded, and its handler is a task of the target node: it
+//! waits while that node is paused, dies with it, and outlives a caller that has given up.
+
+mod convert;
+mod envelope;
+mod method;
+mod network;
+mod validate;
+
+use std::sync::Arc;
+
+pub(crate) use self::envelope::{Caller, serve};
+pub(crate) use self::method::Method;
+pub(crate) use self::network::Network;
+use self::network::{Channel, Unreachable};
+pub(crate) use self::validate::{validate_column, validate_row, validate_rows, validate_splits};
+use crate::error::error;
+use crate::node::{Attempt, Node, NodeState};
+use crate::schema::{Instance, LockId, limits};
+use crate::{Error, ErrorKind, Result};
+
+/// The largest request that a server decodes: a full batch and one more mutation, with room to spare.
+pub(crate) const MAX_REQUEST_BYTES: usize = 4 * limits::MAX_MUTATION_BYTES;
+
+#[allow(clippy::all, missing_docs, reason = "generated")]
+pub(crate) mod proto {
+    tonic::include_proto!("minicluster.v1");
+}
+
+/// A node's access to the network.
+#[derive(Clone)]
+pub(crate) struct Rpc {
+    node: Node,
+    network: Arc<Network>,
+    lock: Option<LockId>,
+}
+
+impl Rpc {
+    pub(crate) fn new(node: Node, network: Arc<Network>) -> Self {
+        Self { node, network, lock: None }
+    }
+
+    /// Names `lock` in every request, so that the callee can check it.
+    pub(crate) fn holding(self, lock: LockId) -> Self {
+        Self { lock: Some(lock), ..self }
+    }
+
+    pub(crate) fn network(&self) -> &Arc<Network> {
+        &self.network
+    }
+
+    /// Makes one call. It returns only after a reply, the target's death or the attempt's deadline,
+    /// so an attempt that is given up can no longer take effect.
+    ///
+    /// A transient error reads "tserver-1, which is paused"; [`Error::introduced`] completes it.
+    pub(crate) async fn call<M: Method>(
+        &self,
+        target: Instance,
+        attempt: Attempt,
+        mut request: M,
+    ) -> Result<M::Reply> {
+        self.node.ensure_alive()?;
+        *request.envelope() = Some(envelope::request(&self.node, target, attempt, &self.lock));
+        let channel = Channel::new(&self.network, self.node.id(), target, M::CALL, request.table());
+
+        let unanswered =
+            if M::HAS_EFFECT { ErrorKind::UnknownOutcome } else { ErrorKind::Unavailable };
+        let kind = match tokio::time::timeout_at(attempt.deadline, request.send(channel)).await {
+            Ok(Ok(mut reply)) => {
+                return match M::reply_envelope(&mut reply).take().and_then(|e| e.failure) {
+                    Some(failure) => Err(refusal(target, failure)),
+                    None => Ok(reply),
+                };
+            }
+            Ok(Err(status)) => match Unreachable::from_status(&status) {
+                Some(Unreachable::Refused) => ErrorKind::Unavailable,
+                Some(Unreachable::Reset) => unanswered,
+                None => return Err(error!(Internal, "{} answered {status}", target.node)),
+            },
+            Err(_) => unanswered,
+        };
+        Err(Error::new(kind, format_args!("{}, which {}", target.node, self.diagnose(target))))
+    }
+
+    /// Why `target` might not answer. For messages only: no node may act on this knowledge.
+    fn diagnose(&self, target: Instance) -> String {
+        match self.node.world().node(target.node) {
+            None => "does not exist".into(),
+            Some(node) if ![0, node.instance().incarnation].contains(&target.incarnation) => {
+                "has been restarted".into()
+            }
+            Some(node) if node.state() == NodeState::Running => "did not answer".into(),
+            Some(node) => node.state().to_string(),
+        }
+    }
+}
+
+/// The error that `server` answered with, in the form that [`Rpc::call`] promises.
+pub(crate) fn refusal(server: Instance, failure: proto::Failure) -> Error {
+    match Error::from(failure) {
+        error if error.is_transient() => {
+            Error::new(error.kind(), format_args!("{}, which answered: {error}", server.node))
+        }
+        error => error,
+    }
+}
+
+impl Error {
+    /// Puts words such as "the tablet is on" before a transient error from [`Rpc::call`].
+    pub(crate) fn introduced(self, words: impl std::fmt::Display) -> Self {
+        if self.is_transient() {
+            Self::new(self.kind(), format_args!("{words} {self}"))
+        } else {
+            self
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The in-process network: which node listens where, and the channel that carries one call.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::error::Error as _;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::{fmt, future};
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+use tonic::body::Body;
+use tonic::codegen::Service;
+use tonic::codegen::http::{Request, Response};
+
+use crate::node::{Call, Node, Point, Site};
+use crate::schema::{Instance, NodeId, TableId};
+
+type Reply = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+
+#[derive(Clone)]
+struct Port {
+    node: Node,
+    service: Arc<dyn Fn(Request<Body>) -> Reply + Send + Sync>,
+}
+
+#[derive(Default)]
+pub(crate) struct Network {
+    ports: Mutex<BTreeMap<NodeId, Port>>,
+}
+
+impl Network {
+    /// Serves requests to `node` with a generated tonic service, until the node dies.
+    pub(crate) fn listen<S>(self: &Arc<Self>, node: &Node, service: S)
+    where
+        S: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future = Reply>,
+        S: Clone + Send + Sync + 'static,
+    {
+        let service = Arc::new(move |request| service.clone().call(request));
+        self.ports.lock().insert(node.id(), Port { node: node.clone(), service });
+        let listener = Listener { network: self.clone(), instance: node.instance() };
+        node.spawn(async move {
+            let _listener = listener;
+            future::pending().await
+        });
+    }
+}
+
+/// Closes a port when its node's tasks are dropped, as the kernel does for a dead process.
+struct Listener {
+    network: Arc<Network>,
+    instance: Instance,
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        let mut ports = self.network.ports.lock();
+        let id = self.instance.node;
+        let is_mine = ports.get(&id).is_some_and(|port| port.node.instance() == self.instance);
+        let closed = is_mine.then(|| ports.remove(&id));
+        drop(ports);
+        drop(closed);
+    }
+}
+
+/// Why a call got no reply.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Unreachable {
+    /// Nobody listens: the request went nowhere.
+    Refused,
+    /// The target died while it had the request.
+    Reset,
+}
+
+impl Unreachable {
+    pub(super) fn from_status(status: &tonic::Status) -> Option<Self> {
+        status.source()?.downcast_ref().copied()
+    }
+}
+
+impl fmt::Display for Unreachable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Refused => "connection refused",
+            Self::Reset => "connection reset",
+        })
+    }
+}
+
+impl std::error::Error for Unreachable {}
+
+/// The tower service under a generated client. It runs the target's service on the target's node.
+pub(crate) struct Channel {
+    port: Option<Port>,
+    call: Call,
+    site: Site<'static>,
+}
+
+impl Channel {
+    pub(super) fn new(
+        network: &Network,
+        from: NodeId,
+        to: Instance,
+        call: Call,
+        table: Option<TableId>,
+    ) -> Self {
+        let port = network.ports.lock().get(&to.node).cloned();
+        Self { port, call, site: Site { node: from, peer: Some(to.node), table, paths: &[] } }
+    }
+}
+
+impl Service<Request<Body>> for Channel {
+    type Response = Response<Body>;
+    type Error = Unreachable;
+    type Future = BoxFuture<'static, Result<Response<Body>, Unreachable>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Unreachable>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<Body>) -> Self::Future {
+        let (call, site) = (self.call, self.site);
+        let (mut sender, receiver) = oneshot::channel();
+        let is_accepted = self.port.take().is_some_and(|Port { node, service }| {
+            node.clone().spawn(async move {
+                if node.passes(Point::Request(call), site).await {
+                    let Ok(reply) = service(request).await;
+                    if node.passes(Point::Reply(call), site).await {
+                        return drop(sender.send(reply));
+                    }
+                }
+                // A dropped message is silence: only a timeout or this node's death ends the wait.
+                sender.closed().await;
+            })
+        });
+        let failure = if is_accepted { Unreachable::Reset } else { Unreachable::Refused };
+        Box::pin(async move { receiver.await.map_err(|_| failure) })
+    }
+}

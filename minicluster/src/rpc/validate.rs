@@ -1,0 +1,91 @@
+//! The checks on keys and mutations. Clients make them to fail early, servers to be sure.
+
+use bytes::Bytes;
+use minicluster_storage::RowRange;
+
+use super::proto::change::Kind;
+use super::proto::{Change, Condition, Mutation};
+use crate::Result;
+use crate::error::error;
+use crate::schema::limits::{self, check};
+use crate::schema::{TableId, metadata_key};
+
+/// What each change counts for besides its bytes: about what its timestamps and framing take.
+const CHANGE_OVERHEAD: usize = 32;
+
+pub(crate) fn validate_row(table: TableId, row: &[u8]) -> Result<()> {
+    let overhead = if table == TableId::METADATA { metadata_key::OVERHEAD } else { 0 };
+    check("row", row.len(), limits::MAX_ROW_BYTES + overhead)
+}
+
+pub(crate) fn validate_column(family: &[u8], qualifier: &[u8]) -> Result<()> {
+    check("family", family.len(), limits::MAX_FAMILY_BYTES)?;
+    check("qualifier", qualifier.len(), limits::MAX_QUALIFIER_BYTES)
+}
+
+pub(crate) fn validate_splits(splits: &[Bytes]) -> Result<()> {
+    let (count, limit) = (splits.len(), limits::MAX_SPLITS);
+    if count > limit {
+        return Err(error!(TooLarge, "there are {count} split points; the limit is {limit}"));
+    }
+    if splits.iter().any(Bytes::is_empty) {
+        return Err(error!(InvalidInput, "a split point cannot be empty: no row sorts before it"));
+    }
+    splits.iter().try_for_each(|split| check("split point", split.len(), limits::MAX_ROW_BYTES))?;
+    check("list of split points", splits.iter().map(Bytes::len).sum(), limits::MAX_MUTATION_BYTES)
+}
+
+pub(crate) fn validate_rows(rows: &RowRange) -> Result<()> {
+    if rows.end().is_some_and(|end| end < rows.start()) {
+        return Err(error!(InvalidInput, "the range {rows} is reversed: it ends before it starts"));
+    }
+    // A bound may be the successor of a row, which is a byte longer.
+    let limit = limits::MAX_ROW_BYTES + metadata_key::OVERHEAD + 1;
+    rows.end()
+        .into_iter()
+        .chain([rows.start()])
+        .try_for_each(|row| check("bound", row.len(), limit))
+}
+
+impl Mutation {
+    /// The row counts once for each change, since that is how it is stored.
+    pub(crate) fn size(&self) -> usize {
+        let size = |c: &Change| c.family.len() + c.qualifier.len() + c.value.len();
+        self.changes.iter().map(|change| self.row.len() + size(change) + CHANGE_OVERHEAD).sum()
+    }
+
+    pub(crate) fn validate(&self, table: TableId, conditions: &[Condition]) -> Result<()> {
+        validate_row(table, &self.row)?;
+        if self.changes.is_empty() {
+            return Err(error!(InvalidInput, "the mutation has no changes"));
+        }
+        if self.ttl == Some(0) {
+            return Err(error!(InvalidInput, "a ttl must be at least 1ms"));
+        }
+        self.changes.iter().try_for_each(Change::validate)?;
+        let mut size = self.size();
+        for Condition { column, value } in conditions {
+            let column = column.clone().unwrap_or_default();
+            validate_column(&column.family, &column.qualifier)?;
+            let value = value.as_deref().unwrap_or_default();
+            size += column.family.len() + column.qualifier.len() + value.len() + CHANGE_OVERHEAD;
+        }
+        check("mutation", size, limits::MAX_MUTATION_BYTES)
+    }
+}
+
+impl Change {
+    fn validate(&self) -> Result<()> {
+        if Kind::try_from(self.kind).is_err() {
+            return Err(error!(Unsupported, "a change is of the unknown kind {}", self.kind));
+        }
+        validate_column(&self.family, &self.qualifier)?;
+        check("value", self.value.len(), limits::MAX_VALUE_BYTES)?;
+        match self.timestamp {
+            Some(newest) if newest < self.oldest => {
+                Err(error!(InvalidInput, "the timestamps {}..={newest} are reversed", self.oldest))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Finds the tablet that holds a row.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+
+use super::{Extent, TableId};
+
+/// A value for each of some tablets that do not overlap.
+#[derive(Debug)]
+pub(crate) struct ExtentMap<T>(BTreeMap<TableId, BTreeMap<Bytes, (Extent, T)>>);
+
+impl<T> Default for ExtentMap<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<T> ExtentMap<T> {
+    pub(crate) fn find(&self, table: TableId, row: &[u8]) -> Option<&T> {
+        self.entry(table, row).map(|(_, value)| value)
+    }
+
+    pub(crate) fn get(&self, extent: &Extent) -> Option<&T> {
+        let (found, value) = self.entry(extent.table, extent.rows.start())?;
+        (found == extent).then_some(value)
+    }
+
+    fn entry(&self, table: TableId, row: &[u8]) -> Option<&(Extent, T)> {
+        use std::ops::Bound::{Included, Unbounded};
+        let mut at_or_before = self.0.get(&table)?.range::<[u8], _>((Unbounded, Included(row)));
+        at_or_before.next_back().map(|(_, entry)| entry).filter(|(e, _)| e.rows.contains(row))
+    }
+
+    /// The entries that share a row with `extent`, in order.
+    pub(crate) fn overlapping(&self, extent: &Extent) -> impl Iterator<Item = &(Extent, T)> {
+        let start = extent.rows.start();
+        let first = self.entry(extent.table, start).map_or(start, |(first, _)| first.rows.start());
+        let from_first = self.0.get(&extent.table).map(|table| table.range(first.clone()..));
+        let entries = from_first.into_iter().flatten().map(|(_, entry)| entry);
+        entries.take_while(|(other, _)| other.overlaps(extent))
+    }
+
+    /// Adds an entry, in place of all that it overlaps.
+    pub(crate) fn insert(&mut self, extent: Extent, value: T) {
+        let replaced: Vec<_> = self.overlapping(&extent).map(|(other, _)| other.clone()).collect();
+        replaced.iter().for_each(|other| self.remove(other));
+        let table = self.0.entry(extent.table).or_default();
+        table.insert(extent.rows.start().clone(), (extent, value));
+    }
+
+    pub(crate) fn remove(&mut self, extent: &Extent) {
+        if self.get(extent).is_some() {
+            let table = self.0.entry(extent.table).or_default();
+            table.remove(extent.rows.start());
+            if table.is_empty() {
+                self.0.remove(&extent.table);
+            }
+        }
+    }
+
+    pub(crate) fn values(&self) -> impl Iterator<Item = &T> {
+        self.0.values().flat_map(BTreeMap::values).map(|(_, value)| value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_replaces_exactly_those_that_it_overlaps() {
+        let (table, other) = (TableId(1), TableId(2));
+        let mut map = ExtentMap::default();
+        let splits = ["c", "f", "k", "p"].map(Bytes::from);
+        for (index, extent) in Extent::whole(table).divide(&splits).into_iter().enumerate() {
+            map.insert(extent, index);
+        }
+        map.insert(Extent::whole(other), 7);
+        map.insert(Extent { table, rows: ("d".."k").into() }, 9);
+
+        let found =
+            ["", "c", "d", "j", "k", "z"].map(|row| map.find(table, row.as_bytes()).copied());
+        assert_eq!(found, [Some(0), None, Some(9), Some(9), Some(3), Some(4)]);
+        assert_eq!(map.find(other, b"d"), Some(&7));
+    }
+}

@@ -1,0 +1,31 @@
+//! The largest things that a cluster accepts. Larger data is refused with
+//! [`TooLarge`](crate::ErrorKind::TooLarge), and changes nothing.
+
+use crate::Result;
+use crate::error::error;
+
+/// A row key or split point: 64 KiB.
+pub const MAX_ROW_BYTES: usize = 64 << 10;
+/// A column family: 1 KiB.
+pub const MAX_FAMILY_BYTES: usize = 1 << 10;
+/// A column qualifier: 64 KiB.
+pub const MAX_QUALIFIER_BYTES: usize = 64 << 10;
+/// A value: 32 MiB.
+pub const MAX_VALUE_BYTES: usize = 32 << 20;
+/// A mutation with its conditions, by [`Mutation::size`](crate::Mutation::size): 64 MiB.
+pub const MAX_MUTATION_BYTES: usize = 64 << 20;
+/// A table's name: 255 bytes.
+pub const MAX_TABLE_NAME_BYTES: usize = 255;
+/// The split points of one request: 100,000, of at most [`MAX_MUTATION_BYTES`] together.
+pub const MAX_SPLITS: usize = 100_000;
+/// The families that a table gives settings of their own: 100. Others need no declaring.
+pub const MAX_DECLARED_FAMILIES: usize = 100;
+/// The managers, and the tablet servers, that a cluster starts with: 1,000 of each.
+pub const MAX_NODES: usize = 1000;
+
+pub(crate) fn check(what: &str, size: usize, limit: usize) -> Result<()> {
+    if size > limit {
+        return Err(error!(TooLarge, "the {what} is {size} bytes long; the limit is {limit}"));
+    }
+    Ok(())
+}

@@ -1,0 +1,103 @@
+//! A table's record in ZooKeeper.
+
+use std::collections::BTreeMap;
+
+use minicluster_storage as storage;
+use serde::{Deserialize, Serialize};
+
+use super::record::Text;
+use super::{TransactionId, limits};
+use crate::Result;
+use crate::error::error;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct TableRecord {
+    pub(crate) name: String,
+    pub(crate) state: TableState,
+    pub(crate) settings: TableSettings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum TableState {
+    /// Its name is taken, but clients do not see it yet.
+    Creating,
+    Online,
+    /// Its name is free again, and this transaction is removing the rest.
+    Deleting(TransactionId),
+}
+
+impl TableRecord {
+    /// Whether clients see the table.
+    pub(crate) fn is_visible(&self) -> bool {
+        self.state == TableState::Online
+    }
+
+    pub(crate) fn validate_name(name: &str) -> Result<()> {
+        limits::check("table name", name.len(), limits::MAX_TABLE_NAME_BYTES)?;
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        if name.starts_with(is_plain) && name.chars().all(|c| is_plain(c) || ".-".contains(c)) {
+            return Ok(());
+        }
+        Err(error!(
+            InvalidInput,
+            "{name:?} is not a table name: use ASCII letters, digits and '_', and after the first \
+             character also '.' and '-'"
+        ))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct TableSettings {
+    pub(crate) default: Retention,
+    pub(crate) families: BTreeMap<Text, Retention>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Retention {
+    pub(crate) max_versions: u32,
+    /// In milliseconds.
+    pub(crate) ttl: Option<u64>,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { max_versions: 1, ttl: None }
+    }
+}
+
+impl TableSettings {
+    fn retentions(&self) -> impl Iterator<Item = &Retention> {
+        self.families.values().chain([&self.default])
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        let (count, limit) = (self.families.len(), limits::MAX_DECLARED_FAMILIES);
+        if count > limit {
+            return Err(error!(TooLarge, "{count} families are declared; the limit is {limit}"));
+        }
+        for family in self.families.keys() {
+            limits::check("family", family.0.len(), limits::MAX_FAMILY_BYTES)?;
+        }
+        self.retentions().try_for_each(|retention| match retention {
+            Retention { max_versions: 0, .. } => {
+                Err(error!(InvalidInput, "max_versions must be at least 1"))
+            }
+            Retention { ttl: Some(0), .. } => {
+                Err(error!(InvalidInput, "a ttl must be at least 1ms"))
+            }
+            _ => Ok(()),
+        })
+    }
+
+    pub(crate) fn keeps_history(&self) -> bool {
+        self.retentions().any(|retention| retention.max_versions > 1)
+    }
+
+    pub(crate) fn policy(&self) -> storage::Policy {
+        let convert = |r: &Retention| storage::Retention::new(r.max_versions, r.ttl);
+        let mut policy = storage::Policy::default();
+        policy.default = convert(&self.default);
+        policy.families = self.families.iter().map(|(f, r)| (f.0.clone(), convert(r))).collect();
+        policy
+    }
+}

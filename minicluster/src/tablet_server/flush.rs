@@ -1,0 +1,137 @@
+//! Flushing: a memtable becomes a file, and the logs that backed it can go.
+//!
+//! One conditional update adds the file and raises the tablet's flushed sequence. Before it, recovery
+//! replays the writes and knows no such file; after it, recovery reads the file and skips them. Logs
+//! stay pinned until then.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use minicluster_storage::{Memtable, RowRange, SortedFileWriter};
+
+use super::TabletServer;
+use super::tablet::{Frozen, Tablet};
+use crate::error::error;
+use crate::node::{Breakpoint, EventKind, Retry};
+use crate::rpc::Caller;
+use crate::rpc::proto::{FlushReply, FlushRequest};
+use crate::schema::{FileRef, Location, TableId, TabletRow, layout};
+use crate::{ErrorKind, Result};
+
+impl TabletServer {
+    pub(super) async fn flush_on_request(
+        self: &Arc<Self>,
+        caller: Caller,
+        request: FlushRequest,
+    ) -> Result<FlushReply> {
+        let tablet = self.tablets.find(TableId(request.table), &request.row, &caller).await?;
+        tablet.ensure_open()?;
+        let flushed = self.flush_tablet(&tablet).await;
+        // A zombie with an empty memtable would otherwise vouch for its successor's writes.
+        self.confirm_lock().await?;
+        flushed?;
+        Ok(FlushReply { envelope: None, resume: tablet.extent.rows.end().cloned() })
+    }
+
+    /// Flushes `tablet` in the background, until that works or the tablet is no longer this server's.
+    pub(super) fn schedule_flush(self: &Arc<Self>, tablet: &Arc<Tablet>) {
+        if tablet.is_flush_scheduled.swap(true, Ordering::SeqCst) {
+            return;
+        }
+        let (server, tablet) = (self.clone(), tablet.clone());
+        self.node.spawn(async move {
+            let mut retry = Retry::forever(&server.node, &"flush");
+            while let Err(error) = server.flush_tablet(&tablet).await {
+                if matches!(error.kind(), ErrorKind::LockLost | ErrorKind::NotServing) {
+                    return;
+                }
+                retry.back_off(&error).await;
+            }
+            tablet.is_flush_scheduled.store(false, Ordering::SeqCst);
+            let is_full = tablet.memtable_size() >= server.node.config().memtable_size;
+            if is_full || server.log.laggards().contains(&tablet.stream) {
+                server.schedule_flush(&tablet);
+            }
+        });
+    }
+
+    /// Deletes the logs that are not needed, and flushes the tablets that keep too many others.
+    pub(super) fn trim_logs(self: &Arc<Self>) {
+        let laggards = self.log.laggards();
+        if !laggards.is_empty() {
+            let tablets = self.tablets.all();
+            let lagging = tablets.iter().filter(|tablet| laggards.contains(&tablet.stream));
+            lagging.for_each(|tablet| self.schedule_flush(tablet));
+        }
+        let server = self.clone();
+        self.node.spawn(async move {
+            if let Err(error) = server.log.release().await {
+                tracing::debug!(node = %server.node.id(), %error, "left a log behind");
+            }
+        });
+    }
+
+    /// Puts every write so far into files.
+    pub(super) async fn flush_tablet(self: &Arc<Self>, tablet: &Tablet) -> Result<()> {
+        let sequence = tablet.sequence().await;
+        let _flushing = tablet.flushing.lock().await;
+        while let Some(frozen) = tablet.freeze(sequence).await {
+            let extent = tablet.extent.clone();
+            if let Err(error) = self.flush_frozen(tablet, &frozen).await {
+                let error = self.diagnose(error).await;
+                self.node.emit(EventKind::FlushFailed { tablet: extent, error: error.clone() });
+                return Err(error);
+            }
+            self.log.unpin(tablet.stream, frozen.sequence);
+            self.node.emit(EventKind::Flushed { tablet: extent });
+            self.trim_logs();
+        }
+        Ok(())
+    }
+
+    async fn flush_frozen(&self, tablet: &Tablet, frozen: &Frozen) -> Result<()> {
+        let table = tablet.extent.table;
+        self.node.breakpoint(Breakpoint::BeforeFlushWrite, Some(table)).await?;
+        let file = self.write_file(table, &frozen.memtable).await?;
+        self.node.breakpoint(Breakpoint::BeforeFlushCommit, Some(table)).await?;
+
+        let commit = |row: &mut TabletRow| {
+            if self.is_host(tablet, row) && row.sequence < frozen.sequence {
+                row.files.extend(file.clone());
+                row.sequence = frozen.sequence;
+                row.time = row.time.max(frozen.time);
+            }
+        };
+        let row = self.metadata.update(&tablet.extent, commit).await?;
+        let row = row.filter(|row| self.is_host(tablet, row));
+        let row = row.ok_or_else(|| error!(NotServing, "it no longer hosts {}", tablet.extent))?;
+        self.node.breakpoint(Breakpoint::AfterFlushCommit, Some(table)).await?;
+        tablet.install(&*self.fs, &row).await
+    }
+
+    /// Whether `row` names this very stay of the tablet.
+    pub(super) fn is_host(&self, tablet: &Tablet, row: &TabletRow) -> bool {
+        matches!(
+            &row.location,
+            Some(Location::Current { server, stream }) if *server == self.me && *stream == tablet.stream
+        )
+    }
+
+    /// Writes `memtable` to a new file, unless it is empty.
+    pub(super) async fn write_file(
+        &self,
+        table: TableId,
+        memtable: &Arc<Memtable>,
+    ) -> Result<Option<FileRef>> {
+        let mut entries = memtable.entries().peekable();
+        if entries.peek().is_none() {
+            return Ok(None);
+        }
+        let path = layout::sorted_file(table, &self.node.unique_name());
+        let mut file = SortedFileWriter::create(&*self.fs, &path).await?;
+        for entry in entries {
+            file.append(&entry).await?;
+        }
+        Ok(Some(FileRef { size: file.finish().await?, path, rows: RowRange::all() }))
+    }
+}

@@ -1,0 +1,191 @@
+//! The write-ahead log that all of a server's tablets share: opening, rolling and releasing its files.
+//!
+//! Nothing is appended to a file before its marker is in ZooKeeper, and a marker is created only
+//! together with a check of the server's lock. Once the manager has seen the lock gone, the markers it
+//! lists are therefore all there will ever be: a zombie cannot escape to a new log.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use minicluster_storage::fs::FileSystem;
+use minicluster_storage::log::{LogWriter, Record};
+use minicluster_storage::{self as storage};
+use parking_lot::Mutex;
+use tokio::sync::Mutex as AsyncMutex;
+use zk_emulator::{CreateMode, Op};
+
+use crate::coordination::{ZooKeeper, paths};
+use crate::node::{Breakpoint, EventKind, Node, Retry};
+use crate::rpc::Caller;
+use crate::schema::{LockId, TableId, layout};
+use crate::{Error, ErrorKind, Result};
+
+pub(super) struct SharedLog {
+    zookeeper: ZooKeeper,
+    fs: Arc<dyn FileSystem>,
+    lock: LockId,
+    /// Opened by the first write that needs it.
+    current: AsyncMutex<Option<OpenLog>>,
+    /// Every file that may have a marker, by name and so oldest first.
+    files: Mutex<BTreeMap<String, Usage>>,
+}
+
+struct OpenLog {
+    name: String,
+    writer: LogWriter,
+}
+
+#[derive(Default)]
+struct Usage {
+    is_closed: bool,
+    /// For each stream, the sequence that it must flush before it can do without this file.
+    pins: BTreeMap<u64, u64>,
+}
+
+/// Why a record is not known to be durable.
+pub(super) struct LogFailure {
+    pub(super) error: Error,
+    pub(super) may_be_logged: bool,
+}
+
+impl LogFailure {
+    fn clean(error: Error) -> Self {
+        Self { error, may_be_logged: false }
+    }
+
+    fn in_doubt(error: Error) -> Self {
+        Self { error, may_be_logged: true }
+    }
+}
+
+impl SharedLog {
+    pub(super) fn new(zookeeper: ZooKeeper, fs: Arc<dyn FileSystem>, lock: LockId) -> Self {
+        Self { zookeeper, fs, lock, current: AsyncMutex::default(), files: Mutex::default() }
+    }
+
+    fn node(&self) -> &Node {
+        self.zookeeper.node()
+    }
+
+    /// Makes `record` durable, if that can start before the caller's deadline. Returns whether it
+    /// filled its file.
+    pub(super) async fn append(
+        &self,
+        record: &Record,
+        table: TableId,
+        caller: &Caller,
+    ) -> Result<bool, LogFailure> {
+        let mut current = self.current.lock().await;
+        let log = match &mut *current {
+            Some(log) => log,
+            None => current.insert(Box::pin(self.open()).await.map_err(LogFailure::clean)?),
+        };
+        caller.check_deadline().map_err(LogFailure::clean)?;
+
+        let written = self.write(&mut log.writer, record, table).await;
+        let mut files = self.files.lock();
+        let usage = files.entry(log.name.clone()).or_default();
+        if written.is_ok() {
+            usage.pins.insert(record.stream, record.batch.last_sequence());
+        }
+        // A failed file may end in a torn frame, so it is never appended to again.
+        usage.is_closed = written.is_err() || log.writer.size() >= self.node().config().log_size;
+        if let Some(OpenLog { writer, .. }) = current.take_if(|_| usage.is_closed) {
+            // Should this fail, the lease stays until someone recovers it, as after a crash.
+            self.node().spawn(async move { _ = writer.close().await });
+        }
+        written.map(|()| usage.is_closed)
+    }
+
+    async fn write(
+        &self,
+        writer: &mut LogWriter,
+        record: &Record,
+        table: TableId,
+    ) -> Result<(), LogFailure> {
+        writer.append(record).await.map_err(|error| {
+            use storage::ErrorKind::{LeaseLost, NotFound};
+            let may_be_logged = !matches!(error.kind(), LeaseLost | NotFound);
+            LogFailure { error: error.into(), may_be_logged }
+        })?;
+        let held = self.node().breakpoint(Breakpoint::BeforeLogSync, Some(table)).await;
+        held.map_err(LogFailure::in_doubt)?;
+        writer.sync().await.map_err(|error| LogFailure::in_doubt(error.into()))
+    }
+
+    async fn open(&self) -> Result<OpenLog> {
+        let name = self.node().unique_name();
+        let path = self.path(&name);
+        let opened = async {
+            let writer = LogWriter::create(&*self.fs, &path).await?;
+            self.node().breakpoint(Breakpoint::BeforeLogMarker, None).await?;
+            self.zookeeper.ensure_path(&paths::log_markers(self.node().instance())).await?;
+            let marker = Op::create(&self.marker(&name), "", CreateMode::Persistent);
+            match self.zookeeper.fenced(&self.lock, [marker]).await? {
+                true => Ok(writer),
+                false => Err(Error::new(ErrorKind::Unavailable, "the log's marker was refused")),
+            }
+        };
+        match opened.await {
+            Ok(writer) => {
+                self.node().emit(EventKind::LogOpened { path });
+                Ok(OpenLog { name, writer })
+            }
+            Err(error) if error.is_transient() => {
+                // The marker may exist, and recovery would wait for a file that it names.
+                self.files.lock().insert(name, Usage { is_closed: true, ..Usage::default() });
+                Err(error)
+            }
+            Err(error) => {
+                _ = self.fs.delete(&path).await;
+                Err(error)
+            }
+        }
+    }
+
+    /// Notes that `stream` needs nothing up to `sequence` replayed any more.
+    pub(super) fn unpin(&self, stream: u64, sequence: u64) {
+        for usage in self.files.lock().values_mut() {
+            if usage.pins.get(&stream).is_some_and(|needed| *needed <= sequence) {
+                usage.pins.remove(&stream);
+            }
+        }
+    }
+
+    /// The streams that keep more files alive than the configuration allows.
+    pub(super) fn laggards(&self) -> BTreeSet<u64> {
+        let files = self.files.lock();
+        let pinned = files.values().rev().filter(|usage| !usage.pins.is_empty());
+        let excess = pinned.skip(self.node().config().max_logs - 1).filter(|usage| usage.is_closed);
+        excess.flat_map(|usage| usage.pins.keys().copied()).collect()
+    }
+
+    /// Deletes the closed files that nothing pins. The marker goes first, and only while the lock is
+    /// held, so a file that recovery has listed is never deleted.
+    pub(super) async fn release(&self) -> Result<()> {
+        while let Some(name) = self.take_unused() {
+            let marker = self.marker(&name);
+            let unmark = |_| self.zookeeper.fenced(&self.lock, [Op::delete(&marker, None)]);
+            Retry::forever(self.node(), &"release a log").run(unmark).await?;
+            let path = self.path(&name);
+            self.fs.delete(&path).await?;
+            self.node().emit(EventKind::LogReleased { path });
+        }
+        Ok(())
+    }
+
+    fn take_unused(&self) -> Option<String> {
+        let mut files = self.files.lock();
+        let (name, _) = files.iter().find(|(_, usage)| usage.is_closed && usage.pins.is_empty())?;
+        let name = name.clone();
+        files.remove_entry(&name).map(|(name, _)| name)
+    }
+
+    fn path(&self, name: &str) -> String {
+        layout::log(self.node().instance(), name)
+    }
+
+    fn marker(&self, name: &str) -> String {
+        format!("{}/{name}", paths::log_markers(self.node().instance()))
+    }
+}

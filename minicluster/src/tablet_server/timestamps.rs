@@ -1,0 +1,110 @@
+//! The timestamps that a server assigns.
+//!
+//! They are the clock's milliseconds, except that a row runs ahead where one tick is not enough: a put
+//! must be newer than the delete before it, and in a table that keeps history, than the put before it.
+//! On a paused clock that is the rule, not the exception.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+
+#[derive(Debug)]
+pub(super) struct Timestamps {
+    /// The least timestamp for any row.
+    base: u64,
+    /// The least for rows that are ahead of it.
+    ahead: BTreeMap<Bytes, u64>,
+    greatest: u64,
+    keeps_history: bool,
+}
+
+impl Timestamps {
+    /// Goes on from a tablet's `greatest` timestamp so far.
+    pub(super) fn after(greatest: u64, keeps_history: bool) -> Self {
+        Self { base: greatest.saturating_add(1), ahead: BTreeMap::new(), greatest, keeps_history }
+    }
+
+    pub(super) fn greatest(&self) -> u64 {
+        self.greatest
+    }
+
+    /// Returns the greatest timestamp so far, and moves every row past it. That bounds the memory
+    /// for rows that are ahead, should the clock never move.
+    pub(super) fn checkpoint(&mut self) -> u64 {
+        *self = Self::after(self.greatest, self.keeps_history);
+        self.greatest
+    }
+
+    /// Assigns the timestamps of one mutation of `row`, through `assign`.
+    pub(super) fn stamp(&mut self, row: &[u8], now: u64, assign: impl FnOnce(&mut RowClock)) {
+        if now > self.base {
+            self.base = now;
+            self.ahead.retain(|_, next| *next > now);
+        }
+        let first = self.ahead.get(row).copied().unwrap_or(self.base);
+        let mut clock = RowClock { next: first, last: None, is_after_delete: false };
+        assign(&mut clock);
+
+        let Some(last) = clock.last else { return };
+        self.greatest = self.greatest.max(last);
+        let next = last + u64::from(clock.is_after_delete || self.keeps_history);
+        if next > first {
+            self.ahead.insert(Bytes::copy_from_slice(row), next);
+        }
+    }
+}
+
+/// Gives out one mutation's timestamps.
+pub(super) struct RowClock {
+    next: u64,
+    last: Option<u64>,
+    is_after_delete: bool,
+}
+
+impl RowClock {
+    pub(super) fn put(&mut self) -> u64 {
+        self.next += u64::from(std::mem::take(&mut self.is_after_delete));
+        *self.last.insert(self.next)
+    }
+
+    pub(super) fn delete(&mut self) -> u64 {
+        self.is_after_delete = true;
+        *self.last.insert(self.next)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Stamps a mutation that is written as a string of `p`uts and `d`eletes.
+    fn stamp(timestamps: &mut Timestamps, row: &str, now: u64, changes: &str) -> Vec<u64> {
+        let mut assigned = Vec::new();
+        timestamps.stamp(row.as_bytes(), now, |clock| {
+            assigned.extend(
+                changes.chars().map(|c| if c == 'p' { clock.put() } else { clock.delete() }),
+            );
+        });
+        assigned
+    }
+
+    #[test]
+    fn only_the_row_with_a_delete_runs_ahead_and_only_until_the_clock_catches_up() {
+        let timestamps = &mut Timestamps::after(0, false);
+        assert_eq!(stamp(timestamps, "a", 100, "pdpp"), [100, 100, 101, 101]);
+        assert_eq!(stamp(timestamps, "a", 100, "d"), [101]);
+        assert_eq!(stamp(timestamps, "a", 101, "p"), [102]);
+        assert_eq!(stamp(timestamps, "b", 101, "p"), [101]);
+        assert_eq!(stamp(timestamps, "a", 110, "p"), [110]);
+        assert!(timestamps.ahead.is_empty());
+    }
+
+    #[test]
+    fn with_history_each_mutation_is_a_version() {
+        let timestamps = &mut Timestamps::after(0, true);
+        assert_eq!(stamp(timestamps, "a", 100, "pp"), [100, 100]);
+        assert_eq!(stamp(timestamps, "a", 100, "p"), [101]);
+        assert_eq!(timestamps.checkpoint(), 101);
+        assert_eq!(stamp(timestamps, "a", 100, "p"), [102]);
+    }
+}

@@ -1,0 +1,79 @@
+//! A torn log tail is dropped. Any other damage is an error that names the file, never wrong data.
+
+use minicluster::{ErrorKind, MiniCluster, Result};
+
+use crate::fixture::*;
+
+/// Replaces the one file in `directory` with a changed copy. Returns its path and its old bytes.
+async fn rewrite(
+    cluster: &MiniCluster,
+    directory: &str,
+    change: impl FnOnce(&mut Vec<u8>),
+) -> Result<(String, Vec<u8>)> {
+    let [path] = <[String; 1]>::try_from(files(cluster, directory).await?).unwrap();
+    let fs = cluster.filesystem();
+    let old = fs.open(&path).await?.read_at(0, usize::MAX).await?.to_vec();
+    let mut new = old.clone();
+    change(&mut new);
+    fs.delete(&path).await?;
+    fs.create(&path).await?.append(new.into()).await?;
+    Ok((path, old))
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_torn_log_tail_is_dropped() -> Result<()> {
+    let (cluster, users, server) = users_on(builder(2)).await?;
+    fill(&users, 0..5).await?;
+    rewrite(&cluster, "/logs/tserver-1.1", |log| log.truncate(log.len() - 3)).await?;
+    server.kill();
+    assert_filled(&users, 0..4).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_corrupt_log_keeps_its_tablet_offline_until_it_is_repaired() -> Result<()> {
+    let (cluster, users, server) = users_on(builder(2)).await?;
+    fill(&users, 0..5).await?;
+    let (path, intact) = rewrite(&cluster, "/logs/tserver-1.1", |log| log[100] ^= 1).await?;
+    server.kill();
+    assert_fails(users.get_row(row(0)).await, ErrorKind::Corrupt, &path);
+    assert_fails(cluster.settle().await, ErrorKind::TimedOut, &path);
+
+    rewrite(&cluster, "/logs/tserver-1.1", |log| *log = intact).await?;
+    cluster.settle().await?;
+    assert_filled(&users, 0..5).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_corrupt_sorted_file_fails_reads_with_its_name() -> Result<()> {
+    for in_footer in [false, true] {
+        let (cluster, users, server) = users_on(builder(2)).await?;
+        fill(&users, 0..5).await?;
+        users.flush().await?;
+        let flip = |file: &mut Vec<u8>| {
+            let at = if in_footer { file.len() - 6 } else { 20 };
+            file[at] ^= 1;
+        };
+        let (path, _) = rewrite(&cluster, &format!("/tables/{}", users.id()), flip).await?;
+        server.kill();
+        assert_fails(users.scan(..).await, ErrorKind::Corrupt, &path);
+
+        cluster.client().delete_table("users").await?;
+        cluster.settle().await?;
+        cluster.shutdown().await?;
+    }
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_missing_log_blocks_recovery() -> Result<()> {
+    let (cluster, users, server) = users_on(builder(2)).await?;
+    fill(&users, 0..5).await?;
+    let log = files(&cluster, "/logs/tserver-1.1").await?.remove(0);
+    cluster.filesystem().delete(&log).await?;
+    server.kill();
+    assert_fails(cluster.settle().await, ErrorKind::TimedOut, &log);
+    assert_fails(users.get_row(row(0)).await, ErrorKind::TimedOut, "tserver-1, which was killed");
+    cluster.shutdown().await
+}

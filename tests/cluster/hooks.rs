@@ -1,0 +1,137 @@
+//! The hooks themselves: traps, events, handles and shutdown.
+
+use std::time::Duration;
+
+use minicluster::zk::OpKind;
+use minicluster::{Breakpoint, Call, ErrorKind, EventKind, NodeState, Result, ServiceLock};
+
+use crate::fixture::*;
+
+on_every_runtime!(shutdown_succeeds_with_paused_held_and_zombie_nodes);
+
+async fn shutdown_succeeds_with_paused_held_and_zombie_nodes() -> Result<()> {
+    let (cluster, users, zombie) = users_on(builder(3).managers(2)).await?;
+    zombie.suppress_halt();
+    zombie.delete_lock().await?;
+    cluster.settle().await?;
+    let held = cluster.at(Breakpoint::BeforeLogSync).hold();
+    let write = tokio::spawn(async move { fill(&users, [0]).await });
+    held.reached().await?;
+    cluster.active_manager().await?.pause();
+    cluster.metadata_server().await?.pause();
+
+    cluster.shutdown().await?;
+    assert_fails(write.await.unwrap(), ErrorKind::Stopped, "shut down");
+    assert_eq!(zombie.state(), NodeState::Killed);
+    assert_fails(zombie.restart().await, ErrorKind::Stopped, "shut down");
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_hold_stops_one_task_and_a_pause_the_whole_node() -> Result<()> {
+    for pauses in [false, true] {
+        let (cluster, users, server) = users_on(builder(2)).await?;
+        let impatient =
+            cluster.client().with_timeout(Duration::from_secs(1)).table("users").await?;
+        let trap = cluster.at(Breakpoint::AfterLogSync).on(server.id());
+        let trap = if pauses { trap.pause() } else { trap.hold() };
+        let look = async {
+            assert_eq!(trap.reached().await?.table, Some(users.id()));
+            let read = impatient.get_row(row(0)).await;
+            assert_eq!(
+                read.map_err(|e| e.kind()),
+                if pauses { Err(ErrorKind::TimedOut) } else { Ok(vec![]) }
+            );
+            trap.release();
+            server.resume().check()
+        };
+        tokio::try_join!(biased; fill(&users, [0]), look)?;
+        assert_filled(&users, [0]).await?;
+        cluster.shutdown().await?;
+    }
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_trap_takes_only_the_passes_that_it_was_set_for() -> Result<()> {
+    let (cluster, users, server) = users_on(builder(2)).await?;
+    let other = cluster.new_client().pinned_to(server.id());
+    let pinned = other.table("users").await?;
+    let trap = cluster.intercept(Call::Write).from(other.id()).to(server.id()).skip(1).times(2);
+    let trap = trap.drop_request();
+
+    let mut outcomes = Vec::new();
+    for number in 0..4 {
+        fill(&users, [10 + number]).await?;
+        outcomes.push(fill(&pinned, [number]).await.is_ok());
+    }
+    assert_eq!((outcomes, trap.hits()), (vec![true, false, false, true], 2));
+    assert_filled(&users, [0, 3, 10, 11, 12, 13]).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_whose_lock_request_goes_unanswered_queues_only_once() -> Result<()> {
+    let cluster = builder(1).start().await?;
+    let entry = "/minicluster/tservers/tserver-1.1";
+    let create = cluster.intercept(Call::ZooKeeper(OpKind::Create));
+    let lost = create.path(format!("{entry}/lock")).drop_reply();
+    cluster.add_tablet_server().await?;
+
+    let session = cluster.connect_zookeeper();
+    assert_eq!((lost.hits(), session.get_children(entry).await?.len()), (1, 1));
+    assert_eq!(ServiceLock::holder(&session, entry).await?.unwrap().1, "tserver-1.1");
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_whose_pings_are_lost_loses_its_lock_and_halts() -> Result<()> {
+    let (cluster, users, server) = users_on(builder(2)).await?;
+    fill(&users, [0]).await?;
+    let cut =
+        |kind| cluster.intercept(Call::ZooKeeper(kind)).from(server.id()).always().drop_request();
+    let _partition = [OpKind::Ping, OpKind::Exists].map(cut);
+
+    let mut events = cluster.events();
+    events
+        .wait_for(|e| matches!(e.kind, EventKind::Stopped { state: NodeState::Halted, .. }))
+        .await?;
+    assert_filled(&users, [0]).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cursor_misses_no_event_or_says_that_it_has() -> Result<()> {
+    let (cluster, _, server) = users_on(builder(2).event_capacity(4)).await?;
+    let mut events = cluster.events();
+    let mut forgotten = events.clone();
+    for _ in 0..3 {
+        server.pause();
+        server.resume();
+        events.wait_for(|event| event.kind == EventKind::Paused).await?;
+    }
+    assert_fails(forgotten.drain(), ErrorKind::InvalidState, "2 events left the log unread");
+
+    let never = events.wait_for(|event| event.kind == EventKind::Paused).await;
+    assert_fails(never, ErrorKind::TimedOut, "hooks.rs");
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn misuse_is_an_error() -> Result<()> {
+    let (cluster, _, server) = users_on(builder(2).managers(2)).await?;
+    assert_fails(cluster.node("tserver-7"), ErrorKind::InvalidInput, "tserver-7");
+    assert_fails(cluster.node("bob"), ErrorKind::InvalidInput, "\"bob\" is not a node's name");
+    assert_fails(
+        cluster.node("manager-1")?.delete_lock().await,
+        ErrorKind::InvalidState,
+        "no lock",
+    );
+
+    server.kill();
+    assert_fails(server.resume().check(), ErrorKind::InvalidState, "was killed; restart it");
+    assert_fails(server.delete_lock().await, ErrorKind::InvalidState, "no lock");
+    let unreached = cluster.at(Breakpoint::BeforeFlushWrite).hold();
+    assert_fails(unreached.reached().await, ErrorKind::TimedOut, "BeforeFlushWrite");
+    cluster.shutdown().await
+}
