@@ -112,8 +112,16 @@ impl Metadata {
         mut change: impl FnMut(&mut Option<TabletRow>),
     ) -> Result<Option<TabletRow>> {
         let mut retry = Retry::forever(self.node(), &"update the metadata");
+        let mut may_have_landed = false;
         loop {
-            let (old, version) = self.read(extent).await?;
+            let (old, version) = match self.read(extent).await {
+                // A caller takes an error to mean that nothing has changed.
+                Err(error) if may_have_landed => {
+                    retry.back_off(&error).await;
+                    continue;
+                }
+                read => read?,
+            };
             let mut new = old.clone();
             change(&mut new);
             if new == old {
@@ -123,7 +131,9 @@ impl Metadata {
                 new.revision += u64::from((&old.files, old.sequence) != (&new.files, new.sequence));
             }
             self.node().breakpoint(Breakpoint::BeforeMetadataUpdate, Some(extent.table)).await?;
-            match self.write(extent, version, new.as_ref(), &retry).await {
+            let written = self.write(extent, version, new.as_ref(), &retry).await;
+            may_have_landed = written.is_err();
+            match written {
                 Ok(true) => return Ok(new),
                 Ok(false) => {}
                 Err(error) => retry.after(error).await?,

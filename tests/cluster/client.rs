@@ -205,3 +205,31 @@ async fn a_client_looks_a_tablet_up_once_and_each_client_for_itself() -> Result<
     assert_eq!(lookups.map(|trap| trap.hits()), [0, 1]);
     cluster.shutdown().await
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_cancelled_flush_cannot_overtake_the_next() -> Result<()> {
+    let (cluster, users, _) = users_on(builder(2)).await?;
+    let late = cluster.intercept(Call::Write).hold_request();
+    let mut writer = users.batch_writer();
+    writer.write(Mutation::new("r").put("f", "q", "deleted")).await?;
+    tokio::time::timeout(Duration::from_secs(1), writer.flush()).await.unwrap_err();
+
+    writer.write(Mutation::new("r").delete_row()).await?;
+    writer.flush().await?;
+    late.release();
+    sleep(Duration::from_secs(1)).await;
+    assert_filled(&users, []).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test]
+async fn a_loop_of_zookeeper_calls_starves_nobody() -> Result<()> {
+    let cluster = builder(1).start().await?;
+    let client = cluster.client();
+    tokio::spawn(async move { client.create_table("late").await });
+    let mut polls = 0..10_000;
+    while cluster.client().list_tables().await?.is_empty() {
+        polls.next().expect("the creation never got to run");
+    }
+    cluster.shutdown().await
+}

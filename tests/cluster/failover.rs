@@ -2,10 +2,14 @@
 
 use std::time::Duration;
 
-use minicluster::{Breakpoint, ErrorKind, EventKind, MiniCluster, NodeState, Result, TableId};
+use minicluster::zk::OpKind;
+use minicluster::{
+    Breakpoint, Call, ErrorKind, EventKind, MiniCluster, NodeState, Result, TableId,
+};
 use tokio::time::{Instant, sleep};
 
 use crate::fixture::*;
+use crate::flaky_fs::FlakyFs;
 
 on_every_runtime!(
     writes_survive_a_data_server,
@@ -253,5 +257,54 @@ async fn an_unload_that_fails_leaves_the_tablet_serving_and_is_tried_again() -> 
     assert_eq!(fault.hits(), 3);
     assert_eq!(cluster.metadata_server().await?.id(), server.id());
     assert_filled(&cluster.new_client().table("users").await?, 0..3).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_standby_that_was_cut_off_for_long_does_not_queue_behind_itself() -> Result<()> {
+    let cluster = builder(1).managers(2).start().await?;
+    let listing = cluster.intercept(Call::ZooKeeper(OpKind::GetChildren));
+    let cut = listing.from("manager-1".parse()?).always().drop_request();
+    cluster.active_manager().await?.kill();
+    sleep(Duration::from_secs(40)).await;
+    cut.release();
+    spread(&cluster).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unload_that_outlives_its_move_is_followed_by_an_assignment() -> Result<()> {
+    let (cluster, users, _) = users_on(builder(3)).await?;
+    let destination = cluster.node("tserver-2")?;
+    let unload = cluster.at(Breakpoint::BeforeUnloadCommit).hold();
+    let kill = async { unload.reached().await.map(|_| destination.kill()) };
+    let (moved, killed) = tokio::join!(biased; users.move_tablet("", destination.id()), kill);
+    killed?;
+    assert_fails(moved, ErrorKind::InvalidState, "tserver-2 died");
+
+    sleep(Duration::from_millis(1500)).await;
+    let released = Instant::now();
+    unload.release();
+    cluster.settle().await?;
+    assert!(released.elapsed() < Duration::from_secs(1), "it took the periodic review");
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_cannot_tell_whether_it_unloaded_a_tablet_keeps_it_closed() -> Result<()> {
+    let fs = FlakyFs::default();
+    let (cluster, users, server) = users_on(builder(3).filesystem(fs.clone())).await?;
+    cluster.client().metadata_table().flush().await?;
+    let lost = cluster.intercept(Call::ConditionalWrite).from(server.id()).drop_reply();
+    let blind = async {
+        lost.reached().await?;
+        fs.fail_reads("/tables/0/");
+        sleep(Duration::from_secs(15)).await;
+        let pinned = cluster.client().pinned_to(server.id()).table("users").await?;
+        assert_fails(fill(&pinned, [0]).await, ErrorKind::NotServing, "unloading");
+        fs.heal();
+        Ok(())
+    };
+    tokio::try_join!(biased; users.move_tablet("", "tserver-2".parse()?), blind)?;
     cluster.shutdown().await
 }

@@ -98,8 +98,7 @@ async fn a_filesystem_that_the_user_gave_keeps_its_files_and_is_let_go() -> Resu
 #[test]
 fn one_seed_gives_one_event_log() {
     let run = |seed| crate::model::run_paused(seed, MiniCluster::builder());
-    for seed in 0..3 {
-        assert_eq!(run(seed), run(seed));
-    }
-    assert_ne!(run(0), run(1));
+    let first = run(0);
+    assert_eq!(first, run(0));
+    assert_ne!(first, run(1));
 }

@@ -5,6 +5,7 @@ mod client;
 mod damage;
 mod failover;
 mod fixture;
+mod flaky_fs;
 mod hooks;
 mod isolation;
 mod logs;

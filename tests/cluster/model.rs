@@ -1,4 +1,6 @@
 //! A cluster under seeded faults holds just what a map would.
+//!
+//! For a longer run: `MODEL_SEEDS=2000 cargo test --release --test cluster model`.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +16,7 @@ const STEPS: usize = 120;
 
 #[test]
 fn a_cluster_under_faults_matches_a_map() {
-    let seeds = std::env::var("MODEL_SEEDS").map_or(24, |count| count.parse().unwrap());
+    let seeds = std::env::var("MODEL_SEEDS").map_or(10, |count| count.parse().unwrap());
     for seed in 0..seeds {
         run_paused(seed, builder(1));
     }

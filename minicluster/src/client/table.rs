@@ -114,7 +114,7 @@ impl Table {
     /// Applies a mutation.
     pub async fn mutate(&self, mutation: Mutation) -> Result<()> {
         mutation.0.validate(self.id(), &[])?;
-        self.write_all(&mut vec![mutation.0]).await
+        self.write_all(&mut vec![mutation.0], &mut None).await
     }
 
     /// Applies a mutation if all `conditions` hold of its row, and returns whether they did.

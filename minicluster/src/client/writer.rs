@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use futures_util::future::join_all;
+use tokio::time::Instant;
 
 use super::router::Route;
 use super::{Goal, Mutation, Table};
@@ -46,6 +47,8 @@ pub struct BatchWriter {
     buffer: Vec<proto::Mutation>,
     buffered: usize,
     capacity: usize,
+    /// Until when the attempt of a cancelled flush could still land.
+    in_flight: Option<Instant>,
 }
 
 impl BatchWriter {
@@ -68,9 +71,13 @@ impl BatchWriter {
         Ok(())
     }
 
-    /// Sends the buffer, and waits until all of it is acknowledged.
+    /// Sends the buffer, and waits until all of it is acknowledged. If an earlier flush was cancelled,
+    /// it first waits for at most the RPC timeout, until that one can no longer take effect.
     pub async fn flush(&mut self) -> Result<()> {
-        let result = self.table.write_all(&mut self.buffer).await;
+        if let Some(deadline) = self.in_flight {
+            tokio::time::sleep_until(deadline).await;
+        }
+        let result = self.table.write_all(&mut self.buffer, &mut self.in_flight).await;
         self.buffered = self.buffer.iter().map(proto::Mutation::size).sum();
         result
     }
@@ -97,18 +104,35 @@ impl Table {
     /// A writer for many mutations.
     pub fn batch_writer(&self) -> BatchWriter {
         let table = self.clone();
-        BatchWriter { table, buffer: Vec::new(), buffered: 0, capacity: DEFAULT_CAPACITY }
+        BatchWriter {
+            table,
+            buffer: Vec::new(),
+            buffered: 0,
+            capacity: DEFAULT_CAPACITY,
+            in_flight: None,
+        }
     }
 
-    /// Writes `pending`, and removes each mutation from it when it is acknowledged.
-    pub(super) async fn write_all(&self, pending: &mut Vec<proto::Mutation>) -> Result<()> {
+    /// Writes `pending`, and removes each mutation from it when it is acknowledged. While an attempt
+    /// is under way, `in_flight` holds its deadline.
+    pub(super) async fn write_all(
+        &self,
+        pending: &mut Vec<proto::Mutation>,
+        in_flight: &mut Option<Instant>,
+    ) -> Result<()> {
         pending.sort_by(|a, b| a.row.cmp(&b.row));
         let goal = Goal("write to", self.name());
         let mut retry = self.retry(&goal);
-        while let Err(error) = retry.bounded(self.write_once(pending, retry.attempt())).await {
-            retry.after(error).await?;
+        loop {
+            let attempt = retry.attempt();
+            *in_flight = Some(attempt.deadline);
+            let written = retry.bounded(self.write_once(pending, attempt)).await;
+            *in_flight = None;
+            match written {
+                Ok(()) => return Ok(()),
+                Err(error) => retry.after(error).await?,
+            }
         }
-        Ok(())
     }
 
     async fn write_once(&self, pending: &mut Vec<proto::Mutation>, attempt: Attempt) -> Result<()> {

@@ -46,30 +46,44 @@ pub struct ServiceLock {
     id: LockId,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Contender<'a> {
+    /// Unique among all contenders, ever.
+    pub(super) name: &'a str,
+    pub(super) data: &'a [u8],
+    /// Called whenever it has to wait.
+    pub(super) queued: &'a (dyn Fn() + Sync),
+}
+
 impl ServiceLock {
     /// Queues for the lock at `directory`, which is created if need be, and waits for at most
-    /// `wait` to be first. On a timeout it leaves the queue; if the future is dropped, its place
-    /// is kept until the session ends. Others see `data` through [`holder`](Self::holder).
+    /// `wait` to be first. On a timeout it leaves the queue; if the future is dropped or ZooKeeper
+    /// is out of reach, its place is kept until the session ends. Others see `data` through [`holder`](Self::holder).
     pub async fn acquire(
         session: &zk::Client,
         directory: &str,
         data: impl AsRef<[u8]>,
         wait: Duration,
     ) -> Result<Self> {
-        Self::acquire_reporting(session, directory, data.as_ref(), wait, &|| {}).await
+        let contender =
+            Contender { name: &session.unique_name(), data: data.as_ref(), queued: &|| {} };
+        // Only a request that ZooKeeper never answers takes this long.
+        let limit = wait.saturating_add(3 * session.session_timeout());
+        let acquired = timeout(limit, Self::acquire_as(session, directory, contender, wait)).await;
+        acquired
+            .unwrap_or_else(|_| Err(error!(TimedOut, "ZooKeeper did not answer about {directory}")))
     }
 
-    /// Like [`acquire`](Self::acquire), and calls `queued` whenever it has to wait.
-    pub(super) async fn acquire_reporting(
+    /// Like [`acquire`](Self::acquire). A contender that tries again keeps its place.
+    pub(super) async fn acquire_as(
         session: &zk::Client,
         directory: &str,
-        data: &[u8],
+        Contender { name, data, queued }: Contender<'_>,
         wait: Duration,
-        queued: &(dyn Fn() + Sync),
     ) -> Result<Self> {
         let deadline = (wait <= LONGEST_WAIT).then(|| Instant::now() + wait);
         let parent = directory.trim_end_matches('/');
-        let prefix = format!("{parent}/{PREFIX}{}#", session.unique_name());
+        let prefix = format!("{parent}/{PREFIX}{name}#");
         let take_place = || async {
             loop {
                 let names = found(session.get_children(directory).await)?;

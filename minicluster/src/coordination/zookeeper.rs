@@ -52,11 +52,11 @@ impl ZooKeeper {
     pub(crate) async fn hold_lock(&self, directory: &str) -> Result<ServiceLock> {
         let node = self.node.clone();
         node.breakpoint(Breakpoint::BeforeLock, None).await?;
-        let data = &node.instance().to_string();
+        let (name, data) = (self.session().unique_name(), node.instance().to_string());
         let queued = &|| self.node.queued_for_lock();
+        let contender = lock::Contender { name: &name, data: data.as_bytes(), queued };
         let acquire = |_| async move {
-            let (session, data) = (self.session(), data.as_bytes());
-            ServiceLock::acquire_reporting(&session, directory, data, Duration::MAX, queued).await
+            ServiceLock::acquire_as(&self.session(), directory, contender, Duration::MAX).await
         };
         let lock = Retry::forever(&node, &"take its lock").run(acquire).await?;
         node.acquired_lock(lock.id());

@@ -78,6 +78,7 @@ impl Manager {
     }
 
     async fn review_now(self: &Arc<Self>, table: Option<TableId>, is_first: bool) -> Result<()> {
+        self.await_metadata_host().await?;
         let rows = self.metadata.tablets(table).await?;
         if is_first {
             let mut placement = self.assignments.placement.lock();
@@ -90,6 +91,17 @@ impl Manager {
             let needy =
                 rows.iter().filter(|row| self.servers.read(|s| plan(row, state, s).is_some()));
             needy.for_each(|row| self.tend(row.extent.clone()));
+        }
+        Ok(())
+    }
+
+    /// Spares a review from polling for the metadata tablet while this manager is bringing it up.
+    async fn await_metadata_host(&self) -> Result<()> {
+        let progress = self.progress.changed();
+        let root = self.metadata.tablet(&Extent::metadata()).await?;
+        let host = root.as_ref().and_then(TabletRow::host);
+        if !host.is_some_and(|host| self.servers.read(|live| live.contains(host))) {
+            _ = tokio::time::timeout(self.node.config().backstop_period(), progress).await;
         }
         Ok(())
     }
@@ -115,10 +127,11 @@ impl Manager {
             self.assignments.tended.lock().get_mut(&extent).map(change);
         };
         let mut retry = Retry::forever(&self.node, &"bring a tablet to its goal");
+        let mut unloading = None;
         loop {
             note(&|tending| tending.look_again = false);
             let servers_changed = self.servers.changed();
-            match self.advance(&extent).await {
+            match self.advance(&extent, &mut unloading).await {
                 Ok(true) => {}
                 Ok(false) => {
                     let mut tended = self.assignments.tended.lock();
@@ -139,13 +152,18 @@ impl Manager {
         }
     }
 
-    /// Takes one action, and returns whether there was one to take.
-    async fn advance(&self, extent: &Extent) -> Result<bool> {
+    /// Takes one action, and returns whether there was one to take. `unloading` remembers a server
+    /// that has not answered an unload, and may yet carry it out.
+    async fn advance(&self, extent: &Extent, unloading: &mut Option<Server>) -> Result<bool> {
         let row = self.metadata.tablet(extent).await?;
         self.assignments.placement.lock().observe(extent, row.as_ref());
         let Some(row) = row else { return Ok(false) };
         let state = self.table_state(extent.table).await?;
-        let Some(action) = self.servers.read(|live| plan(&row, state, live)) else {
+        // A load of a hosted tablet does nothing, but is answered only after any unload.
+        let await_unload =
+            unloading.clone().filter(|server| row.host() == Some(server)).map(Action::Load);
+        let Some(action) = self.servers.read(|live| plan(&row, state, live)).or(await_unload)
+        else {
             return Ok(false);
         };
         let tablet = Some(extent.into());
@@ -155,9 +173,12 @@ impl Manager {
             Action::Load(server) => {
                 self.node.breakpoint(Breakpoint::BeforeLoadRequest, Some(extent.table)).await?;
                 self.command(&server, LoadRequest { envelope: None, tablet }).await?;
+                *unloading = None;
             }
             Action::Unload { server, discard } => {
+                *unloading = Some(server.clone());
                 self.command(&server, UnloadRequest { envelope: None, tablet, discard }).await?;
+                *unloading = None;
             }
             Action::EndMove(to) => {
                 let end = |row: &mut TabletRow| _ = row.destination.take_if(|id| *id == to);

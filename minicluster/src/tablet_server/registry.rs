@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use minicluster_storage::RowRange;
 use tokio::time::timeout_at;
 
 use super::tablet::Tablet;
@@ -43,10 +42,7 @@ impl Registry {
                 (Some(tablet), _) => Some(Ok(tablet)),
                 _ if state.claimed.iter().any(|extent| extent.contains(table, row)) => None,
                 (None, Some((_, error))) => Some(Err(explain(error))),
-                (None, None) => {
-                    let rows = RowRange::row(row);
-                    Some(Err(error!(NotServing, "it does not host {}", Extent { table, rows })))
-                }
+                (None, None) => Some(Err(error!(NotServing, "it does not host the tablet"))),
             });
         let outcome = timeout_at(caller.patience(), settled).await;
         outcome.unwrap_or_else(|_| Err(error!(NotServing, "it is still loading the tablet")))

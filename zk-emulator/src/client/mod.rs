@@ -176,6 +176,8 @@ impl Client {
             )),
         };
 
+        // As over a network, others get to run in between, and a loop of calls starves nobody.
+        tokio::task::yield_now().await;
         delivered(link.request(Message(&request)).await)?;
         // The watcher is added under the server's lock, so that no event can come in between.
         let reply = emulator.with_server(|server, now| {

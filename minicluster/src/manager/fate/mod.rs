@@ -38,7 +38,7 @@ use crate::schema::TableId;
 #[derive(Default)]
 pub(super) struct Transactions {
     running: Watched<BTreeMap<u64, Status>>,
-    /// Held while a transaction is created or adopted, so that each has one task.
+    /// Held while a transaction is created, adopted or erased, so that each has one task.
     admitting: AsyncMutex<()>,
 }
 

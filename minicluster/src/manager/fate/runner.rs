@@ -55,6 +55,8 @@ impl Manager {
         self.set_status(&txn, Status::Ended(outcome.and_then(|ended| ended)));
         if is_ended {
             tokio::time::sleep_until(self.node.world().clock.to_instant(txn.retry_until)).await;
+            // Or a copy of the record that was read earlier could be adopted afresh.
+            let _admitting = self.transactions.admitting.lock().await;
             _ = self.erase(&txn).await;
             self.transactions.running.update(|running| running.remove(&txn.token));
         }
