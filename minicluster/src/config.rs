@@ -16,6 +16,12 @@ pub(crate) struct Config {
     pub(crate) memtable_size: usize,
     pub(crate) log_size: u64,
     pub(crate) max_logs: usize,
+    pub(crate) compaction_threshold: usize,
+    pub(crate) split_size: u64,
+    pub(crate) balancing: bool,
+    pub(crate) garbage_collection: bool,
+    pub(crate) log_grace_period: Duration,
+    pub(crate) maintenance_period: Duration,
     pub(crate) event_capacity: usize,
 }
 
@@ -28,6 +34,12 @@ impl Default for Config {
             memtable_size: 16 << 20,
             log_size: 32 << 20,
             max_logs: 8,
+            compaction_threshold: 8,
+            split_size: 256 << 20,
+            balancing: true,
+            garbage_collection: true,
+            log_grace_period: Duration::from_secs(300),
+            maintenance_period: Duration::from_secs(30),
             event_capacity: 100_000,
         }
     }
@@ -40,12 +52,22 @@ impl Config {
             ("session_timeout", self.session_timeout, Duration::from_millis(15)..=DAY),
             ("rpc_timeout", self.rpc_timeout, Duration::from_millis(1)..=LONGEST_WAIT),
             ("operation_timeout", self.operation_timeout, Duration::from_millis(1)..=LONGEST_WAIT),
+            ("log_grace_period", self.log_grace_period, Duration::ZERO..=LONGEST_WAIT),
+            (
+                "maintenance_period",
+                self.maintenance_period,
+                Duration::from_millis(1)..=LONGEST_WAIT,
+            ),
         ];
         for (name, timeout, allowed) in timeouts {
             if !allowed.contains(&timeout) {
                 return Err(error!(InvalidInput, "{name} is {timeout:?}, outside {allowed:?}"));
             }
         }
+        if self.compaction_threshold < 2 {
+            return Err(error!(InvalidInput, "compaction_threshold must be at least 2"));
+        }
+        require_some("split_size", self.split_size)?;
         require_some("memtable_size", self.memtable_size as u64)?;
         require_some("log_size", self.log_size)?;
         require_some("max_logs", self.max_logs as u64)?;

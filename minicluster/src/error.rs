@@ -21,6 +21,8 @@ pub enum ErrorKind {
     TableNotFound,
     /// A table has that name.
     TableExists,
+    /// The table is disabled. Nothing was changed.
+    TableDisabled,
     /// The request makes no sense now, such as resuming a dead node. Nothing was changed.
     InvalidState,
     /// The deadline passed. A write or a table operation may have taken effect, or may yet.
@@ -29,7 +31,9 @@ pub enum ErrorKind {
     UnknownOutcome,
     /// The server does not host the tablet, or cannot log the write. Nothing was changed.
     NotServing,
-    /// A node or ZooKeeper is down, busy or did not answer.
+    /// The tablet takes no writes until a flush has made room. Nothing was changed.
+    Busy,
+    /// A node or ZooKeeper is down, is not ready or did not answer.
     Unavailable,
     /// A service lock is no longer held.
     LockLost,
@@ -77,7 +81,7 @@ impl Error {
     /// Whether trying again, later or elsewhere, may succeed.
     pub(crate) fn is_transient(&self) -> bool {
         use ErrorKind::*;
-        matches!(self.kind, NotServing | Unavailable | UnknownOutcome)
+        matches!(self.kind, NotServing | Busy | Unavailable | UnknownOutcome)
     }
 }
 

@@ -24,6 +24,7 @@
 //! |---|---|
 //! | start and inspect a cluster | [`Builder`], [`MiniCluster`] |
 //! | read and write | [`Client`], [`Table`], [`Mutation`], [`Scan`], [`BatchWriter`], [`limits`] |
+//! | split, merge, compact or import | [`Table::split`], [`Table::merge`], [`Table::compact`], [`Table::import`] |
 //! | pause, kill or restart a node, or make it a zombie | [`NodeHandle`] |
 //! | stop a node at an exact step | [`MiniCluster::at`], [`Breakpoint`] |
 //! | lose or delay a message | [`MiniCluster::intercept`], [`Call`] |
@@ -57,8 +58,8 @@ pub use minicluster_storage::RowRange;
 pub use zk_emulator as zk;
 
 pub use crate::client::{
-    BatchWriter, Cell, Client, Condition, FamilyOptions, Mutation, Scan, Scanner, Table,
-    TableOptions, TabletInfo,
+    BatchWriter, Cell, Client, ClientStats, Condition, FamilyOptions, Import, Mutation, Scan,
+    Scanner, SortedFileWriter, Table, TableOptions, TabletInfo, TransactionInfo,
 };
 pub use crate::cluster::{
     Ack, BreakpointTrap, Builder, CallTrap, MiniCluster, NodeContext, NodeHandle,
@@ -66,9 +67,9 @@ pub use crate::cluster::{
 pub use crate::coordination::ServiceLock;
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::node::{
-    Breakpoint, Call, Event, EventKind, Events, Hit, LossDetection, NodeState, Step, Trap,
+    Breakpoint, Call, Event, EventKind, Events, Hit, LossDetection, NodeState, Trap,
 };
-pub use crate::schema::{Extent, LockId, NodeId, NodeKind, TableId, TransactionId, limits};
+pub use crate::schema::{Extent, LockId, NodeId, NodeKind, Step, TableId, TransactionId, limits};
 
 /// The filesystem with leases, and the traits for [your own](Builder::filesystem).
 pub mod fs {

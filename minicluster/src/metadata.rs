@@ -63,19 +63,40 @@ impl Metadata {
         Ok(rows.into_iter().map(|stored| stored.row).collect())
     }
 
-    /// The rows of all tablets of `table`, or of the whole metadata table. This is no snapshot.
-    pub(crate) async fn tablets(&self, table: Option<TableId>) -> Result<Vec<TabletRow>> {
-        let keys = table.map_or_else(RowRange::all, |table| metadata_key::from_row(table, &[]));
-        let (mut tablets, mut keys) = (Vec::new(), Some(keys));
-        while let Some(page) = &keys {
-            let (rows, rest) = self.scan(page, u32::MAX).await?;
-            tablets.extend(rows.into_iter().map(|stored| stored.row));
-            keys = rest;
+    /// The rows of the tablets of `table` that hold any of `rows`. This is no snapshot: beside a split
+    /// or a merge, it can have gaps or overlaps among the tablets that those have reserved.
+    pub(crate) async fn tablets(&self, table: TableId, rows: &RowRange) -> Result<Vec<TabletRow>> {
+        if table == TableId::METADATA {
+            return self.page(table, rows.start()).await;
+        }
+        let wanted = Extent { table, rows: rows.clone() };
+        let is_last =
+            |tablet: &TabletRow| tablet.extent.rows.end().is_none_or(|end| !rows.contains(end));
+        let (mut tablets, mut keys) =
+            (Vec::new(), Some(metadata_key::from_row(table, rows.start())));
+        while let Some(page) = keys.filter(|_| !tablets.last().is_some_and(is_last)) {
+            let found;
+            (found, keys) = self.scan(&page, PAGE_ROWS).await?;
+            tablets.extend(found.into_iter().map(|stored| stored.row));
+        }
+        tablets.retain(|tablet| tablet.extent.overlaps(&wanted));
+        Ok(tablets)
+    }
+
+    /// The rows of all tablets, from the metadata tablet's on. This is no snapshot either.
+    pub(crate) async fn all_tablets(&self) -> Result<Vec<TabletRow>> {
+        let mut tablets = self.page(TableId::METADATA, &[]).await?;
+        let mut keys = Some(RowRange::all());
+        while let Some(page) = keys {
+            let found;
+            (found, keys) = self.scan(&page, u32::MAX).await?;
+            tablets.extend(found.into_iter().map(|stored| stored.row));
         }
         Ok(tablets)
     }
 
-    /// Changes the row of the tablet with exactly this extent, if there is one, and returns it.
+    /// Changes the row of the tablet with exactly this extent, if there is one, and returns it if it
+    /// still has that extent. The change may move its start, but not its end.
     pub(crate) async fn update(
         &self,
         extent: &Extent,

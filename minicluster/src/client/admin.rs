@@ -1,12 +1,12 @@
-//! Operations on whole tables. The manager runs each change as a transaction.
+//! Operations on the cluster's tables and servers. The manager runs each change as a transaction.
 
 use super::{Client, Goal, Table, TableName, TableOptions};
 use crate::Result;
 use crate::coordination::paths;
 use crate::rpc::proto::AdminRequest;
-use crate::rpc::proto::admin_request::{self as request, Operation};
+use crate::rpc::proto::admin_request::{self as request, Operation, Plain};
 use crate::rpc::validate_splits;
-use crate::schema::{TableId, TableRecord};
+use crate::schema::{NodeId, TableId, TableRecord};
 
 impl Client {
     /// Creates a table of one tablet, and waits until a server hosts it.
@@ -25,8 +25,29 @@ impl Client {
 
     /// Deletes a table and its data.
     pub async fn delete_table(&self, name: &str) -> Result<()> {
-        let delete = Operation::DeleteTable(request::DeleteTable {});
+        let delete = Operation::DeleteTable(Plain {});
         self.admin_by_name("delete table", name, delete).await.map(drop)
+    }
+
+    /// Gives a table another name. Its tablets stay where they are, and open handles keep working.
+    pub async fn rename_table(&self, from: &str, to: &str) -> Result<()> {
+        TableRecord::validate_name(to)?;
+        self.admin_by_name("rename table", from, Operation::RenameTable(to.into())).await.map(drop)
+    }
+
+    /// Moves tablets until no server has two more than another, and waits for them to arrive.
+    pub async fn balance(&self) -> Result<()> {
+        self.admin(Goal("balance", "the cluster"), None, Operation::Balance(Plain {}))
+            .await
+            .map(drop)
+    }
+
+    /// Moves a tablet server's tablets to others and has it exit, so that no log needs replaying. The
+    /// last server cannot be stopped. [`restart`](crate::NodeHandle::restart) brings it back.
+    pub async fn stop_server(&self, server: NodeId) -> Result<()> {
+        let name = server.to_string();
+        let target = Some(request::Target::Server(name.clone()));
+        self.admin(Goal("stop", &name), target, Operation::StopServer(Plain {})).await.map(drop)
     }
 
     /// Opens a table that exists.
@@ -63,14 +84,14 @@ impl Client {
         operation: Operation,
     ) -> Result<TableId> {
         TableRecord::validate_name(name)?;
-        self.admin(Goal(verb, name), request::Table::Name(name.into()), operation).await
+        self.admin(Goal(verb, name), Some(request::Target::Name(name.into())), operation).await
     }
 
     /// Has the active manager run `operation`. All attempts carry one token, so it runs once.
     pub(super) async fn admin(
         &self,
         goal: Goal<'_>,
-        table: request::Table,
+        target: Option<request::Target>,
         operation: Operation,
     ) -> Result<TableId> {
         let (retry, world) = (self.retry(&goal), self.router.node().world());
@@ -78,7 +99,7 @@ impl Client {
             envelope: None,
             token: world.random(),
             retry_until: retry.deadline().map_or(0, |deadline| world.clock.to_wall(deadline)),
-            table: Some(table),
+            target,
             operation: Some(operation),
         };
         let ask = |attempt| async move {

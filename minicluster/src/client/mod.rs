@@ -1,15 +1,19 @@
 //! The client library. Servers and managers use its [`Router`] too, to reach the metadata table.
 //!
-//! A client remembers where a tablet is until a request to that place fails. Then it asks the
-//! metadata table and tries again, with backoff, until the operation's deadline.
+//! A client remembers where a tablet is until a reply says otherwise, or a request to that place fails.
+//! Then it asks the metadata table and tries again, with backoff, until the operation's deadline.
 
 mod admin;
 mod cell;
+mod import;
 mod mutation;
 mod options;
+mod route;
 mod router;
 mod scan;
 mod table;
+mod table_admin;
+mod transactions;
 mod writer;
 
 use std::fmt;
@@ -17,11 +21,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use self::cell::Cell;
+pub use self::import::{Import, SortedFileWriter};
 pub use self::mutation::{Condition, Mutation};
 pub use self::options::{FamilyOptions, TableOptions};
 pub(crate) use self::router::{Router, StoredRow, TableName};
 pub use self::scan::{Scan, Scanner};
-pub use self::table::{Table, TabletInfo};
+pub use self::table::Table;
+pub use self::table_admin::TabletInfo;
+pub use self::transactions::TransactionInfo;
 pub use self::writer::BatchWriter;
 use crate::node::{Node, Retry};
 use crate::schema::NodeId;
@@ -33,6 +40,20 @@ pub struct Client {
     timeout: Duration,
     pinned: Option<NodeId>,
     _owner: Option<Arc<Owner>>,
+}
+
+/// What a [`Client`] and its clones have done so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ClientStats {
+    /// Requests to servers and managers, lookups in the metadata table included.
+    pub rpcs: u64,
+    /// Questions to the metadata table or to ZooKeeper about where a tablet is.
+    pub lookups: u64,
+    /// Replies whose envelope gave the client newer locations than it had.
+    pub hints_followed: u64,
+    /// Attempts after the first of an operation.
+    pub retries: u64,
 }
 
 /// Ends a client's own node with its last clone.
@@ -72,6 +93,17 @@ impl Client {
     /// That shows what one server does, such as a zombie. Table operations work as usual.
     pub fn pinned_to(&self, server: NodeId) -> Self {
         Self { pinned: Some(server), ..self.clone() }
+    }
+
+    /// The client's counters.
+    pub fn stats(&self) -> ClientStats {
+        let counters = self.router.node().counters();
+        ClientStats {
+            rpcs: counters.rpcs.get(),
+            lookups: counters.lookups.get(),
+            hints_followed: counters.hints_followed.get(),
+            retries: counters.retries.get(),
+        }
     }
 
     fn retry<'a>(&'a self, goal: &'a Goal<'_>) -> Retry<'a> {

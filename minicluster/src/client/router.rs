@@ -2,6 +2,8 @@
 //!
 //! ZooKeeper says where the metadata tablet is, and the metadata table where the others are. Lookups
 //! are verified reads, so a zombie that holds the metadata tablet cannot send anyone round in circles.
+//! Each request says which tablets it expects, and its reply corrects that where the server knows
+//! better, which often saves the lookup.
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,15 +12,14 @@ use bytes::Bytes;
 use minicluster_storage::RowRange;
 use parking_lot::Mutex;
 
+use super::route::{Route, RouteCache};
 use crate::coordination::{ZooKeeper, paths};
 use crate::error::error;
 use crate::node::{Attempt, Node};
 use crate::rpc::proto::{self, ScanRequest};
 use crate::rpc::{Method, Rpc};
-use crate::schema::{
-    Extent, ExtentMap, Instance, NodeId, TableId, TabletRow, metadata_key, record,
-};
-use crate::{Error, Result};
+use crate::schema::{Instance, TableId, TableRecord, TableState, TabletRow, metadata_key, record};
+use crate::{Error, ErrorKind, Result};
 
 /// How many tablets a lookup fetches, since their neighbours tend to be wanted next.
 const LOOKUP_ROWS: u32 = 8;
@@ -46,32 +47,6 @@ impl fmt::Display for TableName {
     }
 }
 
-/// Where to send requests for a tablet.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Route {
-    pub(crate) extent: Extent,
-    pub(crate) server: Instance,
-    epoch: u64,
-}
-
-impl Route {
-    /// Takes every row of `table` to `server`, whatever the metadata says.
-    pub(super) fn pinned(table: TableId, server: NodeId) -> Self {
-        let server = Instance { node: server, incarnation: 0 };
-        Self { extent: Extent::whole(table), server, epoch: 0 }
-    }
-
-    fn is_pinned(&self) -> bool {
-        self.server.incarnation == 0
-    }
-
-    /// A future location counts: that server holds requests while it loads, or says why it cannot.
-    fn of(row: &TabletRow) -> Option<Self> {
-        let server = row.location.as_ref()?.server().instance;
-        Some(Self { extent: row.extent.clone(), server, epoch: row.epoch })
-    }
-}
-
 /// A row of the metadata table, with the version that an update to it must name.
 #[derive(Clone, Debug)]
 pub(crate) struct StoredRow {
@@ -94,7 +69,7 @@ impl StoredRow {
 pub(crate) struct Router {
     rpc: Rpc,
     zookeeper: ZooKeeper,
-    cache: Mutex<ExtentMap<Route>>,
+    cache: Mutex<RouteCache>,
 }
 
 impl Router {
@@ -122,8 +97,25 @@ impl Router {
         attempt: Attempt,
         request: M,
     ) -> Result<M::Reply> {
-        let reply = self.rpc.call(route.server, attempt, request).await;
+        let reply = self.exchange(route.server, [route], attempt, request).await;
         reply.map_err(|error| self.failed(table, route, error))
+    }
+
+    /// Makes one call that relies on `routes`, and learns from its reply.
+    pub(super) async fn exchange<'a, M: Method>(
+        &self,
+        server: Instance,
+        routes: impl IntoIterator<Item = &'a Route>,
+        attempt: Attempt,
+        request: M,
+    ) -> Result<M::Reply> {
+        let mut locations = routes.into_iter().filter_map(Route::assumption).collect();
+        let reply = self.rpc.exchange(server, attempt, request, &mut locations).await;
+        let is_news = locations.into_iter().map(|hint| self.cache.lock().follow(hint));
+        if is_news.filter(|is_news| *is_news).count() > 0 {
+            self.node().counters().hints_followed.increment();
+        }
+        reply
     }
 
     /// Forgets a route that did not work, and names its tablet in the error.
@@ -131,9 +123,8 @@ impl Router {
         if route.is_pinned() {
             return error.introduced("the client is pinned to");
         }
-        let mut cache = self.cache.lock();
-        if cache.get(&route.extent) == Some(route) {
-            cache.remove(&route.extent);
+        if error.kind() != ErrorKind::Busy {
+            self.cache.lock().forget(route);
         }
         error.introduced(format_args!("tablet {table}{} is on", route.extent.rows))
     }
@@ -148,7 +139,7 @@ impl Router {
         if table.id == TableId::METADATA {
             return self.locate_metadata().await;
         }
-        let cached = self.cache.lock().find(table.id, row).cloned();
+        let cached = self.cache.lock().find(table.id, row);
         match cached {
             Some(route) => Ok(route),
             None => Box::pin(self.look_up(table, row, attempt)).await,
@@ -156,49 +147,45 @@ impl Router {
     }
 
     async fn look_up(&self, table: &TableName, row: &[u8], attempt: Attempt) -> Result<Route> {
+        self.node().counters().lookups.increment();
         let keys = metadata_key::from_row(table.id, row);
         let (found, _) = self.read_metadata(&keys, LOOKUP_ROWS, attempt).await?;
         let mut tablets = found.iter().map(|stored| &stored.row);
-        tablets.clone().filter_map(Route::of).for_each(|route| self.remember(route));
+        tablets.clone().filter_map(Route::of).for_each(|route| self.cache.lock().remember(route));
 
         let tablet = tablets.next().filter(|tablet| tablet.extent.rows.contains(row));
         if let Some(route) = tablet.and_then(Route::of) {
             return Ok(route);
         }
-        self.require_table(table).await?;
+        if self.require_table(table).await?.state == TableState::Disabled {
+            return Err(error!(TableDisabled, "the table {table} is disabled; enable it first"));
+        }
         let rows = tablet.map_or_else(|| RowRange::row(row), |tablet| tablet.extent.rows.clone());
         Err(error!(Unavailable, "tablet {table}{rows} is not assigned to a server"))
     }
 
-    pub(super) async fn require_table(&self, table: &TableName) -> Result<()> {
+    pub(super) async fn require_table(&self, table: &TableName) -> Result<TableRecord> {
         match self.zookeeper.table(table.id).await? {
-            Some(record) if record.is_visible() => Ok(()),
+            Some(record) if record.is_visible() => Ok(record),
             _ => Err(error!(TableNotFound, "the table {table} has been deleted")),
         }
     }
 
     async fn locate_metadata(&self) -> Result<Route> {
-        let cached = self.cache.lock().get(&Extent::metadata()).cloned();
+        let cached = self.cache.lock().find(TableId::METADATA, &[]);
         if let Some(route) = cached {
             return Ok(route);
         }
+        self.node().counters().lookups.increment();
         let root = self.zookeeper.record(paths::ROOT).await?;
         let route = root.and_then(|(root, _)| Route::of(&root));
         route
-            .inspect(|route| self.remember(route.clone()))
+            .inspect(|route| self.cache.lock().remember(route.clone()))
             .ok_or_else(|| error!(Unavailable, "the metadata tablet is not assigned to a server"))
     }
 
     pub(crate) fn forget_routes(&self) {
-        *self.cache.lock() = ExtentMap::default();
-    }
-
-    /// Caches `route`, unless a newer one is known for any of its rows.
-    fn remember(&self, route: Route) {
-        let mut cache = self.cache.lock();
-        if cache.overlapping(&route.extent).all(|(_, known)| known.epoch <= route.epoch) {
-            cache.insert(route.extent.clone(), route);
-        }
+        *self.cache.lock() = RouteCache::default();
     }
 
     /// Makes one call to the host of the metadata tablet.
@@ -224,7 +211,7 @@ impl Router {
             versions: 1,
             max_rows,
             verified: true,
-            envelope: None,
+            ..ScanRequest::default()
         };
         let reply = self.call_metadata(attempt, request).await?;
         let rows = reply.cells.chunk_by(|a, b| a.row == b.row).map(StoredRow::decode);

@@ -21,12 +21,13 @@ pub struct Scan {
     rows: RowRange,
     versions: u32,
     batch_rows: u32,
+    is_raw: bool,
 }
 
 impl Scan {
     /// The newest version of each column in `rows`.
     pub fn new(rows: impl Into<RowRange>) -> Self {
-        Self { rows: rows.into(), versions: 1, batch_rows: 1000 }
+        Self { rows: rows.into(), versions: 1, batch_rows: 1000, is_raw: false }
     }
 
     /// Up to this many versions of each column, newest first, as far as its family keeps them.
@@ -38,6 +39,12 @@ impl Scan {
     /// that takes it past 1 MiB.
     pub fn batch_rows(self, batch_rows: u32) -> Self {
         Self { batch_rows, ..self }
+    }
+
+    /// Every cell that is stored, even if it is deleted, expired, a surplus version or a duplicate.
+    /// That shows what an import has added, and what a compaction has dropped.
+    pub fn raw(self) -> Self {
+        Self { is_raw: true, ..self }
     }
 }
 
@@ -88,6 +95,7 @@ impl Table {
             versions: scan.versions,
             max_rows: scan.batch_rows,
             verified: false,
+            raw: scan.is_raw,
         };
         let reply = self.call("scan", scan.rows.start(), request).await?;
         let rest = reply.resume.map(|start| RowRange::new(start, scan.rows.end().cloned()));

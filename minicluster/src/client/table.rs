@@ -5,16 +5,16 @@ use std::fmt;
 use bytes::Bytes;
 
 use super::cell::copy;
-use super::router::Route;
+use super::route::Route;
 use super::{Cell, Client, Condition, Goal, Mutation, TableName};
 use crate::node::{Attempt, Retry};
-use crate::rpc::proto::admin_request::{self, Operation};
-use crate::rpc::proto::{self, ConditionalWriteRequest, FlushRequest, GetRequest};
+use crate::rpc::proto::{self, ConditionalWriteRequest, GetRequest};
 use crate::rpc::{Method, validate_column, validate_row};
-use crate::schema::{Extent, NodeId, TableId, TabletRow};
+use crate::schema::TableId;
 use crate::{ErrorKind, Result};
 
-/// A handle to a table. It is cheap to clone, and does not carry over to a new table of that name.
+/// A handle to a table. It is cheap to clone. It stays with its table through a rename, and does not
+/// carry over to a new table of that name.
 ///
 /// Rows, families, qualifiers and values are any bytes. Each method tries again until the client's
 /// timeout, so a write whose reply was lost can apply twice. A read can be stale if the client still
@@ -25,30 +25,8 @@ pub struct Table {
     pub(super) name: TableName,
 }
 
-/// What the metadata says of a tablet.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TabletInfo {
-    /// Its table and rows.
-    pub extent: Extent,
-    /// The server that has loaded it. That one may have died since.
-    pub server: Option<NodeId>,
-    /// Its sorted files, as paths in the cluster's [filesystem](crate::MiniCluster::filesystem).
-    pub files: Vec<String>,
-}
-
-impl TabletInfo {
-    fn new(row: TabletRow) -> Self {
-        Self {
-            server: row.host().map(|host| host.instance.node),
-            files: row.files.into_iter().map(|file| file.path).collect(),
-            extent: row.extent,
-        }
-    }
-}
-
 impl Table {
-    pub(super) fn new(client: Client, name: TableName) -> Self {
+    pub(crate) fn new(client: Client, name: TableName) -> Self {
         Self { client, name }
     }
 
@@ -142,39 +120,6 @@ impl Table {
                 Err(error) => retry.after(error).await?,
             }
         }
-    }
-
-    /// Puts every write that has been acknowledged into files.
-    pub async fn flush(&self) -> Result<()> {
-        let mut next = Some(Bytes::new());
-        while let Some(row) = next {
-            let request = FlushRequest { envelope: None, table: self.id().0, row: row.clone() };
-            next = self.call("flush", &row, request).await?.resume;
-        }
-        Ok(())
-    }
-
-    /// Moves the tablet that holds `row` to `server`, and waits until it is there.
-    pub async fn move_tablet(&self, row: impl AsRef<[u8]>, server: NodeId) -> Result<()> {
-        validate_row(self.id(), row.as_ref())?;
-        let request = admin_request::MoveTablet { row: copy(row), server: server.to_string() };
-        self.admin("move a tablet of", Operation::MoveTablet(request)).await
-    }
-
-    /// The table's tablets, in order.
-    pub async fn tablets(&self) -> Result<Vec<TabletInfo>> {
-        let router = &self.client.router;
-        let list = |attempt| async move {
-            let tablets = router.tablets(self.id(), attempt).await?;
-            router.require_table(&self.name).await?;
-            Ok(tablets.into_iter().map(TabletInfo::new).collect())
-        };
-        self.client.retry(&Goal("list the tablets of", self.name())).run(list).await
-    }
-
-    async fn admin(&self, verb: &'static str, operation: Operation) -> Result<()> {
-        let table = admin_request::Table::Id(self.id().0);
-        self.client.admin(Goal(verb, self.name()), table, operation).await.map(drop)
     }
 
     pub(super) fn retry<'a>(&'a self, goal: &'a Goal<'_>) -> Retry<'a> {

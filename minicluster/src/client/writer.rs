@@ -9,7 +9,7 @@ use std::ops::Range;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
-use super::router::Route;
+use super::route::Route;
 use super::{Goal, Mutation, Table};
 use crate::node::Attempt;
 use crate::rpc::proto::{self, WriteRequest};
@@ -173,7 +173,8 @@ impl Table {
         let request = WriteRequest { envelope: None, table: self.id().0, mutations };
         let failed = |route, error| router.failed(&self.name, route, error);
 
-        let reply = match router.rpc().call(server, attempt, request).await {
+        let routes: Vec<_> = shares.iter().map(|(route, _)| route).collect();
+        let reply = match router.exchange(server, routes, attempt, request).await {
             Ok(reply) => reply,
             Err(error) => {
                 return (

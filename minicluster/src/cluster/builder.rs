@@ -123,6 +123,48 @@ impl Builder {
         self
     }
 
+    /// How many files make a tablet compact some of them. At least 2; 8 by default. With
+    /// `usize::MAX`, tablets compact only [on request](crate::Table::compact).
+    pub fn compaction_threshold(mut self, files: usize) -> Self {
+        self.config.compaction_threshold = files;
+        self
+    }
+
+    /// The size in bytes of a tablet's files at which it is split. 256 MiB by default. With
+    /// `u64::MAX`, tablets are split only [on request](crate::Table::split).
+    pub fn split_size(mut self, bytes: u64) -> Self {
+        self.config.split_size = bytes;
+        self
+    }
+
+    /// Whether the manager evens out the servers' tablets by itself, once in each maintenance
+    /// period. It does by default; [`balance`](crate::Client::balance) works either way.
+    pub fn balancing(mut self, is_on: bool) -> Self {
+        self.config.balancing = is_on;
+        self
+    }
+
+    /// Whether the manager deletes the files and dead servers' logs that nothing needs any more. It
+    /// does by default.
+    pub fn garbage_collection(mut self, is_on: bool) -> Self {
+        self.config.garbage_collection = is_on;
+        self
+    }
+
+    /// How long a dead server's logs stay after its last tablet is recovered. Deleting a log stops a
+    /// zombie from appending to it, which would hide a failure to fence. 5 minutes by default.
+    pub fn log_grace_period(mut self, period: Duration) -> Self {
+        self.config.log_grace_period = period;
+        self
+    }
+
+    /// How often the manager balances, collects garbage and checks what servers host, and how often
+    /// servers refresh their tablets. 30 s by default.
+    pub fn maintenance_period(mut self, period: Duration) -> Self {
+        self.config.maintenance_period = period;
+        self
+    }
+
     /// How many of the latest events the cluster keeps. 100,000 by default.
     pub fn event_capacity(mut self, count: usize) -> Self {
         self.config.event_capacity = count;

@@ -7,8 +7,9 @@ use super::Machines;
 use crate::Result;
 use crate::coordination::found;
 use crate::error::error;
-use crate::node::{Node, NodeState};
-use crate::schema::NodeId;
+use crate::node::{Node, NodeState, Retry};
+use crate::rpc::proto::MisplaceRequest;
+use crate::schema::{Extent, NodeId, NodeKind};
 
 /// A manager, a tablet server or a [user's node](crate::MiniCluster::spawn_node). The handle carries
 /// over to each restart.
@@ -83,6 +84,29 @@ impl NodeHandle {
         let lock = self.node()?.lock().ok_or_else(has_none)?;
         let session = self.machines.observer.zookeeper().session();
         found(session.delete(lock.path(), None).await)?.ok_or_else(has_none)
+    }
+
+    /// Has a tablet server drop a tablet, memtable and all, while the metadata still names it as the
+    /// host. The manager notices within a [maintenance period](crate::Builder::maintenance_period).
+    pub async fn forget_tablet(&self, tablet: &Extent) -> Result<()> {
+        self.misplace(tablet, false).await
+    }
+
+    /// The reverse: has a tablet server flush a tablet and give it up in the metadata, yet go on
+    /// serving reads of it, ever more stale.
+    pub async fn disown_tablet(&self, tablet: &Extent) -> Result<()> {
+        self.misplace(tablet, true).await
+    }
+
+    async fn misplace(&self, tablet: &Extent, disown: bool) -> Result<()> {
+        let (node, observer) = (self.node()?, &self.machines.observer);
+        if self.id.kind() != NodeKind::TabletServer {
+            return Err(error!(InvalidInput, "{} is not a tablet server", self.id));
+        }
+        let request = MisplaceRequest { envelope: None, tablet: Some(tablet.into()), disown };
+        let attempt = Retry::forever(observer.node(), &"misplace a tablet").attempt();
+        let reply = observer.rpc().call(node.instance(), attempt, request).await;
+        reply.map(drop).map_err(|error| error.introduced("the hook is for"))
     }
 
     fn node(&self) -> Result<Node> {

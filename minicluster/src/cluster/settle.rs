@@ -11,19 +11,22 @@ use minicluster_storage::RowRange;
 use tokio::time::{Instant, timeout_at};
 
 use super::{Machines, MiniCluster, NodeHandle};
+use crate::client::TransactionInfo;
 use crate::coordination::paths;
 use crate::error::error;
-use crate::manager::unfinished_transactions;
 use crate::node::{Attempt, Breakpoint, EventKind, Node, NodeState, Point, Retry};
 use crate::rpc::proto::{StatusReply, StatusRequest};
-use crate::schema::{Extent, Instance, NodeKind, Server, TabletRow, layout, metadata_key};
+use crate::schema::{
+    Extent, Instance, NodeKind, Server, TableState, TabletRow, layout, metadata_key,
+};
 use crate::{Error, Result};
 
 impl MiniCluster {
     /// Waits until the cluster has dealt with all that has happened to it:
     ///
-    /// - every tablet is served by a running server that holds its lock,
-    /// - no table operation or move is under way,
+    /// - every tablet of an enabled table is served by a running server that holds its lock, and by no
+    ///   other such server,
+    /// - no table operation or move is under way, nor, unless a trap is armed, a flush or a compaction,
     /// - a manager is active, if one is running, and
     /// - each running node that has lost its lock has halted, unless a hook keeps it from that.
     ///
@@ -39,6 +42,12 @@ impl MiniCluster {
         let (machines, row) = (&self.machines, row.as_ref());
         let find = |attempt| async move {
             let id = machines.observer.zookeeper().find_table(table).await?;
+            if machines.observer.zookeeper().table_state(id).await? == Some(TableState::Disabled) {
+                return Err(error!(
+                    TableDisabled,
+                    "the table {table} is disabled, so it has no server"
+                ));
+            }
             let keys = metadata_key::from_row(id, row);
             let (mut found, _) = machines.observer.read_metadata(&keys, 1, attempt).await?;
             let tablet = found.pop().filter(|stored| stored.row.extent.rows.contains(row));
@@ -115,7 +124,8 @@ impl Machines {
         self.world.check_crashes()?;
         self.check_locks().await?;
         let zookeeper = self.observer.zookeeper();
-        if let Some(transaction) = unfinished_transactions(zookeeper).await?.first() {
+        let transactions = zookeeper.transactions().await?;
+        if let Some(transaction) = transactions.iter().find_map(TransactionInfo::of) {
             return Err(not_yet(format_args!("the transaction {transaction}")));
         }
         let mut statuses = BTreeMap::new();
@@ -124,12 +134,53 @@ impl Machines {
         let rows = self.observer.scan_metadata(RowRange::all(), attempt).await?;
         for rows in rows.chunk_by(|a, b| a.extent.table == b.extent.table) {
             let table = zookeeper.table(rows[0].extent.table).await?;
-            let name = table.map(|table| table.name).unwrap_or_default();
-            for row in rows {
-                self.check_served(row, &name, &mut statuses, attempt).await?;
+            let (name, state) = table.map(|table| (table.name, table.state)).unzip();
+            for row in
+                rows.iter().filter(|row| !row.is_idle() || state != Some(TableState::Disabled))
+            {
+                self.check_served(row, name.as_deref().unwrap_or_default(), &mut statuses, attempt)
+                    .await?;
+            }
+        }
+        self.check_servers(statuses, attempt).await
+    }
+
+    /// Checks that no server has anything besides its own tablets, which `statuses` no longer list.
+    async fn check_servers(
+        &self,
+        mut statuses: BTreeMap<Instance, Served>,
+        attempt: Attempt,
+    ) -> Result<()> {
+        let mut servers = self.world.nodes();
+        servers.retain(|node| {
+            node.id().kind() == NodeKind::TabletServer && node.state() == NodeState::Running
+        });
+        for node in servers {
+            let served = match (statuses.remove(&node.instance()), node.lock()) {
+                (Some(served), _) => served,
+                (None, Some(lock)) if self.observer.zookeeper().is_held(&lock).await? => {
+                    self.status(node.instance(), "a server is", attempt).await?
+                }
+                _ => continue,
+            };
+            if let Some(stray) = served.tablets.first() {
+                return Err(not_yet(format_args!(
+                    "{} serves {stray}, which is not its own",
+                    node.id()
+                )));
+            } else if let Some(busy) = served.busy.filter(|_| self.world.traps.is_empty()) {
+                return Err(not_yet(format_args!(
+                    "{} is flushing, compacting or splitting {busy}",
+                    node.id()
+                )));
             }
         }
         Ok(())
+    }
+
+    async fn status(&self, server: Instance, intro: &str, attempt: Attempt) -> Result<Served> {
+        let status = self.observer.rpc().call(server, attempt, StatusRequest::default()).await;
+        Ok(status.map_err(|error| error.introduced(intro))?.into())
     }
 
     async fn check_locks(&self) -> Result<()> {
@@ -163,22 +214,21 @@ impl Machines {
         attempt: Attempt,
     ) -> Result<()> {
         let tablet = format!("tablet {table}{}", row.extent.rows);
-        let server = row.location.as_ref().map(|location| location.server());
-        let server = server.ok_or_else(|| self.unassigned(&tablet))?;
-        let on = format!("{tablet} is on");
-        if let Entry::Vacant(unknown) = statuses.entry(server.instance) {
-            self.check_lock(server, &on).await?;
-            self.running(server.instance, &on)?;
-            let request = StatusRequest::default();
-            let status = self.observer.rpc().call(server.instance, attempt, request).await;
-            unknown.insert(status.map_err(|error| error.introduced(&on))?.into());
-        }
-        let (served, id) = (&statuses[&server.instance], server.instance.node);
+        let server = row.server().ok_or_else(|| self.unassigned(&tablet))?;
+        let (on, id) = (format!("{tablet} is on"), server.instance.node);
+        let served = match statuses.entry(server.instance) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => {
+                self.check_lock(server, &on).await?;
+                self.running(server.instance, &on)?;
+                unknown.insert(self.status(server.instance, &on, attempt).await?)
+            }
+        };
+        let is_served = served.tablets.remove(&row.extent) && row.host().is_some();
         match (served.failed.get(&row.extent), row.destination) {
             (Some(error), _) => Err(not_yet(format_args!("{id} cannot load {tablet}: {error}"))),
-            _ if row.host().is_none() || !served.tablets.contains(&row.extent) => {
-                Err(not_yet(format_args!("{on} {id}, which is not serving it")))
-            }
+            _ if !is_served => Err(not_yet(format_args!("{on} {id}, which is not serving it"))),
+            _ if row.operation.is_some() => Err(not_yet(format_args!("{tablet} is reserved"))),
             (_, Some(to)) if to != id => Err(not_yet(format_args!("{tablet} is moving to {to}"))),
             _ => Ok(()),
         }
@@ -250,11 +300,13 @@ impl Machines {
 struct Served {
     tablets: BTreeSet<Extent>,
     failed: BTreeMap<Extent, Error>,
+    busy: Option<Extent>,
 }
 
 impl From<StatusReply> for Served {
-    fn from(StatusReply { serving, failed, .. }: StatusReply) -> Self {
+    fn from(StatusReply { serving, failed, busy, .. }: StatusReply) -> Self {
         let failed = failed.into_iter().filter_map(|f| Some((f.tablet?.into(), f.failure?.into())));
-        Self { tablets: serving.into_iter().map(Extent::from).collect(), failed: failed.collect() }
+        let tablets = serving.into_iter().map(Extent::from).collect();
+        Self { tablets, failed: failed.collect(), busy: busy.into_iter().next().map(Extent::from) }
     }
 }

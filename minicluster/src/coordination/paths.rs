@@ -12,6 +12,8 @@ pub(crate) const ROOT: &str = "/minicluster/root";
 pub(crate) const TABLES: &str = "/minicluster/tables";
 /// Each table's id, by name.
 pub(crate) const NAMES: &str = "/minicluster/names";
+/// A directory of markers for each incarnation of a tablet server that has opened a log.
+pub(crate) const LOGS: &str = "/minicluster/logs";
 /// Transactions, by the client's token. This node's version counts them.
 pub(crate) const FATE: &str = "/minicluster/fate";
 
@@ -21,7 +23,7 @@ pub(crate) fn server(instance: Instance) -> String {
 
 /// Holds a marker for each log that the server may need replayed, named like the log's file.
 pub(crate) fn log_markers(instance: Instance) -> String {
-    format!("/minicluster/logs/{instance}")
+    format!("{LOGS}/{instance}")
 }
 
 pub(crate) fn table(table: TableId) -> String {
@@ -30,4 +32,8 @@ pub(crate) fn table(table: TableId) -> String {
 
 pub(crate) fn name(name: &str) -> String {
     format!("{NAMES}/{name}")
+}
+
+pub(crate) fn transaction(token: u64) -> String {
+    format!("{FATE}/{token:016x}")
 }

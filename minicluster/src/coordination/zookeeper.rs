@@ -11,7 +11,7 @@ use zk_emulator::{self as zk, Delivery, Emulator, Message, Op, Stat};
 use super::{ServiceLock, lock, paths};
 use crate::error::error;
 use crate::node::{Breakpoint, Call, LossDetection, Node, Point, Retry, Site};
-use crate::schema::{Instance, LockId, TableId, TableRecord, record};
+use crate::schema::{Instance, LockId, TableId, TableRecord, TableState, Transaction, record};
 use crate::{ErrorKind, Result};
 
 #[derive(Clone)]
@@ -133,6 +133,10 @@ impl ZooKeeper {
         Ok(self.record(&paths::table(table)).await?.map(|(record, _)| record))
     }
 
+    pub(crate) async fn table_state(&self, table: TableId) -> Result<Option<TableState>> {
+        Ok(self.table(table).await?.map(|record| record.state))
+    }
+
     /// The table that has reserved `name`, whether or not clients see it yet.
     pub(crate) async fn name_holder(&self, name: &str) -> Result<Option<(TableId, TableRecord)>> {
         let Some((id, _)) = self.record(&paths::name(name)).await? else { return Ok(None) };
@@ -144,6 +148,21 @@ impl ZooKeeper {
         TableRecord::validate_name(name)?;
         let table = self.name_holder(name).await?.filter(|(_, record)| record.is_visible());
         table.map(|(id, _)| id).ok_or_else(|| error!(TableNotFound, "there is no table {name}"))
+    }
+
+    pub(crate) async fn transaction(&self, token: u64) -> Result<Option<Transaction>> {
+        Ok(self.record(&paths::transaction(token)).await?.map(|(transaction, _)| transaction))
+    }
+
+    /// Every transaction that has a record, oldest first.
+    pub(crate) async fn transactions(&self) -> Result<Vec<Transaction>> {
+        let mut transactions = Vec::<Transaction>::new();
+        for name in self.children(paths::FATE).await? {
+            let found = self.record(&format!("{}/{name}", paths::FATE)).await?;
+            transactions.extend(found.map(|(transaction, _)| transaction));
+        }
+        transactions.sort_by_key(|transaction| transaction.id);
+        Ok(transactions)
     }
 
     /// The manager that holds the lock.

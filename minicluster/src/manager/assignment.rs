@@ -1,4 +1,5 @@
-//! Brings each tablet to its goal: hosted by a live server, or for a table that is going, by none.
+//! Brings each tablet to its goal: hosted by a live server, or if it is reserved or its table is
+//! not online, by none.
 //!
 //! A *review* reads many rows and finds the tablets that need something. Each of those is then *tended*
 //! by a task of its own, which reads the row, [plans](super::plan), acts and starts over until nothing
@@ -8,21 +9,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use minicluster_storage::RowRange;
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
 
 use super::Manager;
 use super::placement::Placement;
 use super::plan::{Action, plan};
 use crate::error::error;
 use crate::node::{Breakpoint, EventKind, Retry, Watched};
-use crate::rpc::Method;
 use crate::rpc::proto::{LoadRequest, UnloadRequest};
-use crate::schema::{Extent, Instance, Location, Server, TableId, TableState, TabletRow};
+use crate::schema::{Extent, Location, Server, TableId, TabletRow};
 use crate::{Error, Result};
-
-/// How many loads and unloads a server is asked for at a time.
-const COMMANDS_PER_SERVER: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Assignments {
@@ -30,7 +27,6 @@ pub(super) struct Assignments {
     due: Watched<BTreeSet<Option<TableId>>>,
     tended: Mutex<BTreeMap<Extent, Tending>>,
     placement: Mutex<Placement>,
-    commands: Mutex<BTreeMap<Instance, Arc<Semaphore>>>,
 }
 
 #[derive(Default)]
@@ -41,10 +37,6 @@ struct Tending {
 }
 
 impl Assignments {
-    pub(super) fn request_full_review(&self) {
-        self.due.update(|due| due.insert(None));
-    }
-
     /// What last kept `extent` from its goal.
     pub(super) fn obstacle(&self, extent: &Extent) -> Option<Error> {
         self.tended.lock().get(extent)?.last_error.clone()
@@ -58,6 +50,11 @@ impl Manager {
             TableId::METADATA => self.tend(Extent::metadata()),
             _ => _ = self.assignments.due.update(|due| due.insert(Some(table))),
         }
+    }
+
+    pub(super) fn review_all(self: &Arc<Self>) {
+        self.review(TableId::METADATA);
+        self.assignments.due.update(|due| due.insert(None));
     }
 
     pub(super) async fn review_tablets(self: Arc<Self>) {
@@ -79,7 +76,10 @@ impl Manager {
 
     async fn review_now(self: &Arc<Self>, table: Option<TableId>, is_first: bool) -> Result<()> {
         self.await_metadata_host().await?;
-        let rows = self.metadata.tablets(table).await?;
+        let rows = match table {
+            Some(table) => self.metadata.tablets(table, &RowRange::all()).await?,
+            None => self.metadata.all_tablets().await?,
+        };
         if is_first {
             let mut placement = self.assignments.placement.lock();
             rows.iter().for_each(|row| placement.observe(&row.extent, Some(row)));
@@ -87,7 +87,7 @@ impl Manager {
         // A server that has just joined should get its share, even if its watch has yet to fire.
         _ = self.servers.refresh().await;
         for rows in rows.chunk_by(|a, b| a.extent.table == b.extent.table) {
-            let state = self.table_state(rows[0].extent.table).await?;
+            let state = self.zookeeper.table_state(rows[0].extent.table).await?;
             let needy =
                 rows.iter().filter(|row| self.servers.read(|s| plan(row, state, s).is_some()));
             needy.for_each(|row| self.tend(row.extent.clone()));
@@ -97,17 +97,17 @@ impl Manager {
 
     /// Spares a review from polling for the metadata tablet while this manager is bringing it up.
     async fn await_metadata_host(&self) -> Result<()> {
-        let progress = self.progress.changed();
+        let mark = self.progress.mark();
         let root = self.metadata.tablet(&Extent::metadata()).await?;
         let host = root.as_ref().and_then(TabletRow::host);
         if !host.is_some_and(|host| self.servers.read(|live| live.contains(host))) {
-            _ = tokio::time::timeout(self.node.config().backstop_period(), progress).await;
+            _ = tokio::time::timeout(
+                self.node.config().backstop_period(),
+                self.progress.since(mark),
+            )
+            .await;
         }
         Ok(())
-    }
-
-    async fn table_state(&self, table: TableId) -> Result<Option<TableState>> {
-        Ok(self.zookeeper.table(table).await?.map(|record| record.state))
     }
 
     /// Makes sure that a task looks at `extent` after this call.
@@ -137,7 +137,7 @@ impl Manager {
                     let mut tended = self.assignments.tended.lock();
                     if tended.get(&extent).is_none_or(|tending| !tending.look_again) {
                         tended.remove(&extent);
-                        return self.progress.update(|()| {});
+                        return self.progress.advance();
                     }
                 }
                 Err(error) => {
@@ -158,7 +158,7 @@ impl Manager {
         let row = self.metadata.tablet(extent).await?;
         self.assignments.placement.lock().observe(extent, row.as_ref());
         let Some(row) = row else { return Ok(false) };
-        let state = self.table_state(extent.table).await?;
+        let state = self.zookeeper.table_state(extent.table).await?;
         // A load of a hosted tablet does nothing, but is answered only after any unload.
         let await_unload =
             unloading.clone().filter(|server| row.host() == Some(server)).map(Action::Load);
@@ -181,7 +181,10 @@ impl Manager {
                 *unloading = None;
             }
             Action::EndMove(to) => {
-                let end = |row: &mut TabletRow| _ = row.destination.take_if(|id| *id == to);
+                // A transaction that has reserved the tablet since may have set it anew.
+                let end = |row: &mut TabletRow| {
+                    row.destination.take_if(|id| *id == to && row.operation.is_none());
+                };
                 self.metadata.update(extent, end).await?;
             }
         }
@@ -208,29 +211,5 @@ impl Manager {
             self.node.emit(EventKind::TabletAssigned { tablet: extent.clone(), server });
         }
         Ok(())
-    }
-
-    /// Sends `request` to `server`, and stops waiting if that loses its lock.
-    pub(super) async fn command<M: Method>(&self, server: &Server, request: M) -> Result<M::Reply> {
-        let turns = {
-            let mut commands = self.assignments.commands.lock();
-            commands.retain(|_, turns| Arc::strong_count(turns) > 1);
-            let turns = commands.entry(server.instance);
-            turns.or_insert_with(|| Arc::new(Semaphore::new(COMMANDS_PER_SERVER))).clone()
-        };
-        let call = async {
-            // Loads wait for the metadata tablet, so it must never wait for them.
-            let is_urgent = request.table() == Some(TableId::METADATA);
-            let _turn = if is_urgent { None } else { Some(turns.acquire().await) };
-            let attempt = Retry::forever(&self.node, &"command a server").attempt();
-            self.rpc.call(server.instance, attempt, request).await
-        };
-        tokio::select! {
-            biased;
-            reply = call => reply.map_err(|error| error.introduced("it is on")),
-            () = self.servers.lost(server) => {
-                Err(error!(Unavailable, "{} has lost its lock", server.instance.node))
-            }
-        }
     }
 }

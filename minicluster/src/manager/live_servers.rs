@@ -12,11 +12,33 @@ use zk_emulator::Watch;
 use crate::Result;
 use crate::coordination::{ServiceLock, ZooKeeper, found, paths};
 use crate::node::{EventKind, Retry, Watched};
-use crate::schema::{Instance, Server};
+use crate::schema::{Instance, NodeId, Server};
+
+#[derive(Debug, Default)]
+pub(super) struct Servers {
+    pub(super) live: BTreeSet<Server>,
+    /// Those that are being stopped. The transactions that stop them tell each new manager.
+    pub(super) draining: BTreeSet<Server>,
+}
+
+impl Servers {
+    pub(super) fn contains(&self, server: &Server) -> bool {
+        self.live.contains(server)
+    }
+
+    /// The servers that take on tablets.
+    pub(super) fn accepting(&self) -> impl Iterator<Item = &Server> {
+        self.live.difference(&self.draining)
+    }
+
+    pub(super) fn accepts(&self, id: NodeId) -> bool {
+        self.accepting().any(|server| server.instance.node == id)
+    }
+}
 
 pub(super) struct LiveServers {
     zookeeper: ZooKeeper,
-    live: Watched<BTreeSet<Server>>,
+    live: Watched<Servers>,
     /// Keeps an older listing from replacing a newer one.
     refreshing: AsyncMutex<()>,
 }
@@ -26,7 +48,7 @@ impl LiveServers {
         Self { zookeeper, live: Watched::default(), refreshing: AsyncMutex::default() }
     }
 
-    pub(super) fn read<R>(&self, read: impl FnOnce(&BTreeSet<Server>) -> R) -> R {
+    pub(super) fn read<R>(&self, read: impl FnOnce(&Servers) -> R) -> R {
         self.live.read(read)
     }
 
@@ -37,6 +59,24 @@ impl LiveServers {
 
     pub(super) async fn lost(&self, server: &Server) {
         self.live.wait_for(|live| (!live.contains(server)).then_some(())).await;
+    }
+
+    /// The servers that hold their locks at some moment of this call.
+    pub(super) async fn current(&self) -> BTreeSet<Server> {
+        _ = self.refresh().await;
+        self.read(|servers| servers.live.clone())
+    }
+
+    /// Has `server` shed its tablets if another would take them, and otherwise not. Returns which.
+    pub(super) fn drain(&self, server: &Server) -> bool {
+        let can_drain = self.read(|servers| servers.accepting().any(|other| other != server));
+        if can_drain != self.read(|servers| servers.draining.contains(server)) {
+            self.live.update(|Servers { draining, .. }| match can_drain {
+                true => draining.insert(server.clone()),
+                false => draining.remove(server),
+            });
+        }
+        can_drain
     }
 
     /// Brings the view up to date. The result resolves when it may be out of date again.
@@ -50,12 +90,15 @@ impl LiveServers {
                 Err(error) => retry.back_off(&error).await,
             }
         };
-        let before = self.read(Clone::clone);
+        let before = self.read(|servers| servers.live.clone());
         if now != before {
             let ids = |a, b| BTreeSet::difference(a, b).map(|server: &Server| server.instance.node);
             ids(&before, &now).for_each(|server| node.emit(EventKind::ServerLost { server }));
             ids(&now, &before).for_each(|server| node.emit(EventKind::ServerJoined { server }));
-            self.live.update(|live| *live = now);
+            self.live.update(|servers| {
+                servers.draining.retain(|server| now.contains(server));
+                servers.live = now;
+            });
         }
         async { _ = select_all(watches).await }
     }

@@ -1,14 +1,19 @@
-//! The manager: keeps every tablet on a live server, and runs table operations.
+//! The manager: keeps every tablet on a live server, runs table operations, and collects garbage.
 //!
 //! It remembers nothing that matters. ZooKeeper says who is alive and which transactions are open, the
 //! metadata says where tablets are, and a standby that wins the lock starts from just that. Every
 //! change that it makes is fenced by its lock, so a deposed manager that keeps running changes nothing.
 
 mod assignment;
+mod audit;
+mod balance;
+mod collector;
+mod commands;
 mod fate;
 mod live_servers;
 mod placement;
 mod plan;
+mod progress;
 mod recovery;
 mod service;
 
@@ -18,14 +23,16 @@ use minicluster_storage::fs::{FileSystem, LogCloser};
 use zk_emulator::{CreateMode, Op};
 
 use self::assignment::Assignments;
+use self::collector::Collector;
+use self::commands::Commands;
 use self::fate::Transactions;
-pub(crate) use self::fate::unfinished_transactions;
 use self::live_servers::LiveServers;
+use self::progress::Progress;
 use self::recovery::ClosedLogs;
 use crate::Result;
 use crate::coordination::{ZooKeeper, paths};
 use crate::metadata::Metadata;
-use crate::node::{Node, Retry, Watched};
+use crate::node::{Node, Retry};
 use crate::rpc::proto::manager_server::ManagerServer;
 use crate::rpc::{MAX_REQUEST_BYTES, Rpc};
 use crate::schema::{Extent, LockId, TableId, TableRecord, TableState, TabletRow, record};
@@ -39,10 +46,11 @@ struct Manager {
     fs: Arc<dyn FileSystem>,
     servers: LiveServers,
     assignments: Assignments,
+    commands: Commands,
     closed_logs: ClosedLogs,
+    collector: Collector,
     transactions: Transactions,
-    /// Changes when a tablet reaches its goal or a step is done: what a waiting step waits for.
-    progress: Watched<()>,
+    progress: Progress,
 }
 
 /// Stands by until it wins the managers' lock, and then starts managing.
@@ -61,7 +69,9 @@ pub(crate) async fn start(
         assignments: Assignments::default(),
         closed_logs: ClosedLogs::new(closer),
         transactions: Transactions::default(),
-        progress: Watched::default(),
+        progress: Progress::default(),
+        commands: Commands::default(),
+        collector: Collector::default(),
         node: node.clone(),
         lock,
         zookeeper,
@@ -73,6 +83,7 @@ pub(crate) async fn start(
     Retry::forever(&node, &"initialize the cluster").run(|_| manager.initialize()).await?;
     node.spawn(manager.clone().watch_servers());
     node.spawn(manager.clone().review_tablets());
+    manager.start_maintenance();
     Retry::forever(&node, &"resume transactions").run(|_| manager.resume_transactions()).await
 }
 
@@ -93,11 +104,24 @@ impl Manager {
         self.zookeeper.fenced(&self.lock, creates).await.map(drop)
     }
 
+    /// Each chore is a task of its own. The audit of the metadata tablet is one too, since all others
+    /// wait for ever while that tablet is misplaced.
+    fn start_maintenance(self: &Arc<Self>) {
+        let [a, b, c] = [self.clone(), self.clone(), self.clone()];
+        self.node.maintain("audit the metadata tablet", move || a.clone().audit_metadata_tablet());
+        self.node.maintain("audit the tablets", move || b.clone().audit_other_tablets());
+        if self.node.config().balancing {
+            self.node.maintain("balance", move || c.clone().balance());
+        }
+        if self.node.config().garbage_collection {
+            self.node.spawn(self.clone().collect_garbage());
+        }
+    }
+
     async fn watch_servers(self: Arc<Self>) {
         loop {
             let changed = self.servers.refresh().await;
-            self.review(TableId::METADATA);
-            self.assignments.request_full_review();
+            self.review_all();
             _ = tokio::time::timeout(self.node.config().backstop_period(), changed).await;
         }
     }

@@ -1,7 +1,8 @@
 //! Where to put a tablet. The counts are the manager's own tally: they steer, and decide nothing.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use super::live_servers::Servers;
 use crate::schema::{Extent, Instance, NodeId, Server, TabletRow};
 
 #[derive(Default)]
@@ -13,19 +14,21 @@ pub(super) struct Placement {
 impl Placement {
     /// Notes what the metadata says of `extent`.
     pub(super) fn observe(&mut self, extent: &Extent, row: Option<&TabletRow>) {
-        let location = row.and_then(|row| row.location.as_ref());
-        self.set(extent, location.map(|location| location.server().instance));
+        self.set(extent, row.and_then(TabletRow::server).map(|server| server.instance));
     }
 
-    /// Picks `destination` if it is live, or else the first server with the fewest tablets.
+    /// Picks `destination` if it is live, or else the first server with the fewest tablets. One that
+    /// is being stopped is the last resort.
     pub(super) fn choose(
         &mut self,
         extent: &Extent,
         destination: Option<NodeId>,
-        live: &BTreeSet<Server>,
+        servers: &Servers,
     ) -> Option<Server> {
         let is_other = |server: &Server| Some(server.instance.node) != destination;
-        let chosen = live.iter().min_by_key(|s| (is_other(s), self.counts.get(&s.instance)))?;
+        let rank =
+            |s: &&Server| (servers.draining.contains(s), is_other(s), self.counts.get(&s.instance));
+        let chosen = servers.live.iter().min_by_key(rank)?;
         self.set(extent, Some(chosen.instance));
         Some(chosen.clone())
     }

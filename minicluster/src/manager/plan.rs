@@ -1,7 +1,6 @@
 //! What to do about a tablet: a pure function of its row, its table's state and the live servers.
 
-use std::collections::BTreeSet;
-
+use super::live_servers::Servers;
 use crate::schema::{Location, NodeId, Server, TableState, TabletRow};
 
 /// The next move towards a tablet's goal.
@@ -23,17 +22,19 @@ pub(super) enum Action {
 pub(super) fn plan(
     row: &TabletRow,
     table: Option<TableState>,
-    live: &BTreeSet<Server>,
+    servers: &Servers,
 ) -> Option<Action> {
-    let is_wanted = table == Some(TableState::Online);
+    let is_wanted = row.wants_host(table);
     let Some(location) = &row.location else { return is_wanted.then_some(Action::Assign) };
     let server = location.server().clone();
-    let is_live = |id| live.iter().any(|server| server.instance.node == id);
-    let elsewhere = row.destination.filter(|id| *id != server.instance.node && is_live(*id));
+    let is_moving =
+        row.destination.is_some_and(|to| to != server.instance.node && servers.accepts(to));
+    let is_evicted = servers.draining.contains(&server) && servers.accepting().next().is_some();
     match location {
-        _ if !live.contains(&server) => Some(Action::Reclaim(location.clone())),
-        _ if !is_wanted => Some(Action::Unload { server, discard: true }),
-        _ if elsewhere.is_some() => Some(Action::Unload { server, discard: false }),
+        _ if !servers.contains(&server) => Some(Action::Reclaim(location.clone())),
+        _ if !is_wanted || is_moving || is_evicted => {
+            Some(Action::Unload { server, discard: !table.is_some_and(TableState::is_visible) })
+        }
         Location::Future(_) => Some(Action::Load(server)),
         Location::Current { .. } => row.destination.map(Action::EndMove),
     }
@@ -43,7 +44,7 @@ pub(super) fn plan(
 mod tests {
     use super::Action::*;
     use super::*;
-    use crate::schema::{Extent, Instance, LockId, TransactionId};
+    use crate::schema::{Extent, Instance, LockId, Recovery, TransactionId};
 
     fn server(name: &str) -> Server {
         Server { instance: Instance::parse(name).unwrap(), lock: LockId(name.into()) }
@@ -52,7 +53,12 @@ mod tests {
     fn plan_for(location: Option<Location>, to: Option<&str>, table: TableState) -> Option<Action> {
         let destination = to.map(|name| name.parse().unwrap());
         let row = TabletRow { location, destination, ..TabletRow::empty(Extent::metadata()) };
-        plan(&row, Some(table), &[server("tserver-0.2"), server("tserver-1.1")].into())
+        plan(&row, Some(table), &servers(&[]))
+    }
+
+    fn servers(draining: &[&str]) -> Servers {
+        let live = ["tserver-0.2", "tserver-1.1"].map(server).into();
+        Servers { live, draining: draining.iter().copied().map(server).collect() }
     }
 
     fn on(name: &str) -> Option<Location> {
@@ -84,8 +90,40 @@ mod tests {
     }
 
     #[test]
+    fn a_reserved_or_disabled_tablet_is_hosted_only_to_replay_its_logs() {
+        let unload = Some(Unload { server: server("tserver-1.1"), discard: false });
+        for (operation, table) in
+            [(Some(TransactionId(1)), TableState::Online), (None, TableState::Disabled)]
+        {
+            let plan = |location, recovery| {
+                let row = TabletRow {
+                    location,
+                    operation,
+                    recovery,
+                    ..TabletRow::empty(Extent::metadata())
+                };
+                plan(&row, Some(table), &servers(&[]))
+            };
+            assert_eq!(plan(None, Some(Recovery { logs: Vec::new(), stream: 1 })), Some(Assign));
+            assert_eq!(plan(on("tserver-1.1"), None), unload);
+            assert_eq!(plan(None, None), None);
+        }
+    }
+
+    #[test]
+    fn a_draining_server_sheds_tablets_only_if_another_takes_them() {
+        let row = TabletRow { location: on("tserver-1.1"), ..TabletRow::empty(Extent::metadata()) };
+        let plan = |draining| plan(&row, Some(TableState::Online), &servers(draining));
+        assert_eq!(
+            plan(&["tserver-1.1"]),
+            Some(Unload { server: server("tserver-1.1"), discard: false })
+        );
+        assert_eq!(plan(&["tserver-1.1", "tserver-0.2"]), None);
+    }
+
+    #[test]
     fn a_table_that_is_coming_or_going_is_not_hosted() {
-        let deleting = TableState::Deleting(TransactionId(1));
+        let deleting = TableState::Deleting;
         let discard = Unload { server: server("tserver-1.1"), discard: true };
         assert_eq!(plan_for(None, None, TableState::Creating), None);
         assert_eq!(plan_for(None, None, deleting), None);

@@ -31,6 +31,10 @@ impl ClosedLogs {
     pub(super) fn new(closer: Arc<dyn LogCloser>) -> Self {
         Self { closer, by_server: Mutex::default() }
     }
+
+    pub(super) fn forget(&self, server: Instance) {
+        self.by_server.lock().remove(&server);
+    }
 }
 
 impl Manager {

@@ -1,26 +1,33 @@
-//! The manager's RPC: turns a client's request into a transaction, and waits for it.
+//! The manager's RPCs. A client's request becomes a transaction, which the reply waits for.
 
 use std::sync::Arc;
 
+use bytes::Bytes;
+use minicluster_storage::RowRange;
+use minicluster_storage::fs::MAX_PATH_BYTES;
 use tonic::{Request, Response, Status};
 
 use super::Manager;
-use super::fate::{Operation, Target};
 use crate::error::error;
 use crate::rpc::proto::admin_request::{self as request, Operation as Requested};
-use crate::rpc::proto::{AdminReply, AdminRequest, manager_server};
-use crate::rpc::{Caller, serve, validate_row, validate_splits};
-use crate::schema::record::Text;
-use crate::schema::{NodeId, NodeKind, TableId, TableRecord, TableSettings};
+use crate::rpc::proto::{
+    self, AdminReply, AdminRequest, CollectRequest, EmptyReply, manager_server,
+};
+use crate::rpc::{Caller, serve, validate_row, validate_rows, validate_splits};
+use crate::schema::transaction::{Operation, Target};
+use crate::schema::{NodeId, NodeKind, TableId, TableRecord, TableSettings, limits};
 use crate::{ErrorKind, Result};
+
+type Reply<T> = Result<Response<T>, Status>;
 
 #[tonic::async_trait]
 impl manager_server::Manager for Manager {
-    async fn admin(
-        self: Arc<Self>,
-        request: Request<AdminRequest>,
-    ) -> Result<Response<AdminReply>, Status> {
+    async fn admin(self: Arc<Self>, request: Request<AdminRequest>) -> Reply<AdminReply> {
         serve(&self.node, request, |caller, request| async {
+            // A zombie server has no say in the shape of a tablet that it has lost.
+            if let Some(lock) = &caller.lock {
+                self.zookeeper.confirm(lock).await?;
+            }
             match self.run_request(caller, request).await {
                 Ok(table) => Ok(AdminReply { envelope: None, table: table.0 }),
                 // The next manager takes over whatever this one has recorded.
@@ -32,6 +39,14 @@ impl manager_server::Manager for Manager {
         })
         .await
     }
+
+    async fn collect(self: Arc<Self>, request: Request<CollectRequest>) -> Reply<EmptyReply> {
+        serve(&self.node, request, |_, _| async {
+            self.collector.wake.notify_one();
+            Ok(EmptyReply::default())
+        })
+        .await
+    }
 }
 
 impl Manager {
@@ -40,45 +55,109 @@ impl Manager {
         caller: Caller,
         request: AdminRequest,
     ) -> Result<TableId> {
-        let AdminRequest { token, retry_until, table, operation, .. } = request;
-        let target = match table {
-            Some(request::Table::Id(id)) => Target::Id(TableId(id)),
-            Some(request::Table::Name(name)) => {
-                TableRecord::validate_name(&name)?;
-                Target::Name(name)
-            }
-            None => return Err(error!(InvalidInput, "the request names no table")),
+        let AdminRequest { token, retry_until, target, operation, .. } = request;
+        let target = match target {
+            Some(request::Target::Id(id)) => Target::Id(TableId(id)),
+            Some(request::Target::Name(name)) => Target::Name(table_name(name)?),
+            Some(request::Target::Server(name)) => Target::Server(tablet_server(&name)?),
+            None => Target::Cluster,
         };
-        let operation = self.accept(&target, operation);
-        self.submit(&caller, token, retry_until, &target, operation).await?;
+        let unknown = || error!(Unsupported, "this manager does not know the operation");
+        let operation = operation.ok_or_else(unknown)?;
+        check_target(&target, &operation)?;
+        self.submit(&caller, token, retry_until, &target, self.accept(&target, operation)).await?;
         self.outcome(&caller, token).await
     }
 
-    /// Checks an operation's arguments, and puts them in the form that is stored.
-    async fn accept(&self, target: &Target, operation: Option<Requested>) -> Result<Operation> {
-        let unknown = || error!(Unsupported, "this manager does not know the operation");
-        Ok(match operation.ok_or_else(unknown)? {
+    /// Checks an operation's arguments. Returns them as they are stored, with the rows concerned.
+    async fn accept(&self, target: &Target, operation: Requested) -> Result<(Operation, RowRange)> {
+        let mut rows = RowRange::all();
+        let operation = match operation {
             Requested::CreateTable(request::CreateTable { splits, options }) => {
-                let Target::Name(name) = target.clone() else {
-                    return Err(error!(InvalidInput, "a new table needs a name"));
-                };
-                let settings = TableSettings::from(options.unwrap_or_default());
-                settings.validate()?;
+                let settings = settings(options.unwrap_or_default())?;
                 validate_splits(&splits)?;
-                Operation::CreateTable { name, settings, splits: self.stage(splits).await? }
-            }
-            Requested::DeleteTable(_) if *target == Target::Id(TableId::METADATA) => {
-                return Err(error!(InvalidInput, "the metadata table cannot be deleted"));
+                let splits = self.stage(splits).await?;
+                Operation::CreateTable { name: target.to_string(), settings, splits }
             }
             Requested::DeleteTable(_) => Operation::DeleteTable,
+            Requested::RenameTable(to) => Operation::RenameTable { to: table_name(to)? },
+            Requested::DisableTable(_) => Operation::DisableTable,
+            Requested::EnableTable(_) => Operation::EnableTable,
+            Requested::AlterTable(options) => {
+                Operation::AlterTable { settings: settings(options)? }
+            }
+            Requested::Split(request::Split { rows: splits }) => {
+                validate_splits(&splits)?;
+                rows = span(&splits);
+                Operation::Split { splits: self.stage(splits).await? }
+            }
+            Requested::Merge(range) => {
+                rows = range.into();
+                Operation::Merge
+            }
+            Requested::DeleteRows(range) => {
+                rows = range.into();
+                Operation::DeleteRows
+            }
+            Requested::Import(request::Import { directory, stamp_time }) => {
+                limits::check("directory's path", directory.len(), MAX_PATH_BYTES)?;
+                if !directory.starts_with('/') {
+                    return Err(error!(InvalidInput, "{directory:?} is not an absolute path"));
+                }
+                Operation::Import { directory, stamps_time: stamp_time }
+            }
             Requested::MoveTablet(request::MoveTablet { row, server }) => {
                 validate_row(TableId::METADATA, &row)?;
-                let to: NodeId = server.parse()?;
-                if to.kind() != NodeKind::TabletServer {
-                    return Err(error!(InvalidInput, "{to} is not a tablet server"));
-                }
-                Operation::MoveTablet { row: Text(row), to }
+                rows = RowRange::row(row);
+                Operation::MoveTablet { to: tablet_server(&server)? }
             }
-        })
+            Requested::Balance(_) => Operation::Balance,
+            Requested::StopServer(_) => Operation::StopServer,
+        };
+        validate_rows(&rows)?;
+        Ok((operation, rows))
+    }
+}
+
+fn check_target(target: &Target, operation: &Requested) -> Result<()> {
+    use Requested::*;
+    let fits = match (operation, target) {
+        (CreateTable(_), _) => matches!(target, Target::Name(_)),
+        (Balance(_), _) => matches!(target, Target::Cluster),
+        (StopServer(_), _) => matches!(target, Target::Server(_)),
+        (MoveTablet(_), Target::Id(_)) => true,
+        (_, Target::Id(TableId::METADATA)) => {
+            return Err(error!(
+                InvalidInput,
+                "the metadata table can only be flushed, compacted and moved"
+            ));
+        }
+        _ => matches!(target, Target::Name(_) | Target::Id(_)),
+    };
+    fits.then_some(())
+        .ok_or_else(|| error!(InvalidInput, "the operation does not apply to {target}"))
+}
+
+fn table_name(name: String) -> Result<String> {
+    TableRecord::validate_name(&name).map(|()| name)
+}
+
+fn tablet_server(name: &str) -> Result<NodeId> {
+    match name.parse::<NodeId>()? {
+        id if id.kind() == NodeKind::TabletServer => Ok(id),
+        id => Err(error!(InvalidInput, "{id} is not a tablet server")),
+    }
+}
+
+fn settings(options: proto::TableOptions) -> Result<TableSettings> {
+    let settings = TableSettings::from(options);
+    settings.validate().map(|()| settings)
+}
+
+/// The least range with all of `rows`.
+fn span(rows: &[Bytes]) -> RowRange {
+    match rows.iter().min().zip(rows.iter().max()) {
+        Some((first, last)) => (first..=last).into(),
+        None => RowRange::empty(),
     }
 }

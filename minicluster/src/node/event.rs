@@ -5,9 +5,9 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Breakpoint, Call, NodeState, Step, Watched, World};
+use super::{Breakpoint, Call, NodeState, Watched, World};
 use crate::error::error;
-use crate::schema::{Extent, LockId, NodeId, TransactionId};
+use crate::schema::{Extent, LockId, NodeId, Step, TransactionId};
 use crate::{Error, Result};
 
 /// Something that a node did, or that was done to it.
@@ -88,6 +88,12 @@ pub enum EventKind {
     /// The manager chose a server for a tablet.
     #[non_exhaustive]
     TabletAssigned { tablet: Extent, server: NodeId },
+    /// The manager deleted a sorted file that nothing needs.
+    #[non_exhaustive]
+    FileCollected { path: String },
+    /// The manager deleted a dead server's log, after the grace period.
+    #[non_exhaustive]
+    LogCollected { path: String },
 
     /// The server began serving a tablet, after replaying this many log records.
     #[non_exhaustive]
@@ -98,13 +104,22 @@ pub enum EventKind {
     /// The server gave a tablet up.
     #[non_exhaustive]
     TabletUnloaded { tablet: Extent },
+    /// The server was at odds with the metadata over a tablet, and now follows it.
+    #[non_exhaustive]
+    TabletRepaired { tablet: Extent },
+    /// The server read a tablet's row again, and found other files there.
+    #[non_exhaustive]
+    Refreshed { tablet: Extent },
+    /// The server was asked for a refresh that its file counter showed it had covered.
+    #[non_exhaustive]
+    RefreshSkipped { tablet: Extent },
     /// The server began a log and published its marker.
     #[non_exhaustive]
     LogOpened { path: String },
     /// The server deleted a log whose writes are all in files.
     #[non_exhaustive]
     LogReleased { path: String },
-    /// The server could not log a write, and answered with `error`.
+    /// The server could not log a write, or had no room for it, and answered with `error`.
     #[non_exhaustive]
     WriteRefused { tablet: Extent, error: Error },
     /// The server put a tablet's memtable into a file.
@@ -113,6 +128,13 @@ pub enum EventKind {
     /// The server could not flush a tablet, and keeps its memtable and logs.
     #[non_exhaustive]
     FlushFailed { tablet: Extent, error: Error },
+    /// The server merged this many of a tablet's files into one. A full compaction takes all of them,
+    /// and drops what is deleted, expired or surplus.
+    #[non_exhaustive]
+    Compacted { tablet: Extent, files: usize, is_full: bool },
+    /// The server could not compact a tablet, and keeps its files.
+    #[non_exhaustive]
+    CompactionFailed { tablet: Extent, error: Error },
 
     /// The manager recorded a new transaction, such as "create table users".
     #[non_exhaustive]
@@ -157,7 +179,12 @@ impl EventLog {
         self.events.read(|events| events.iter().rev().find_map(find))
     }
 
-    /// Resolves at the first event after this call.
+    /// Wakes those that wait for the cluster to settle, for a change that is not worth an event.
+    pub(crate) fn nudge(&self) {
+        self.events.update(|_| {});
+    }
+
+    /// Resolves at the first event or nudge after this call.
     pub(crate) fn changed(&self) -> impl Future<Output = ()> {
         self.events.changed()
     }

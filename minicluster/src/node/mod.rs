@@ -9,8 +9,10 @@
 //! it carries information from one node to another.
 
 mod clock;
+mod counters;
 mod event;
 mod executor;
+mod pacer;
 mod point;
 mod retry;
 mod trap;
@@ -23,9 +25,11 @@ use std::{fmt, future};
 
 use parking_lot::Mutex;
 
+use self::counters::Counters;
 pub use self::event::{Event, EventKind, Events, LossDetection};
 use self::executor::Executor;
-pub use self::point::{Breakpoint, Call, Step};
+pub(crate) use self::pacer::Pacer;
+pub use self::point::{Breakpoint, Call};
 pub(crate) use self::retry::{Attempt, Retry};
 pub(crate) use self::trap::{Action, Point, Rule, Site};
 pub use self::trap::{Hit, Trap};
@@ -50,7 +54,7 @@ pub enum NodeState {
     Halted,
     /// It panicked, or its code returned an error. Shutting the cluster down reports that.
     Crashed,
-    /// Its code returned.
+    /// Its code returned, or it was [stopped](crate::Client::stop_server) gracefully.
     Exited,
 }
 
@@ -85,6 +89,7 @@ struct Inner {
     world: Arc<World>,
     executor: Executor,
     serial: AtomicU64,
+    counters: Counters,
     halt_suppressed: AtomicBool,
     is_queued: AtomicBool,
     /// For the hooks: the lock that the node took, and whether it knows that it has lost it.
@@ -100,6 +105,7 @@ impl Node {
             world,
             executor: Executor::default(),
             serial: AtomicU64::new(0),
+            counters: Counters::default(),
             halt_suppressed: AtomicBool::new(false),
             is_queued: AtomicBool::new(false),
             lock: Mutex::new(None),
@@ -121,6 +127,10 @@ impl Node {
 
     pub(crate) fn config(&self) -> &Config {
         &self.0.world.config
+    }
+
+    pub(crate) fn counters(&self) -> &Counters {
+        &self.0.counters
     }
 
     pub(crate) fn state(&self) -> NodeState {
@@ -157,6 +167,22 @@ impl Node {
     /// Adds a task, unless the node is dead. A panic in the task crashes the node.
     pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) -> bool {
         self.0.executor.spawn(self.clone(), Box::pin(task))
+    }
+
+    /// Adds a task that does `chore` once in each maintenance period. One that fails waits its next turn.
+    pub(crate) fn maintain<F>(&self, name: &'static str, chore: impl Fn() -> F + Send + 'static)
+    where
+        F: Future<Output = Result<()>> + Send,
+    {
+        let (node, period) = (self.id(), self.config().maintenance_period);
+        self.spawn(async move {
+            loop {
+                tokio::time::sleep(period).await;
+                if let Err(error) = chore().await {
+                    tracing::debug!(%node, %error, "could not {name}");
+                }
+            }
+        });
     }
 
     pub(crate) fn pause(&self) -> Result<()> {

@@ -1,7 +1,8 @@
 //! The places where a test can step in.
 
-use serde::{Deserialize, Serialize};
 use zk_emulator::OpKind;
+
+use crate::schema::Step;
 
 /// A place in a protocol where a [`Trap`](crate::Trap) can be set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +29,19 @@ pub enum Breakpoint {
     BeforeFlushCommit,
     /// The metadata lists a flush's file, and the server still reads from the memtable.
     AfterFlushCommit,
+
+    /// A compaction has chosen its files, and is about to merge them.
+    BeforeCompactionWrite,
+    /// A compaction has written its file, which the metadata does not yet list.
+    BeforeCompactionCommit,
+    /// The metadata lists a compaction's file, and the server still reads from the old ones.
+    AfterCompactionCommit,
+    /// A refresh has read a tablet's row, and is about to show its files to readers.
+    BeforeRefreshInstall,
+    /// A scan has taken its view of a tablet, and is about to read a batch from it.
+    BeforeScanRead,
+    /// The manager has found files or logs that nothing needs, and is about to delete them.
+    BeforeCollect,
 
     /// The manager is about to have a dead server's log closed.
     BeforeLogClose,
@@ -59,37 +73,6 @@ pub enum Breakpoint {
     Custom(&'static str),
 }
 
-/// A step of a multi-step operation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Step {
-    /// Create: takes the table's name.
-    ReserveName,
-    /// Create: writes a metadata row for each tablet.
-    WriteTablets,
-    /// Create: shows the table to clients. From here on the operation cannot be undone.
-    PublishTable,
-    /// Create: waits until every tablet has a host.
-    AwaitHosted,
-
-    /// Delete, move: turns a table's name into its id.
-    FindTable,
-
-    /// Delete: hides the table and frees its name. From here on the operation cannot be undone.
-    RetireTable,
-    /// Delete: removes each tablet's metadata row once it is unloaded.
-    DeleteTablets,
-    /// Delete: removes the table's files.
-    DeleteFiles,
-    /// Delete: removes the table's record.
-    ForgetTable,
-
-    /// Move: records where the tablet should go.
-    RequestMove,
-    /// Move: waits until it is there.
-    AwaitMove,
-}
-
 /// A kind of request that can be [intercepted](crate::MiniCluster::intercept).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -104,14 +87,24 @@ pub enum Call {
     ConditionalWrite,
     /// Flushes a tablet.
     Flush,
-    /// Asks a server which tablets it serves.
+    /// Compacts a tablet.
+    Compact,
+    /// The manager has a server read a tablet's files and settings again.
+    Refresh,
+    /// Asks a server which tablets it serves, and which files it uses.
     Status,
     /// The manager has a server load a tablet.
     Load,
     /// The manager has a server unload a tablet.
     Unload,
-    /// A client asks the manager for a table operation.
+    /// The manager has a server without tablets exit.
+    Stop,
+    /// A hook sets a server at odds with the metadata. No trap takes it.
+    Misplace,
+    /// A client asks the manager for a table operation, or a server for a split.
     Admin,
+    /// A server tells the manager that there are files to collect.
+    Collect,
     /// Any node's request to ZooKeeper.
     ZooKeeper(OpKind),
 }

@@ -112,7 +112,10 @@ impl<'a> Retry<'a> {
                     "timed out after {waited:?} waiting to {}: {error}", self.goal
                 ))
             }
-            _ => Ok(()),
+            _ => {
+                self.node.counters().retries.increment();
+                Ok(())
+            }
         }
     }
 

@@ -8,7 +8,7 @@ use crate::schema::{Extent, Retention, TableId, TableSettings};
 use crate::{Error, ErrorKind};
 
 /// Kinds that are not listed arrive as `Internal`.
-const OUTCOMES: [(Outcome, ErrorKind); 13] = [
+const OUTCOMES: [(Outcome, ErrorKind); 15] = [
     (Outcome::NotServing, ErrorKind::NotServing),
     (Outcome::Unavailable, ErrorKind::Unavailable),
     (Outcome::UnknownOutcome, ErrorKind::UnknownOutcome),
@@ -22,6 +22,8 @@ const OUTCOMES: [(Outcome, ErrorKind); 13] = [
     (Outcome::Unsupported, ErrorKind::Unsupported),
     (Outcome::Injected, ErrorKind::Injected),
     (Outcome::InvalidState, ErrorKind::InvalidState),
+    (Outcome::TableDisabled, ErrorKind::TableDisabled),
+    (Outcome::Busy, ErrorKind::Busy),
 ];
 
 impl From<Error> for proto::Failure {

@@ -7,7 +7,7 @@ use tonic::{Request, Response, Status};
 use tracing::Instrument;
 
 use super::Method;
-use super::proto::{ReplyEnvelope, RequestEnvelope};
+use super::proto::RequestEnvelope;
 use crate::Result;
 use crate::error::error;
 use crate::node::{Attempt, Node};
@@ -29,6 +29,7 @@ pub(super) fn request(
         deadline: caller.world().clock.to_wall(attempt.deadline),
         trace_id: attempt.trace_id,
         lock: lock.as_ref().map(LockId::to_string),
+        assumed: Vec::new(),
     }
 }
 
@@ -97,7 +98,7 @@ pub(crate) async fn serve<M: Method, F: Future<Output = Result<M::Reply>>>(
     };
     Ok(Response::new(result.unwrap_or_else(|error| {
         let mut reply = M::Reply::default();
-        *M::reply_envelope(&mut reply) = Some(ReplyEnvelope { failure: Some(error.into()) });
+        M::reply_envelope(&mut reply).get_or_insert_default().failure = Some(error.into());
         reply
     })))
 }

@@ -57,9 +57,15 @@ methods! {
     ConditionalWrite: TabletServerClient::conditional_write(ConditionalWriteRequest)
         -> ConditionalWriteReply, |r| Some(r.table);
     Flush: TabletServerClient::flush(FlushRequest) -> FlushReply, |r| Some(r.table);
+    Compact: TabletServerClient::compact(CompactRequest) -> CompactReply, |r| Some(r.table);
+    Refresh: TabletServerClient::refresh(RefreshRequest)
+        -> EmptyReply, |r| Some(r.tablet.as_ref()?.table);
+    Misplace: TabletServerClient::misplace(MisplaceRequest) -> EmptyReply, |_| None;
+    Stop: TabletServerClient::stop(StopRequest) -> EmptyReply, |_| None;
     Status: TabletServerClient::status(StatusRequest) -> StatusReply, |_| None;
     Load: TabletServerClient::load(LoadRequest) -> EmptyReply, |r| Some(r.tablet.as_ref()?.table);
     Unload: TabletServerClient::unload(UnloadRequest)
         -> EmptyReply, |r| Some(r.tablet.as_ref()?.table);
     Admin: ManagerClient::admin(AdminRequest) -> AdminReply, |_| None;
+    Collect: ManagerClient::collect(CollectRequest) -> EmptyReply, |_| None;
 }

@@ -12,11 +12,15 @@ mod validate;
 
 use std::sync::Arc;
 
+use tracing::Instrument;
+
 pub(crate) use self::envelope::{Caller, serve};
 pub(crate) use self::method::Method;
 pub(crate) use self::network::Network;
 use self::network::{Channel, Unreachable};
-pub(crate) use self::validate::{validate_column, validate_row, validate_rows, validate_splits};
+pub(crate) use self::validate::{
+    validate_cell, validate_column, validate_row, validate_rows, validate_splits,
+};
 use crate::error::error;
 use crate::node::{Attempt, Node, NodeState};
 use crate::schema::{Instance, LockId, limits};
@@ -60,20 +64,43 @@ impl Rpc {
         &self,
         target: Instance,
         attempt: Attempt,
-        mut request: M,
+        request: M,
     ) -> Result<M::Reply> {
+        self.exchange(target, attempt, request, &mut Vec::new()).await
+    }
+
+    /// Like [`call`](Self::call). Sends `locations` as those that the caller assumes, and replaces
+    /// them with the newer ones that the target answers with, whether or not it serves the request.
+    pub(crate) async fn exchange<M: Method>(
+        &self,
+        target: Instance,
+        attempt: Attempt,
+        mut request: M,
+        locations: &mut Vec<proto::Location>,
+    ) -> Result<M::Reply> {
+        let mut envelope = envelope::request(&self.node, target, attempt, &self.lock);
+        envelope.assumed = std::mem::take(locations);
         self.node.ensure_alive()?;
-        *request.envelope() = Some(envelope::request(&self.node, target, attempt, &self.lock));
+        self.node.counters().rpcs.increment();
+        let span = tracing::debug_span!(
+            "call",
+            node = %self.node.id(),
+            to = %target.node,
+            call = ?M::CALL,
+            trace_id = envelope.trace_id,
+            request_id = envelope.request_id,
+        );
+        *request.envelope() = Some(envelope);
         let channel = Channel::new(&self.network, self.node.id(), target, M::CALL, request.table());
+        let reply = request.send(channel).instrument(span);
 
         let unanswered =
             if M::HAS_EFFECT { ErrorKind::UnknownOutcome } else { ErrorKind::Unavailable };
-        let kind = match tokio::time::timeout_at(attempt.deadline, request.send(channel)).await {
+        let kind = match tokio::time::timeout_at(attempt.deadline, reply).await {
             Ok(Ok(mut reply)) => {
-                return match M::reply_envelope(&mut reply).take().and_then(|e| e.failure) {
-                    Some(failure) => Err(refusal(target, failure)),
-                    None => Ok(reply),
-                };
+                let envelope = M::reply_envelope(&mut reply).take().unwrap_or_default();
+                *locations = envelope.locations;
+                return envelope.failure.map_or(Ok(reply), |failure| Err(refusal(target, failure)));
             }
             Ok(Err(status)) => match Unreachable::from_status(&status) {
                 Some(Unreachable::Refused) => ErrorKind::Unavailable,

@@ -23,6 +23,18 @@ pub(crate) fn validate_column(family: &[u8], qualifier: &[u8]) -> Result<()> {
     check("qualifier", qualifier.len(), limits::MAX_QUALIFIER_BYTES)
 }
 
+/// For a cell that comes in a file, and not in a mutation.
+pub(crate) fn validate_cell(
+    row: &[u8],
+    family: &[u8],
+    qualifier: &[u8],
+    value: &[u8],
+) -> Result<()> {
+    check("row", row.len(), limits::MAX_ROW_BYTES)?;
+    validate_column(family, qualifier)?;
+    check("value", value.len(), limits::MAX_VALUE_BYTES)
+}
+
 pub(crate) fn validate_splits(splits: &[Bytes]) -> Result<()> {
     let (count, limit) = (splits.len(), limits::MAX_SPLITS);
     if count > limit {

@@ -43,10 +43,20 @@ impl<T> ExtentMap<T> {
 
     /// Adds an entry, in place of all that it overlaps.
     pub(crate) fn insert(&mut self, extent: Extent, value: T) {
-        let replaced: Vec<_> = self.overlapping(&extent).map(|(other, _)| other.clone()).collect();
-        replaced.iter().for_each(|other| self.remove(other));
+        self.clear(&extent);
         let table = self.0.entry(extent.table).or_default();
         table.insert(extent.rows.start().clone(), (extent, value));
+    }
+
+    /// Removes the entries that overlap `extent`.
+    pub(crate) fn clear(&mut self, extent: &Extent) {
+        let doomed: Vec<_> = self.overlapping(extent).map(|(other, _)| other.clone()).collect();
+        doomed.iter().for_each(|other| self.remove(other));
+    }
+
+    pub(crate) fn retain(&mut self, keep: impl Fn(&T) -> bool) {
+        self.0.values_mut().for_each(|table| table.retain(|_, (_, value)| keep(value)));
+        self.0.retain(|_, table| !table.is_empty());
     }
 
     pub(crate) fn remove(&mut self, extent: &Extent) {

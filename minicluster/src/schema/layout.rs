@@ -2,7 +2,7 @@
 //!
 //! Every file has a [unique name](crate::node::Node::unique_name), so no path is ever used twice.
 
-use super::{Instance, TableId};
+use super::{Instance, TableId, TransactionId};
 
 pub(crate) const LOGS: &str = "/logs";
 pub(crate) const TABLES: &str = "/tables";
@@ -28,4 +28,23 @@ pub(crate) fn sorted_file(table: TableId, name: &str) -> String {
 
 pub(crate) fn staged(name: &str) -> String {
     format!("{STAGED}/{name}.sst")
+}
+
+/// What the paths of an import's files start with.
+pub(crate) fn imported(table: TableId, import: TransactionId) -> String {
+    format!("{TABLES}/{table}/import-{import}-")
+}
+
+/// The server that wrote the log at `path`.
+pub(crate) fn log_writer(path: &str) -> Option<Instance> {
+    Instance::parse(directory_in(LOGS, path)?)
+}
+
+/// The table that the sorted file at `path` was written for.
+pub(crate) fn file_owner(path: &str) -> Option<TableId> {
+    directory_in(TABLES, path)?.parse().ok().map(TableId)
+}
+
+fn directory_in<'a>(parent: &str, path: &'a str) -> Option<&'a str> {
+    Some(path.strip_prefix(parent)?.strip_prefix('/')?.split_once('/')?.0)
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use minicluster_storage as storage;
 use serde::{Deserialize, Serialize};
 
+use super::limits;
 use super::record::Text;
-use super::{TransactionId, limits};
 use crate::Result;
 use crate::error::error;
 
@@ -22,14 +22,22 @@ pub(crate) enum TableState {
     /// Its name is taken, but clients do not see it yet.
     Creating,
     Online,
-    /// Its name is free again, and this transaction is removing the rest.
-    Deleting(TransactionId),
+    /// Clients see it, but no server hosts it.
+    Disabled,
+    /// Its name is free again, and a transaction is removing the rest.
+    Deleting,
+}
+
+impl TableState {
+    /// Whether clients see the table.
+    pub(crate) fn is_visible(self) -> bool {
+        matches!(self, Self::Online | Self::Disabled)
+    }
 }
 
 impl TableRecord {
-    /// Whether clients see the table.
     pub(crate) fn is_visible(&self) -> bool {
-        self.state == TableState::Online
+        self.state.is_visible()
     }
 
     pub(crate) fn validate_name(name: &str) -> Result<()> {

@@ -4,7 +4,7 @@
 use minicluster_storage::RowRange;
 use serde::{Deserialize, Serialize};
 
-use super::{Extent, NodeId, Server, TableId, record};
+use super::{Extent, NodeId, Server, TableId, TableState, TransactionId, record};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct TabletRow {
@@ -14,12 +14,18 @@ pub(crate) struct TabletRow {
     pub(crate) epoch: u64,
     /// The server that the tablet should be on, while a move is under way.
     pub(crate) destination: Option<NodeId>,
+    /// The transaction that has reserved the tablet. Only it may change its extent, and once the
+    /// tablet is idle, its files.
+    pub(crate) operation: Option<TransactionId>,
+    /// Oldest first.
     pub(crate) files: Vec<FileRef>,
-    /// Counts the changes to `files` and `sequence`, so that a server can tell the newer of two rows.
+    pub(crate) markers: Vec<LoadMarker>,
+    /// The file counter: counts the changes to `files` and `sequence`, so that a server can tell
+    /// whether it has seen this row or a newer one.
     pub(crate) revision: u64,
     /// The files hold every write up to this sequence.
     pub(crate) sequence: u64,
-    /// The greatest timestamp that a server assigned to those writes.
+    /// The greatest timestamp that a server assigned to those writes, or an import to its cells.
     pub(crate) time: u64,
     /// Where later writes are, if the last host died.
     pub(crate) recovery: Option<Recovery>,
@@ -41,6 +47,15 @@ pub(crate) struct FileRef {
     #[serde(with = "record::rows")]
     pub(crate) rows: RowRange,
     pub(crate) size: u64,
+}
+
+/// Says that an import which is still running has added its file for these rows. The file itself
+/// would not do, since a compaction may have replaced it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct LoadMarker {
+    pub(crate) import: TransactionId,
+    #[serde(with = "record::rows")]
+    pub(crate) rows: RowRange,
 }
 
 /// A dead server's logs, oldest first and already closed, and the tablet's stream in them.
@@ -70,12 +85,19 @@ impl TabletRow {
             location: None,
             epoch: 0,
             destination: None,
+            operation: None,
             files: Vec::new(),
+            markers: Vec::new(),
             revision: 0,
             sequence: 0,
             time: 0,
             recovery: None,
         }
+    }
+
+    /// The server that has loaded the tablet, or is meant to.
+    pub(crate) fn server(&self) -> Option<&Server> {
+        self.location.as_ref().map(Location::server)
     }
 
     /// The server that has loaded the tablet.
@@ -85,6 +107,89 @@ impl TabletRow {
             _ => None,
         }
     }
+
+    /// Whether no server has the tablet, and its files hold all that was ever written to it.
+    pub(crate) fn is_idle(&self) -> bool {
+        self.location.is_none() && self.recovery.is_none()
+    }
+
+    /// Whether the tablet should have a host. One that is reserved or disabled needs one just long
+    /// enough to replay its logs: otherwise, whoever waits for it to be idle would wait for ever.
+    pub(crate) fn wants_host(&self, table: Option<TableState>) -> bool {
+        match table {
+            Some(TableState::Online) if self.operation.is_none() => true,
+            _ => self.recovery.is_some() && table.is_some_and(TableState::is_visible),
+        }
+    }
+
+    /// The row of a tablet that consists of some of this one's rows.
+    pub(crate) fn part(&self, extent: Extent) -> Self {
+        let clip = |rows: &mut RowRange| {
+            *rows = rows.intersect(&extent.rows);
+            !rows.is_empty()
+        };
+        let mut part = self.clone();
+        part.files.retain_mut(|file| clip(&mut file.rows));
+        part.markers.retain_mut(|marker| clip(&mut marker.rows));
+        Self { extent, ..part }
+    }
+
+    /// The row of this tablet merged with those just before it. Each file stays clipped to its former
+    /// tablet: one that two of them shared may hold rows that the other has since deleted.
+    pub(crate) fn merged_with(&self, lower: &[Self]) -> Self {
+        let clipped = |row: &Self| row.part(row.extent.clone());
+        let mut merged = clipped(self);
+        for other in lower.iter().map(clipped) {
+            merged.files.extend(other.files);
+            merged.markers.extend(other.markers);
+            merged.extent.rows = merged.extent.rows.span(&other.extent.rows);
+            merged.epoch = merged.epoch.max(other.epoch);
+            merged.sequence = merged.sequence.max(other.sequence);
+            merged.time = merged.time.max(other.time);
+        }
+        merged
+    }
+
+    /// Stops reading `rows` from any file.
+    pub(crate) fn delete_rows(&mut self, rows: &RowRange) {
+        let cut = |file: &FileRef| {
+            let (file, rest) =
+                (file.clone(), file.rows.intersect(&self.extent.rows).subtract(rows));
+            rest.into_iter().map(move |rows| FileRef { rows, ..file.clone() })
+        };
+        self.files = self.files.iter().flat_map(cut).collect();
+    }
+
+    pub(crate) fn is_marked_by(&self, import: TransactionId) -> bool {
+        self.markers.iter().any(|marker| marker.import == import)
+    }
+
+    /// Adds `file` for those of its rows in this tablet that have no marker of `import`, and marks them.
+    pub(crate) fn load(&mut self, import: TransactionId, file: &FileRef) {
+        let mut missing = self.extent.rows.intersect(&file.rows).subtract(&RowRange::empty());
+        for marker in self.markers.iter().filter(|marker| marker.import == import) {
+            missing = missing.iter().flat_map(|rows| rows.subtract(&marker.rows)).collect();
+        }
+        for rows in missing {
+            self.files.push(FileRef { rows: rows.clone(), ..file.clone() });
+            self.markers.push(LoadMarker { import, rows });
+        }
+    }
+}
+
+/// Whether every row of a table is in one of `tablets`. A scan of the metadata that
+/// runs beside a split can miss some.
+pub(crate) fn covers_table(tablets: &[TabletRow]) -> bool {
+    let mut ranges: Vec<_> = tablets.iter().map(|tablet| &tablet.extent.rows).collect();
+    ranges.sort();
+    let mut rest = vec![RowRange::all()];
+    for rows in ranges {
+        rest = rest.iter().flat_map(|rest| rest.subtract(rows)).collect();
+        if rest.len() > 1 {
+            return false;
+        }
+    }
+    rest.is_empty()
 }
 
 /// Metadata rows are keyed by table and by the tablet's end: `<table>;<end>`, or `<table><` for the
@@ -117,6 +222,43 @@ pub(crate) mod metadata_key {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn tablet(rows: impl Into<RowRange>) -> TabletRow {
+        TabletRow::empty(Extent { table: TableId(1), rows: rows.into() })
+    }
+
+    fn file(path: &str) -> FileRef {
+        FileRef { path: path.into(), rows: RowRange::all(), size: 1 }
+    }
+
+    fn files(row: &TabletRow) -> Vec<String> {
+        row.files.iter().map(|file| format!("{}{}", file.path, file.rows)).collect()
+    }
+
+    #[test]
+    fn a_merge_does_not_widen_a_file_that_one_tablet_has_dropped() {
+        let lower = TabletRow { files: vec![file("compacted")], ..tablet(.."m") };
+        let upper = TabletRow { files: vec![file("shared")], ..tablet("m"..) };
+        assert_eq!(files(&upper.merged_with(&[lower])), ["shared[m..]", "compacted[..m]"]);
+    }
+
+    #[test]
+    fn an_import_loads_each_row_once_through_splits_and_merges() {
+        let (import, mut lower) = (TransactionId(7), tablet(.."m"));
+        lower.load(import, &file("new"));
+        let mut merged = tablet("m"..).merged_with(&[lower]).part(tablet("f"..).extent);
+        merged.load(import, &file("new"));
+        merged.load(import, &file("new"));
+        assert_eq!(files(&merged), ["new[f..m]", "new[m..]"]);
+    }
+
+    #[test]
+    fn only_a_gap_leaves_a_table_uncovered() {
+        assert!(covers_table(&[tablet(.."m"), tablet("m"..)]));
+        assert!(covers_table(&[tablet("f".."m"), tablet(..)]));
+        assert!(!covers_table(&[tablet(.."f"), tablet("m"..)]));
+        assert!(!covers_table(&[tablet("m"..)]) && !covers_table(&[tablet(.."m")]));
+    }
 
     #[test]
     fn the_first_key_in_a_lookup_is_that_of_the_tablet_with_the_row() {

@@ -7,15 +7,12 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use minicluster_storage::{Memtable, RowRange, SortedFileWriter};
-
 use super::TabletServer;
 use super::tablet::{Frozen, Tablet};
-use crate::error::error;
 use crate::node::{Breakpoint, EventKind, Retry};
 use crate::rpc::Caller;
 use crate::rpc::proto::{FlushReply, FlushRequest};
-use crate::schema::{FileRef, Location, TableId, TabletRow, layout};
+use crate::schema::{TableId, TabletRow};
 use crate::{ErrorKind, Result};
 
 impl TabletServer {
@@ -48,6 +45,7 @@ impl TabletServer {
                 retry.back_off(&error).await;
             }
             tablet.is_flush_scheduled.store(false, Ordering::SeqCst);
+            server.node.world().events.nudge();
             let is_full = tablet.memtable_size() >= server.node.config().memtable_size;
             if is_full || server.log.laggards().contains(&tablet.stream) {
                 server.schedule_flush(&tablet);
@@ -72,7 +70,7 @@ impl TabletServer {
     }
 
     /// Puts every write so far into files.
-    pub(super) async fn flush_tablet(self: &Arc<Self>, tablet: &Tablet) -> Result<()> {
+    pub(super) async fn flush_tablet(self: &Arc<Self>, tablet: &Arc<Tablet>) -> Result<()> {
         let sequence = tablet.sequence().await;
         let _flushing = tablet.flushing.lock().await;
         while let Some(frozen) = tablet.freeze(sequence).await {
@@ -82,56 +80,26 @@ impl TabletServer {
                 self.node.emit(EventKind::FlushFailed { tablet: extent, error: error.clone() });
                 return Err(error);
             }
-            self.log.unpin(tablet.stream, frozen.sequence);
             self.node.emit(EventKind::Flushed { tablet: extent });
-            self.trim_logs();
         }
         Ok(())
     }
 
-    async fn flush_frozen(&self, tablet: &Tablet, frozen: &Frozen) -> Result<()> {
+    async fn flush_frozen(self: &Arc<Self>, tablet: &Arc<Tablet>, frozen: &Frozen) -> Result<()> {
         let table = tablet.extent.table;
         self.node.breakpoint(Breakpoint::BeforeFlushWrite, Some(table)).await?;
-        let file = self.write_file(table, &frozen.memtable).await?;
+        let new = self.files.write(table, &frozen.memtable).await?;
         self.node.breakpoint(Breakpoint::BeforeFlushCommit, Some(table)).await?;
 
         let commit = |row: &mut TabletRow| {
-            if self.is_host(tablet, row) && row.sequence < frozen.sequence {
-                row.files.extend(file.clone());
+            if row.sequence < frozen.sequence {
+                row.files.extend(new.file.clone());
                 row.sequence = frozen.sequence;
                 row.time = row.time.max(frozen.time);
             }
         };
-        let row = self.metadata.update(&tablet.extent, commit).await?;
-        let row = row.filter(|row| self.is_host(tablet, row));
-        let row = row.ok_or_else(|| error!(NotServing, "it no longer hosts {}", tablet.extent))?;
+        let row = self.update_as_host(tablet, commit).await?;
         self.node.breakpoint(Breakpoint::AfterFlushCommit, Some(table)).await?;
-        tablet.install(&*self.fs, &row).await
-    }
-
-    /// Whether `row` names this very stay of the tablet.
-    pub(super) fn is_host(&self, tablet: &Tablet, row: &TabletRow) -> bool {
-        matches!(
-            &row.location,
-            Some(Location::Current { server, stream }) if *server == self.me && *stream == tablet.stream
-        )
-    }
-
-    /// Writes `memtable` to a new file, unless it is empty.
-    pub(super) async fn write_file(
-        &self,
-        table: TableId,
-        memtable: &Arc<Memtable>,
-    ) -> Result<Option<FileRef>> {
-        let mut entries = memtable.entries().peekable();
-        if entries.peek().is_none() {
-            return Ok(None);
-        }
-        let path = layout::sorted_file(table, &self.node.unique_name());
-        let mut file = SortedFileWriter::create(&*self.fs, &path).await?;
-        for entry in entries {
-            file.append(&entry).await?;
-        }
-        Ok(Some(FileRef { size: file.finish().await?, path, rows: RowRange::all() }))
+        self.install(tablet, &row).await
     }
 }

@@ -152,6 +152,21 @@ impl SharedLog {
         }
     }
 
+    /// The files that hold unflushed records of `stream`, oldest first.
+    pub(super) fn needed_by(&self, stream: u64) -> Vec<String> {
+        let files = self.files.lock();
+        let needed = files.iter().filter(|(_, usage)| usage.pins.contains_key(&stream));
+        needed.map(|(name, _)| self.path(name)).collect()
+    }
+
+    /// Closes the current file, so that it can be released. The next write opens another.
+    pub(super) async fn close(&self) {
+        if let Some(OpenLog { name, writer }) = self.current.lock().await.take() {
+            self.files.lock().entry(name).or_default().is_closed = true;
+            _ = writer.close().await;
+        }
+    }
+
     /// The streams that keep more files alive than the configuration allows.
     pub(super) fn laggards(&self) -> BTreeSet<u64> {
         let files = self.files.lock();

@@ -1,71 +1,148 @@
 //! The tablet server: logs writes, keeps them in memory, flushes them to files, and serves reads.
 //!
 //! It does not trust itself to notice that it has lost its lock. Whatever it does that lasts is
-//! refused where it lands: an append by the log's lease, a new log by ZooKeeper, a flush or a load by
-//! the metadata's host. Only a plain read has no fence, and can be stale.
+//! refused where it lands: an append by the log's lease, a new log by ZooKeeper, a flush, a compaction
+//! or a load by the metadata's host. Only a plain read has no fence, and can be stale.
 
+mod backpressure;
+mod compaction;
+mod files;
 mod flush;
 mod hosting;
 mod log;
+mod misplace;
 mod read;
 mod recovery;
+mod refresh;
 mod registry;
 mod service;
 mod tablet;
 mod timestamps;
+mod upkeep;
 mod write;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use minicluster_storage::fs::FileSystem;
 
+use self::files::Files;
 use self::log::SharedLog;
 use self::recovery::RecoveredLogs;
 use self::registry::Registry;
+use self::tablet::Tablet;
+use crate::client::{Client, Router};
 use crate::coordination::{ZooKeeper, paths};
+use crate::error::error;
 use crate::metadata::Metadata;
 use crate::node::Node;
 use crate::rpc::proto::tablet_server_server::TabletServerServer;
+use crate::rpc::proto::{StatusReply, StatusRequest};
 use crate::rpc::{MAX_REQUEST_BYTES, Rpc};
-use crate::schema::Server;
+use crate::schema::{Location, Server, TabletRow};
 use crate::{Error, ErrorKind, Result};
 
 struct TabletServer {
     node: Node,
     me: Server,
     zookeeper: ZooKeeper,
+    rpc: Rpc,
+    /// For asking the manager to split a tablet.
+    client: Client,
     metadata: Metadata,
     fs: Arc<dyn FileSystem>,
+    files: Files,
     log: SharedLog,
     recovered_logs: RecoveredLogs,
     tablets: Registry,
+    /// The greatest timestamp assigned here, also in tablets that have left since.
+    time: AtomicU64,
+    /// The bytes that compactions have replaced since the manager was last told.
+    garbage: AtomicU64,
 }
 
 /// Takes the server's lock and starts serving.
 pub(crate) async fn start(rpc: Rpc, zookeeper: ZooKeeper, fs: Arc<dyn FileSystem>) -> Result<()> {
     let node = zookeeper.node().clone();
     let lock = zookeeper.hold_lock(&paths::server(node.instance())).await?.id().clone();
-    let server = TabletServer {
+    let rpc = rpc.holding(lock.clone());
+    let server = Arc::new(TabletServer {
         me: Server { instance: node.instance(), lock: lock.clone() },
+        client: Client::new(Router::new(rpc.clone(), zookeeper.clone())),
         metadata: Metadata::new(rpc.clone(), zookeeper.clone(), lock.clone()),
+        files: Files::new(node.clone(), fs.clone()),
         log: SharedLog::new(zookeeper.clone(), fs.clone(), lock),
         recovered_logs: RecoveredLogs::default(),
-        tablets: Registry::default(),
+        tablets: Registry::new(node.clone()),
+        time: AtomicU64::new(0),
+        garbage: AtomicU64::new(0),
         node: node.clone(),
         zookeeper,
+        rpc,
         fs,
-    };
-    let service = TabletServerServer::new(server).max_decoding_message_size(MAX_REQUEST_BYTES);
-    rpc.network().listen(&node, service);
+    });
+    let service = TabletServerServer::from_arc(server.clone());
+    server.rpc.network().listen(&node, service.max_decoding_message_size(MAX_REQUEST_BYTES));
+    node.maintain("refresh its tablets", move || server.clone().maintain());
     Ok(())
 }
 
 impl TabletServer {
+    /// The backstop for a refresh that never came, and for upkeep that failed.
+    async fn maintain(self: Arc<Self>) -> Result<()> {
+        self.tablets.forget_old_departures();
+        self.files.forget_unused();
+        let mut outcome = Ok(());
+        for tablet in self.tablets.all() {
+            outcome = outcome.and(self.refresh_settings(&tablet).await);
+            outcome = outcome.and(self.refresh_files(&tablet).await);
+            self.schedule_upkeep(&tablet);
+        }
+        outcome
+    }
+
+    fn report(&self, request: StatusRequest) -> StatusReply {
+        let files = if request.list_files { self.files.in_use() } else { Vec::new() };
+        StatusReply { files, time: self.time.load(Ordering::SeqCst), ..self.tablets.status() }
+    }
+
+    /// Whether `row` names this very stay of the tablet.
+    fn is_host(&self, tablet: &Tablet, row: &TabletRow) -> bool {
+        matches!(
+            &row.location,
+            Some(Location::Current { server, stream }) if *server == self.me && *stream == tablet.stream
+        )
+    }
+
+    /// Changes the tablet's row and returns it, provided that it names this stay of the tablet.
+    async fn update_as_host(
+        &self,
+        tablet: &Tablet,
+        change: impl Fn(&mut TabletRow),
+    ) -> Result<TabletRow> {
+        let change = |row: &mut TabletRow| {
+            if self.is_host(tablet, row) {
+                change(row);
+            }
+        };
+        let row = self.metadata.update(&tablet.extent, change).await?;
+        let row = row.filter(|row| self.is_host(tablet, row));
+        row.ok_or_else(|| error!(NotServing, "it no longer hosts {}", tablet.extent))
+    }
+
     /// Asks ZooKeeper for this server's lock, and halts if it is gone. To a caller, a zombie or a
     /// server that cannot tell is just not serving.
     async fn confirm_lock(&self) -> Result<()> {
         let confirmed = self.zookeeper.confirm_or_halt(&self.me.lock).await;
         confirmed.map_err(|error| error.into_kind(ErrorKind::NotServing))
+    }
+
+    /// A zombie's files get collected. That is a reason to look for the real host, and no damage.
+    async fn unless_zombie<T>(&self, read: Result<T>) -> Result<T> {
+        if read.as_ref().is_err_and(|error| error.kind() == ErrorKind::Storage) {
+            self.confirm_lock().await?;
+        }
+        read
     }
 
     /// After a failure to log or flush: the likeliest cause is that the server is taken for dead.

@@ -8,6 +8,7 @@ use minicluster_storage::{Entry, Query, Reader, RowRange};
 use super::TabletServer;
 use crate::Result;
 use crate::config::require_some;
+use crate::node::Breakpoint;
 use crate::rpc::proto::*;
 use crate::rpc::{Caller, validate_rows};
 use crate::schema::TableId;
@@ -18,13 +19,14 @@ const BATCH_BYTES: usize = 1 << 20;
 impl TabletServer {
     pub(super) async fn read_row(&self, caller: Caller, request: GetRequest) -> Result<GetReply> {
         let tablet = self.tablets.find(TableId(request.table), &request.row, &caller).await?;
-        tablet.ensure_open()?;
+        tablet.ensure_readable()?;
         let mut query = Query::new(RowRange::row(&request.row));
         if let Some(Column { family, qualifier }) = request.column {
             query = query.column(family, qualifier);
         }
         let reader = tablet.read(query, self.node.world().clock.millis());
-        Ok(GetReply { envelope: None, cells: take_rows(reader, 1).await?.0 })
+        let (cells, _) = self.unless_zombie(take_rows(reader, 1).await).await?;
+        Ok(GetReply { envelope: None, cells })
     }
 
     pub(super) async fn read_rows(
@@ -37,6 +39,7 @@ impl TabletServer {
         require_some("max_rows", request.max_rows.into())?;
         let tablet = self.tablets.find(TableId(request.table), rows.start(), &caller).await?;
         let query = Query::new(rows.intersect(&tablet.extent.rows)).versions(request.versions);
+        let query = if request.raw { query.raw() } else { query };
 
         // A verified read waits its turn among the writes, so that none that its caller has given
         // up on can still land after it.
@@ -45,11 +48,12 @@ impl TabletServer {
             let writer = turn.insert(tablet.writer().await?);
             self.settle_doubt(&tablet, writer, &caller).await?;
         }
-        tablet.ensure_open()?;
+        tablet.ensure_readable()?;
         let reader = tablet.read(query, self.node.world().clock.millis());
         drop(turn);
 
-        let (cells, resume) = take_rows(reader, request.max_rows).await?;
+        self.node.breakpoint(Breakpoint::BeforeScanRead, Some(tablet.extent.table)).await?;
+        let (cells, resume) = self.unless_zombie(take_rows(reader, request.max_rows).await).await?;
         if request.verified {
             self.confirm_lock().await?;
         }
@@ -62,6 +66,9 @@ impl TabletServer {
 async fn take_rows(mut reader: Reader, max_rows: u32) -> Result<(Vec<Cell>, Option<Bytes>)> {
     let (mut cells, mut rows, mut bytes) = (Vec::<Cell>::new(), 0, 0);
     while let Some(entry) = reader.next().await? {
+        if entry.key().is_tombstone() {
+            continue;
+        }
         let cell = to_cell(&entry);
         if cells.last().is_none_or(|last| last.row != cell.row) {
             if rows == max_rows || bytes >= BATCH_BYTES {

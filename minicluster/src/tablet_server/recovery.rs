@@ -14,9 +14,10 @@ use minicluster_storage::log::{Log, replay};
 use tokio::sync::Mutex as AsyncMutex;
 
 use super::TabletServer;
+use super::files::NewFile;
 use crate::Result;
 use crate::node::Breakpoint;
-use crate::schema::{FileRef, TabletRow};
+use crate::schema::{Recovery, TabletRow};
 
 /// The logs that loads are using, so that a dead server's tablets need not each read them.
 #[derive(Default)]
@@ -39,7 +40,7 @@ impl RecoveredLogs {
 #[derive(Default)]
 pub(super) struct Replayed {
     pub(super) records: usize,
-    file: Option<FileRef>,
+    new: NewFile,
     sequence: u64,
     time: u64,
     /// Kept for the loads that run beside this one.
@@ -48,7 +49,7 @@ pub(super) struct Replayed {
 
 impl Replayed {
     pub(super) fn apply_to(&self, row: &mut TabletRow) {
-        row.files.extend(self.file.clone());
+        row.files.extend(self.new.file.clone());
         row.sequence = row.sequence.max(self.sequence);
         row.time = row.time.max(self.time);
         row.recovery = None;
@@ -56,12 +57,20 @@ impl Replayed {
 }
 
 impl TabletServer {
-    pub(super) async fn replay(&self, row: &TabletRow) -> Result<Replayed> {
-        let Some(recovery) = &row.recovery else { return Ok(Replayed::default()) };
+    pub(super) async fn replay(
+        &self,
+        row: &TabletRow,
+        recovery: Option<Recovery>,
+    ) -> Result<Replayed> {
+        let Some(recovery) = recovery else { return Ok(Replayed::default()) };
         self.node.breakpoint(Breakpoint::BeforeReplay, Some(row.extent.table)).await?;
         let mut logs = Vec::new();
         for path in &recovery.logs {
-            logs.push(self.recovered_logs.read(&*self.fs, path).await?);
+            // The server's own logs still grow, so no earlier reading of them will do.
+            logs.push(match row.host() {
+                Some(_) => Arc::new(Log::read(&*self.fs, path).await?),
+                None => self.recovered_logs.read(&*self.fs, path).await?,
+            });
         }
         let records = replay(logs.iter().map(Arc::as_ref), recovery.stream, row.sequence);
         let memtable = Arc::new(Memtable::default());
@@ -70,7 +79,7 @@ impl TabletServer {
             records: records.len(),
             sequence: records.last().map_or(0, |last| last.batch.last_sequence()),
             time: records.last().map_or(0, |last| last.time),
-            file: self.write_file(row.extent.table, &memtable).await?,
+            new: self.files.write(row.extent.table, &memtable).await?,
             _logs: logs,
         })
     }

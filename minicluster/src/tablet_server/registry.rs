@@ -1,20 +1,28 @@
-//! Which tablets the server has, and which are coming or going.
+//! Which tablets the server has, which are coming or going, and where those that left have gone.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
-use tokio::time::timeout_at;
+use tokio::time::{Instant, timeout_at};
 
 use super::tablet::Tablet;
 use crate::error::error;
-use crate::node::Watched;
+use crate::node::{Node, Watched};
 use crate::rpc::Caller;
-use crate::rpc::proto::{StatusReply, status_reply};
-use crate::schema::{Extent, ExtentMap, TableId};
+use crate::rpc::proto::{Location, StatusReply, status_reply};
+use crate::schema::{Extent, ExtentMap, Instance, NodeId, TableId};
 use crate::{Error, ErrorKind, Result};
 
-#[derive(Default)]
-pub(super) struct Registry(Watched<State>);
+/// For how long the server can say where a tablet went.
+const DEPARTURE_LIFETIME: Duration = Duration::from_secs(3600);
+/// The most locations that a reply gives for one tablet that was assumed. Others take a lookup.
+const MAX_CORRECTIONS: usize = 256;
+
+pub(super) struct Registry {
+    node: Node,
+    state: Watched<State>,
+}
 
 #[derive(Default)]
 struct State {
@@ -23,9 +31,21 @@ struct State {
     claimed: BTreeSet<Extent>,
     /// Why a tablet's last load failed.
     failed: ExtentMap<(Extent, Error)>,
+    departed: ExtentMap<Departure>,
+}
+
+struct Departure {
+    to: NodeId,
+    /// The epoch that the tablet will have there.
+    epoch: u64,
+    at: Instant,
 }
 
 impl Registry {
+    pub(super) fn new(node: Node) -> Self {
+        Self { node, state: Watched::default() }
+    }
+
     /// The tablet that holds `row`. One that is being loaded is worth a wait.
     pub(super) async fn find(
         &self,
@@ -34,11 +54,11 @@ impl Registry {
         caller: &Caller,
     ) -> Result<Arc<Tablet>> {
         let hosted = |state: &State| state.hosted.find(table, row).cloned();
-        if let Some(tablet) = self.0.read(hosted) {
+        if let Some(tablet) = self.state.read(hosted) {
             return Ok(tablet);
         }
         let settled =
-            self.0.wait_for(|state| match (hosted(state), state.failed.find(table, row)) {
+            self.state.wait_for(|state| match (hosted(state), state.failed.find(table, row)) {
                 (Some(tablet), _) => Some(Ok(tablet)),
                 _ if state.claimed.iter().any(|extent| extent.contains(table, row)) => None,
                 (None, Some((_, error))) => Some(Err(explain(error))),
@@ -49,16 +69,46 @@ impl Registry {
     }
 
     pub(super) fn all(&self) -> Vec<Arc<Tablet>> {
-        self.0.read(|state| state.hosted.values().cloned().collect())
+        self.state.read(|state| state.hosted.values().cloned().collect())
+    }
+
+    /// Whether no tablet is here, coming or going.
+    pub(super) fn is_empty(&self) -> bool {
+        self.state.read(|state| state.claimed.is_empty() && state.hosted.values().next().is_none())
     }
 
     /// Waits until no other task is loading or unloading `extent`.
     pub(super) async fn claim(&self, extent: Extent, caller: &Caller) -> Result<Claim<'_>> {
-        let turn = self.0.wait_for(|state| state.claimed.insert(extent.clone()).then_some(()));
+        let turn = self.state.wait_for(|state| state.claimed.insert(extent.clone()).then_some(()));
         match timeout_at(caller.patience(), turn).await {
             Ok(()) => Ok(Claim { registry: self, extent }),
             Err(_) => Err(error!(Unavailable, "it is still loading or unloading {extent}")),
         }
+    }
+
+    /// The locations that are newer than those that a caller has `assumed` for the same rows.
+    pub(super) fn corrections(&self, assumed: Vec<Location>) -> Vec<Location> {
+        let (me, mut corrections) = (self.node.instance(), Vec::new());
+        for Location { tablet, epoch: known, .. } in assumed {
+            let extent = Extent::from(tablet.unwrap_or_default());
+            self.state.read(|state| {
+                let here = state.hosted.overlapping(&extent).map(|(e, t)| (e, me, t.epoch));
+                let gone = state.departed.overlapping(&extent).map(|(extent, departure)| {
+                    (extent, Instance { node: departure.to, incarnation: 0 }, departure.epoch)
+                });
+                let newer = here.chain(gone).filter(|(.., epoch)| *epoch > known);
+                corrections.extend(newer.take(MAX_CORRECTIONS).map(|(extent, at, epoch)| {
+                    let (server, incarnation) = (at.node.to_string(), at.incarnation);
+                    Location { tablet: Some(extent.into()), epoch, server, incarnation }
+                }));
+            });
+        }
+        corrections
+    }
+
+    pub(super) fn forget_old_departures(&self) {
+        let is_recent = |departure: &Departure| departure.at.elapsed() < DEPARTURE_LIFETIME;
+        self.state.update(|state| state.departed.retain(is_recent));
     }
 
     pub(super) fn status(&self) -> StatusReply {
@@ -66,12 +116,16 @@ impl Registry {
             tablet: Some(extent.into()),
             failure: Some(error.clone().into()),
         };
-        self.0.read(|state| {
-            let steady = state.hosted.values().filter(|t| !state.claimed.contains(&t.extent));
+        self.state.read(|state| {
+            let those = |are: &dyn Fn(&Tablet) -> bool| {
+                let tablets = state.hosted.values().filter(|tablet| are(tablet));
+                tablets.map(|tablet| (&tablet.extent).into()).collect()
+            };
             StatusReply {
-                envelope: None,
-                serving: steady.map(|tablet| (&tablet.extent).into()).collect(),
+                serving: those(&|tablet| !state.claimed.contains(&tablet.extent)),
+                busy: those(&Tablet::is_busy),
                 failed: state.failed.values().map(failed).collect(),
+                ..StatusReply::default()
             }
         })
     }
@@ -93,33 +147,39 @@ pub(super) struct Claim<'a> {
 
 impl Claim<'_> {
     pub(super) fn tablet(&self) -> Option<Arc<Tablet>> {
-        self.registry.0.read(|state| state.hosted.get(&self.extent).cloned())
+        self.registry.state.read(|state| state.hosted.get(&self.extent).cloned())
     }
 
-    pub(super) fn loaded(self, tablet: Arc<Tablet>) {
-        self.registry.0.update(|state| {
-            state.failed.remove(&self.extent);
+    pub(super) fn loaded(&self, tablet: Arc<Tablet>) {
+        self.registry.state.update(|state| {
+            state.failed.clear(&self.extent);
+            state.departed.clear(&self.extent);
             state.hosted.insert(self.extent.clone(), tablet);
         });
     }
 
-    pub(super) fn failed(self, error: Error) {
-        let extent = &self.extent;
-        self.registry
-            .0
-            .update(|state| state.failed.insert(extent.clone(), (extent.clone(), error)));
+    pub(super) fn failed(&self, error: Error) {
+        let failure = (self.extent.clone(), error);
+        self.registry.state.update(|state| state.failed.insert(self.extent.clone(), failure));
     }
 
-    pub(super) fn unloaded(self) {
-        self.registry.0.update(|state| {
+    pub(super) fn unloaded(&self) {
+        self.registry.state.update(|state| {
             state.failed.remove(&self.extent);
             state.hosted.remove(&self.extent);
         });
+    }
+
+    /// Notes that the tablet is meant for the server `to`, where it will have this epoch.
+    pub(super) fn departed(&self, to: NodeId, epoch: u64) {
+        let departure = Departure { to, epoch, at: Instant::now() };
+        self.registry.state.update(|state| state.departed.insert(self.extent.clone(), departure));
     }
 }
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
-        self.registry.0.update(|state| state.claimed.remove(&self.extent));
+        self.registry.state.update(|state| state.claimed.remove(&self.extent));
+        self.registry.node.world().events.nudge();
     }
 }

@@ -1,32 +1,44 @@
 //! A hosted tablet: its memtables and files, and the order of its writes.
 //!
 //! A write is in a memtable or in a file, never in both or neither: the step that shows a flush's
-//! file to readers also takes that flush's memtable away.
+//! file to readers also takes that flush's memtable away. That holds whoever takes the step, the flush
+//! itself or a refresh that has overtaken it.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use minicluster_storage::fs::FileSystem;
-use minicluster_storage::{Batch, Memtable, Policy, Query, Reader, RowRange, Snapshot, SortedFile};
+use minicluster_storage::{Batch, Memtable, Policy, Query, Reader, Snapshot};
 use parking_lot::Mutex;
 use tokio::sync::{Mutex as AsyncMutex, MutexGuard};
 
+use super::files::{self, Files, OpenFile};
 use super::timestamps::Timestamps;
 use crate::Result;
 use crate::error::error;
+use crate::node::Watched;
 use crate::schema::{Extent, TableSettings, TabletRow};
 
 pub(super) struct Tablet {
     pub(super) extent: Extent,
+    pub(super) epoch: u64,
     /// Tells this stay of the tablet from all else in the server's logs.
     pub(super) stream: u64,
-    policy: Arc<Policy>,
     writer: AsyncMutex<Writer>,
-    view: Mutex<View>,
-    is_closed: AtomicBool,
+    view: Watched<View>,
+    access: Mutex<Access>,
     /// Held for the whole of a flush.
     pub(super) flushing: AsyncMutex<()>,
+    /// Held for the whole of a compaction. Has the token of the last one that was asked for.
+    pub(super) compacting: AsyncMutex<Option<u64>>,
     pub(super) is_flush_scheduled: AtomicBool,
+    pub(super) is_upkeep_scheduled: AtomicBool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Open,
+    ReadOnly,
+    Closed,
 }
 
 /// Held from before a write's conditions are checked until it is in the memtable.
@@ -42,10 +54,12 @@ pub(super) struct Writer {
 struct View {
     active: Arc<Memtable>,
     frozen: Option<Frozen>,
-    files: Vec<(Arc<SortedFile>, RowRange)>,
-    /// The revision and the sequence of the metadata row that `files` come from.
+    files: Vec<OpenFile>,
+    /// The revision, sequence and time of the metadata row that `files` come from.
     revision: u64,
     flushed: u64,
+    time: u64,
+    policy: Arc<Policy>,
 }
 
 /// A memtable that takes no more writes, and what its tablet's row says once it is in a file.
@@ -57,24 +71,22 @@ pub(super) struct Frozen {
 }
 
 impl Tablet {
-    /// A tablet that goes on from `sequence` and `time`. It has no files until they are installed.
-    pub(super) fn new(
-        extent: Extent,
-        stream: u64,
-        settings: &TableSettings,
-        sequence: u64,
-        time: u64,
-    ) -> Self {
-        let timestamps = Timestamps::after(time, settings.keeps_history());
+    /// A tablet that goes on from `row`. It has no files until they are installed.
+    pub(super) fn new(row: &TabletRow, stream: u64, settings: &TableSettings) -> Self {
+        let timestamps = Timestamps::after(row.time, settings.keeps_history());
+        let view = Watched::<View>::default();
+        view.update(|view| view.policy = Arc::new(settings.policy()));
         Self {
-            extent,
+            extent: row.extent.clone(),
+            epoch: row.epoch,
             stream,
-            policy: Arc::new(settings.policy()),
-            writer: AsyncMutex::new(Writer { sequence, timestamps, is_in_doubt: false }),
-            view: Mutex::default(),
-            is_closed: AtomicBool::new(false),
+            writer: Writer { sequence: row.sequence, timestamps, is_in_doubt: false }.into(),
+            view,
+            access: Mutex::new(Access::Open),
             flushing: AsyncMutex::new(()),
+            compacting: AsyncMutex::new(None),
             is_flush_scheduled: AtomicBool::new(false),
+            is_upkeep_scheduled: AtomicBool::new(false),
         }
     }
 
@@ -86,38 +98,80 @@ impl Tablet {
     }
 
     pub(super) fn ensure_open(&self) -> Result<()> {
-        if self.is_closed.load(Ordering::SeqCst) {
-            return Err(error!(NotServing, "it is unloading {}", self.extent));
+        match *self.access.lock() {
+            Access::Open => Ok(()),
+            Access::ReadOnly => Err(error!(NotServing, "it has given {} up", self.extent)),
+            Access::Closed => Err(error!(NotServing, "it is unloading {}", self.extent)),
         }
-        Ok(())
     }
 
-    /// Refuses or admits reads and writes, once the write in progress is done.
-    pub(super) async fn set_closed(&self, is_closed: bool) {
+    pub(super) fn ensure_readable(&self) -> Result<()> {
+        let is_read_only = *self.access.lock() == Access::ReadOnly;
+        if is_read_only { Ok(()) } else { self.ensure_open() }
+    }
+
+    /// Takes effect once the write in progress is done.
+    pub(super) async fn set_access(&self, access: Access) {
         let _writer = self.writer.lock().await;
-        self.is_closed.store(is_closed, Ordering::SeqCst);
+        *self.access.lock() = access;
+    }
+
+    pub(super) fn is_busy(&self) -> bool {
+        self.is_flush_scheduled.load(Ordering::SeqCst)
+            || self.is_upkeep_scheduled.load(Ordering::SeqCst)
+    }
+
+    pub(super) fn configure(&self, writer: &mut Writer, settings: &TableSettings) {
+        writer.timestamps =
+            Timestamps::after(writer.timestamps.greatest(), settings.keeps_history());
+        self.view.update(|view| view.policy = Arc::new(settings.policy()));
+    }
+
+    pub(super) fn policy(&self) -> Arc<Policy> {
+        self.view.read(|view| view.policy.clone())
+    }
+
+    /// The least timestamp for a write: one that readers' files may hold would not replace it.
+    pub(super) fn earliest_timestamp(&self) -> u64 {
+        self.view.read(|view| view.time.saturating_add(1))
     }
 
     /// Makes a logged batch visible.
     pub(super) fn apply(&self, writer: &mut Writer, batch: &Batch) {
-        self.view.lock().active.insert(batch);
+        self.view.read(|view| view.active.insert(batch));
         writer.sequence = batch.last_sequence();
         writer.is_in_doubt = false;
     }
 
     pub(super) fn memtable_size(&self) -> usize {
-        self.view.lock().active.size()
+        self.view.read(|view| view.active.size())
+    }
+
+    /// Waits until the memtable that takes writes is smaller than `limit`.
+    pub(super) async fn room(&self, limit: usize) {
+        self.view.wait_for(|view| (view.active.size() < limit).then_some(())).await;
     }
 
     /// Reads the tablet as it is now.
     pub(super) fn read(&self, query: Query, now: u64) -> Reader {
         let mut snapshot = Snapshot::default();
-        let view = self.view.lock();
-        snapshot.add_memtable(view.active.clone());
-        view.frozen.iter().for_each(|frozen| snapshot.add_memtable(frozen.memtable.clone()));
-        view.files.iter().for_each(|(file, rows)| snapshot.add_file(file.clone(), rows.clone()));
-        drop(view);
-        snapshot.read(query, self.policy.clone(), now)
+        let policy = self.view.read(|view| {
+            snapshot.add_memtable(view.active.clone());
+            view.frozen.iter().for_each(|frozen| snapshot.add_memtable(frozen.memtable.clone()));
+            files::add_to(&mut snapshot, &view.files);
+            view.policy.clone()
+        });
+        snapshot.read(query, policy, now)
+    }
+
+    /// Oldest first.
+    pub(super) fn files(&self) -> Vec<OpenFile> {
+        self.view.read(|view| view.files.clone())
+    }
+
+    /// The file counter of the newest row that readers see.
+    pub(super) fn revision(&self) -> u64 {
+        self.view.read(|view| view.revision)
     }
 
     /// The sequence that a flush must reach to cover every write so far.
@@ -129,40 +183,40 @@ impl Tablet {
     /// that a failed flush left, or else the active one, which a new one replaces.
     pub(super) async fn freeze(&self, sequence: u64) -> Option<Frozen> {
         let mut writer = self.writer.lock().await;
-        let mut view = self.view.lock();
-        if view.flushed >= sequence {
-            return None;
-        }
-        let View { active, frozen, .. } = &mut *view;
-        let freeze = || Frozen {
-            memtable: std::mem::take(active),
-            sequence: writer.sequence,
-            time: writer.timestamps.checkpoint(),
-        };
-        Some(frozen.get_or_insert_with(freeze).clone())
+        self.view.update(|View { active, frozen, flushed, .. }| {
+            let freeze = || Frozen {
+                memtable: std::mem::take(active),
+                sequence: writer.sequence,
+                time: writer.timestamps.checkpoint(),
+            };
+            (*flushed < sequence).then(|| frozen.get_or_insert_with(freeze).clone())
+        })
     }
 
-    /// After an unload: leaves nothing for a flush that is still scheduled.
-    pub(super) fn abandon_memtables(&self) {
-        *self.view.lock() = View { flushed: u64::MAX, revision: u64::MAX, ..View::default() };
+    /// After an unload: leaves nothing for a flush or a compaction that is still scheduled.
+    pub(super) fn abandon(&self) {
+        let empty = View { flushed: u64::MAX, revision: u64::MAX, ..View::default() };
+        self.view.update(|view| *view = empty);
     }
 
     /// Reads from the files that `row` lists, unless a newer row has been installed.
-    pub(super) async fn install(&self, fs: &dyn FileSystem, row: &TabletRow) -> Result<()> {
-        let open = self.view.lock().files.clone();
+    pub(super) async fn install(&self, pool: &Files, row: &TabletRow) -> Result<()> {
         let mut files = Vec::with_capacity(row.files.len());
-        for wanted in &row.files {
-            let file = match open.iter().find(|(file, _)| file.path() == wanted.path) {
-                Some((file, _)) => file.clone(),
-                None => Arc::new(SortedFile::open(fs, &wanted.path).await?),
-            };
-            files.push((file, wanted.rows.clone()));
+        for file in &row.files {
+            match pool.open(file).await {
+                Ok(file) => files.push(file),
+                // A newer row may have replaced the file, which was then collected.
+                Err(_) if self.revision() > row.revision => return Ok(()),
+                Err(error) => return Err(error),
+            }
         }
-        let mut view = self.view.lock();
-        if row.revision >= view.revision {
-            view.frozen.take_if(|frozen| frozen.sequence <= row.sequence);
-            (view.files, view.revision, view.flushed) = (files, row.revision, row.sequence);
-        }
+        self.view.update(|view| {
+            if row.revision >= view.revision {
+                view.frozen.take_if(|frozen| frozen.sequence <= row.sequence);
+                view.files = files;
+                (view.revision, view.flushed, view.time) = (row.revision, row.sequence, row.time);
+            }
+        });
         Ok(())
     }
 }

@@ -7,6 +7,7 @@
 
 use std::num::NonZeroU64;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use minicluster_storage::log::Record;
 use minicluster_storage::{BatchBuilder, Column, Query, RowRange, Scope};
@@ -48,7 +49,7 @@ impl TabletServer {
             (share, rest) = rest.split_at(rest.partition_point(|(_, m)| rows.contains(&m.row)));
             let applied = async {
                 let tablet = tablet?;
-                let mut writer = tablet.writer().await?;
+                let mut writer = self.admit(&tablet, &caller).await?;
                 self.commit(&tablet, &mut writer, share.iter().map(|(_, m)| *m), &caller).await
             };
             if let Err(error) = applied.await {
@@ -74,12 +75,13 @@ impl TabletServer {
         let (table, mutation) = (TableId(table), mutation.unwrap_or_default());
         mutation.validate(table, &conditions)?;
         let tablet = self.tablets.find(table, &mutation.row, &caller).await?;
-        let mut writer = tablet.writer().await?;
+        let mut writer = self.admit(&tablet, &caller).await?;
         if table == TableId::METADATA {
             // In the writer's turn: who sees the lock gone and then reads, reads after this write.
             self.zookeeper.confirm(caller.lock.as_ref().ok_or_else(read_only)?).await?;
         }
-        let applied = self.conditions_hold(&tablet, &mutation.row, conditions).await?;
+        let applied = self.conditions_hold(&tablet, &mutation.row, conditions).await;
+        let applied = self.unless_zombie(applied).await?;
         if applied {
             self.commit(&tablet, &mut writer, [&mutation], &caller).await?;
         } else {
@@ -131,7 +133,8 @@ impl TabletServer {
         mutations: impl IntoIterator<Item = &Mutation>,
         caller: &Caller,
     ) -> Result<()> {
-        let (table, now) = (tablet.extent.table, self.node.world().clock.millis());
+        let table = tablet.extent.table;
+        let now = self.node.world().clock.millis().max(tablet.earliest_timestamp());
         let mut batch = BatchBuilder::after(writer.sequence);
         for mutation in mutations {
             writer
@@ -139,6 +142,7 @@ impl TabletServer {
                 .stamp(&mutation.row, now, |clock| encode(mutation, clock, &mut batch));
         }
         let record = Record::new(tablet.stream, writer.timestamps.greatest(), batch.finish());
+        self.time.fetch_max(record.time, Ordering::SeqCst);
 
         let logged = match self.node.breakpoint(Breakpoint::BeforeLogAppend, Some(table)).await {
             Ok(()) => self.log.append(&record, table, caller).await,

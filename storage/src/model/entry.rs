@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use bytes::Bytes;
 
-use super::Key;
+use super::key::{self, Version};
+use super::{Column, Key, Scope};
 use crate::codec::{Decoder, Encode};
 
 /// One version of a cell, or a tombstone.
@@ -39,6 +40,19 @@ impl Body {
 }
 
 impl Entry {
+    /// A put that went through no log. Its sequence is zero, so it loses ties with those that did.
+    pub fn unlogged(
+        row: &[u8],
+        column: Column<'_>,
+        timestamp: u64,
+        ttl: Option<u64>,
+        value: Bytes,
+    ) -> Self {
+        let version = Version { is_tombstone: false, timestamp, sequence: 0 };
+        let body = Body { bound: ttl.unwrap_or(0), value };
+        Self { key: key::new(row, Scope::Column(column), version), body }
+    }
+
     /// Its key.
     pub fn key(&self) -> &Key {
         &self.key

@@ -165,6 +165,12 @@ fn put_inner_part(out: &mut Vec<u8>, part: &[u8]) {
     put_part(out, part);
 }
 
+pub(crate) fn new(row: &[u8], scope: Scope<'_>, version: Version) -> Key {
+    let mut key = Vec::with_capacity(2 * (row.len() + SUFFIX_LEN));
+    encode(&mut key, row, scope, version);
+    Key(key.into())
+}
+
 /// Writes a whole key.
 pub(crate) fn encode(out: &mut Vec<u8>, row: &[u8], scope: Scope<'_>, version: Version) {
     put_part(out, row);

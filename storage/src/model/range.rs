@@ -33,6 +33,11 @@ impl RowRange {
         Self::default()
     }
 
+    /// No row.
+    pub fn empty() -> Self {
+        Self::new(Bytes::new(), Some(Bytes::new()))
+    }
+
     /// One row.
     pub fn row(row: impl AsRef<[u8]>) -> Self {
         let end = successor(row);
@@ -63,6 +68,27 @@ impl RowRange {
     pub fn intersect(&self, other: &Self) -> Self {
         let end = self.end.iter().chain(&other.end).min().cloned();
         Self { start: (&self.start).max(&other.start).clone(), end }
+    }
+
+    /// Whether every row of `other` is in this range.
+    pub fn covers(&self, other: &Self) -> bool {
+        other.is_empty() || self.intersect(other) == *other
+    }
+
+    /// The least range that covers both.
+    pub fn span(&self, other: &Self) -> Self {
+        let end = self.end.as_ref().zip(other.end.as_ref()).map(|(a, b)| a.max(b).clone());
+        Self { start: (&self.start).min(&other.start).clone(), end }
+    }
+
+    /// What is left without the rows of `other`: up to two ranges, in order, and no empty one.
+    pub fn subtract(&self, other: &Self) -> Vec<Self> {
+        let before = Self::new(Bytes::new(), Some(other.start.clone()));
+        let after = other.end.clone().map(|end| Self::new(end, None));
+        let outside =
+            if other.is_empty() { [Some(Self::all()), None] } else { [Some(before), after] };
+        let parts = outside.into_iter().flatten().map(|side| self.intersect(&side));
+        parts.filter(|part| !part.is_empty()).collect()
     }
 
     /// The only row in the range, if it has just one.
@@ -131,5 +157,30 @@ impl fmt::Display for RowRange {
 impl fmt::Debug for RowRange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn operations_on_ranges_agree_with_their_rows() {
+        let rows = ["", "a", "b", "c"].map(Bytes::from);
+        let ends = || rows.iter().cloned().map(Some).chain([None]);
+        let ranges: Vec<_> = rows
+            .iter()
+            .flat_map(|start| ends().map(|end| RowRange::new(start.clone(), end)))
+            .collect();
+        for (a, b) in ranges.iter().flat_map(|a| ranges.iter().map(move |b| (a, b))) {
+            let rest = a.subtract(b);
+            assert!(rest.iter().all(|part| !part.is_empty()));
+            for row in &rows {
+                let count = rest.iter().filter(|part| part.contains(row)).count();
+                assert_eq!(count, usize::from(a.contains(row) && !b.contains(row)), "{a} - {b}");
+            }
+            assert_eq!(b.covers(a), rest.is_empty(), "{b} covers {a}");
+            assert!(a.span(b).covers(a) && a.span(b).covers(b));
+        }
     }
 }

@@ -28,12 +28,13 @@ pub struct Query {
     column: Option<(Bytes, Bytes)>,
     versions: u32,
     reverse: bool,
+    raw: bool,
 }
 
 impl Query {
     /// The newest version of every cell in `rows`.
     pub fn new(rows: RowRange) -> Self {
-        Self { rows, column: None, versions: 1, reverse: false }
+        Self { rows, column: None, versions: 1, reverse: false, raw: false }
     }
 
     /// Only this family and qualifier, with any visibility.
@@ -50,6 +51,11 @@ impl Query {
     pub fn reverse(self) -> Self {
         Self { reverse: true, ..self }
     }
+
+    /// Every entry that is stored: tombstones, what they hide, old versions and duplicates.
+    pub fn raw(self) -> Self {
+        Self { raw: true, ..self }
+    }
 }
 
 /// A stable view of memtables and files: later writes to the memtables do not show in it.
@@ -65,14 +71,15 @@ impl Snapshot {
         self.memtables.push(memtable.cursor());
     }
 
-    /// Adds the part of `file` that lies in `rows`.
+    /// Adds the part of `file` that lies in `rows`. Of entries with one key, that of the file added
+    /// first counts.
     pub fn add_file(&mut self, file: Arc<SortedFile>, rows: RowRange) {
         self.files.push((file, rows));
     }
 
     /// Starts reading the cells that are visible at time `now`, in milliseconds.
     pub fn read(&self, query: Query, policy: Arc<Policy>, now: u64) -> Reader {
-        let Query { rows, column, versions, reverse } = query;
+        let Query { rows, column, versions, reverse, raw } = query;
         let only_row = rows.only_row().map(key::row_prefix);
         let memtables = self.memtables.iter().map(|cursor| Source::memtable(cursor.clone(), &rows));
         let files = self.files.iter().filter_map(|(file, part)| {
@@ -82,7 +89,7 @@ impl Snapshot {
         });
         Reader {
             merge: Merge::new(memtables.chain(files).collect()),
-            filter: Filter::new(policy, versions, now),
+            filter: (!raw).then(|| Filter::new(policy, versions, now)),
             column,
             order: if reverse { Order::Reverse { row: None } } else { Order::Forward },
             started: false,
@@ -90,11 +97,11 @@ impl Snapshot {
     }
 }
 
-/// Yields the puts that a [`Query`] selects. After an error, do not read on.
+/// Yields the entries that a [`Query`] selects. After an error, do not read on.
 #[derive(Debug)]
 pub struct Reader {
     merge: Merge,
-    filter: Filter,
+    filter: Option<Filter>,
     column: Option<(Bytes, Bytes)>,
     order: Order,
     started: bool,
@@ -110,12 +117,12 @@ enum Order {
 }
 
 impl Reader {
-    /// The next visible put.
+    /// The next visible put, or for a [raw](Query::raw) query the next entry.
     pub async fn next(&mut self) -> Result<Option<Entry>> {
         while let Some(entry) = self.next_stored().await? {
             if let Some(target) = self.skip_target(&entry.key) {
                 self.merge.skip_to(&target).await?;
-            } else if self.filter.admits(&entry) {
+            } else if self.filter.as_mut().is_none_or(|filter| filter.admits(&entry)) {
                 return Ok(Some(entry));
             }
         }

@@ -8,7 +8,8 @@ use super::bloom::Bloom;
 use super::{FOOTER_LEN, MAGIC, VERSION, block};
 use crate::codec::{Decoder, unseal};
 use crate::fs::{FileReader, FileSystem};
-use crate::{Entry, Error, Key, Result};
+use crate::model::key::row_prefix;
+use crate::{Entry, Error, Key, Result, RowRange};
 
 /// An immutable file of entries in key order. Read it through a [`Snapshot`](crate::Snapshot).
 pub struct SortedFile {
@@ -50,6 +51,15 @@ impl SortedFile {
     /// The file's size in bytes.
     pub fn size(&self) -> u64 {
         self.file.size()
+    }
+
+    /// The last key and the size of each block that ends in `rows`. Blocks hold about 8 KiB, so this
+    /// shows how the file's bytes are spread without reading them.
+    pub fn blocks_in(&self, rows: &RowRange) -> impl Iterator<Item = (&Key, u64)> + use<'_> {
+        let position = |row: &[u8]| self.find_block(&row_prefix(row));
+        let end = rows.end().map_or(self.blocks.len(), |end| position(end));
+        let blocks = self.blocks.get(position(rows.start())..end).unwrap_or_default();
+        blocks.iter().map(|block| (&block.last_key, block.len as u64))
     }
 
     pub(crate) fn may_contain(&self, row_prefix: &[u8]) -> bool {

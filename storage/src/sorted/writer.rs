@@ -66,6 +66,11 @@ impl SortedFileWriter {
         Ok(())
     }
 
+    /// The key of the last entry that was added.
+    pub fn last_key(&self) -> Option<&Key> {
+        self.last_key.as_ref()
+    }
+
     /// Writes the index, closes the file and returns its size.
     pub async fn finish(mut self) -> Result<u64> {
         self.end_block();

@@ -2,44 +2,38 @@
 
 use std::sync::Arc;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
-use minicluster_storage::RowRange;
 use zk_emulator::Op;
 
-use super::create_table::CONCURRENT_ROWS;
-use super::store::Transaction;
+use super::write_all;
 use crate::Result;
 use crate::coordination::paths;
 use crate::manager::Manager;
-use crate::schema::{TableRecord, TableState, TabletRow, layout};
+use crate::schema::{TableRecord, TableState, TabletRow, Transaction, layout};
 
 impl Manager {
     pub(super) async fn retire_table(&self, txn: &Transaction) -> Result<()> {
-        let retire = |table: &mut TableRecord| match table.state {
-            TableState::Deleting(by) if by == txn.id => Ok(Vec::new()),
-            _ if table.is_visible() => {
-                table.state = TableState::Deleting(txn.id);
-                Ok(vec![Op::delete(&paths::name(&table.name), None)])
-            }
-            _ => Err(txn.table_is_gone()),
+        let retire = |table: &mut TableRecord| {
+            table.state = TableState::Deleting;
+            vec![Op::delete(&paths::name(&table.name), None)]
         };
-        let exists = self.update_table(txn.table, retire).await?;
-        exists.then_some(()).ok_or_else(|| txn.table_is_gone())
+        self.update_table(txn, retire).await
     }
 
+    /// A transaction that has reserved a tablet gets to finish or undo its work first.
     pub(super) async fn delete_tablets(self: &Arc<Self>, txn: &Transaction) -> Result<()> {
-        let is_idle = |row: &TabletRow| row.location.is_none();
+        let is_due = |row: &TabletRow| row.location.is_none() && row.operation.is_none();
+        self.review(txn.table);
         loop {
-            self.review(txn.table);
-            self.await_tablets(txn, &RowRange::all(), is_idle).await?;
-            let rows = self.metadata.tablets(Some(txn.table)).await?;
-            if rows.is_empty() {
-                return Ok(());
+            let mark = self.progress.mark();
+            let rows = self.metadata.tablets(txn.table, &txn.rows).await?;
+            let (due, others): (Vec<_>, Vec<_>) = rows.into_iter().partition(is_due);
+            write_all(due.iter().map(|row| self.metadata.delete_if(&row.extent, is_due)).collect())
+                .await?;
+            match others.first() {
+                Some(row) => self.wait(txn, mark, self.describe(row)).await,
+                None if due.is_empty() => return Ok(()),
+                None => {}
             }
-            let delete =
-                |row: TabletRow| async move { self.metadata.delete_if(&row.extent, is_idle).await };
-            let deletes = stream::iter(rows).map(delete).buffer_unordered(CONCURRENT_ROWS);
-            deletes.try_collect::<()>().await?;
         }
     }
 

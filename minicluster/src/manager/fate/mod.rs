@@ -8,31 +8,37 @@
 //! Each transaction is a task of its own, so a step that waits holds up no other. Records are written
 //! under the manager's lock: a deposed manager gets no further than the step that it is in.
 
+mod change_table;
 mod create_table;
 mod delete_table;
-mod move_tablet;
+mod import;
+mod import_files;
+mod move_tablets;
 mod operation;
+mod refresh;
+mod reservation;
+mod reshape;
 mod runner;
 mod staging;
+mod stop_server;
 mod store;
-mod table_record;
 mod waiting;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use futures_util::{StreamExt, stream};
+use minicluster_storage::RowRange;
 use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::timeout_at;
 
-pub(super) use self::operation::{Operation, Target};
-use self::store::Transaction;
-pub(crate) use self::store::unfinished_transactions;
 use super::Manager;
 use crate::Result;
 use crate::error::error;
 use crate::node::{EventKind, Watched};
 use crate::rpc::Caller;
-use crate::schema::TableId;
+use crate::schema::transaction::{Operation, Target};
+use crate::schema::{TableId, Transaction};
 
 /// The transactions that this manager runs, by their clients' tokens.
 #[derive(Default)]
@@ -53,10 +59,16 @@ impl Manager {
     /// Adopts the transactions that earlier managers left.
     pub(super) async fn resume_transactions(self: &Arc<Self>) -> Result<()> {
         let _admitting = self.transactions.admitting.lock().await;
-        for transaction in store::all(&self.zookeeper).await? {
+        for transaction in self.zookeeper.transactions().await? {
             self.adopt(transaction);
         }
         Ok(())
+    }
+
+    /// Every transaction's record, once those whose arguments have been staged have one.
+    pub(super) async fn recorded_transactions(&self) -> Result<Vec<Transaction>> {
+        drop(self.transactions.admitting.lock().await);
+        self.zookeeper.transactions().await
     }
 
     /// Starts a transaction, unless there is one with this token.
@@ -66,19 +78,19 @@ impl Manager {
         token: u64,
         retry_until: u64,
         target: &Target,
-        operation: impl Future<Output = Result<Operation>>,
+        operation: impl Future<Output = Result<(Operation, RowRange)>>,
     ) -> Result<()> {
         let _admitting = self.transactions.admitting.lock().await;
         if self.transactions.running.read(|running| running.contains_key(&token)) {
             return Ok(());
         }
-        if let Some(transaction) = store::get(&self.zookeeper, token).await? {
+        if let Some(transaction) = self.zookeeper.transaction(token).await? {
             self.adopt(transaction);
             return Ok(());
         }
-        let operation = operation.await?;
+        let (operation, rows) = operation.await?;
         caller.check_deadline()?;
-        let transaction = self.begin(token, retry_until, target.clone(), operation).await?;
+        let transaction = self.begin(token, retry_until, target.clone(), rows, operation).await?;
         let operation = transaction.to_string();
         self.node.emit(EventKind::TransactionStarted { transaction: transaction.id, operation });
         self.adopt(transaction);
@@ -115,4 +127,12 @@ impl Manager {
             None => Err(error!(Unavailable, "the transaction has been forgotten")),
         }
     }
+}
+
+/// Makes many metadata writes, a few at a time. A failure does not cut that short: a write that was
+/// still in flight could land after an undo.
+async fn write_all(writes: Vec<impl Future<Output = Result<()>>>) -> Result<()> {
+    const CONCURRENT_ROWS: usize = 16;
+    let outcomes: Vec<_> = stream::iter(writes).buffer_unordered(CONCURRENT_ROWS).collect().await;
+    outcomes.into_iter().collect()
 }

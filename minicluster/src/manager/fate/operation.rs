@@ -1,75 +1,47 @@
-//! The operations, and the steps that each consists of.
+//! The steps that each operation consists of.
 
-use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::staging::Staged;
-use super::store::Transaction;
 use crate::Result;
 use crate::error::error;
 use crate::manager::Manager;
-use crate::node::Step::{self, *};
-use crate::schema::record::Text;
-use crate::schema::{NodeId, TableId, TableSettings};
+use crate::schema::Step::{self, *};
+use crate::schema::transaction::{Operation as Op, Target};
+use crate::schema::{TableState, Transaction};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(in crate::manager) enum Operation {
-    CreateTable { name: String, settings: TableSettings, splits: Staged },
-    DeleteTable,
-    MoveTablet { row: Text, to: NodeId },
-}
-
-/// The table, as the client named it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(in crate::manager) enum Target {
-    Name(String),
-    Id(TableId),
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Name(name) => f.write_str(name),
-            Self::Id(id) => write!(f, "#{id}"),
-        }
-    }
-}
-
-/// What an operation is called, and how it goes.
 pub(super) struct Recipe {
-    pub(super) verb: &'static str,
     pub(super) steps: &'static [Step],
     /// The first step that cannot be undone.
     pub(super) commit: Step,
 }
 
-impl Operation {
-    pub(super) fn recipe(&self) -> Recipe {
-        let recipe = |verb, steps, commit| Recipe { verb, steps, commit };
-        match self {
-            Self::CreateTable { .. } => recipe(
-                "create table",
-                &[ReserveName, WriteTablets, PublishTable, AwaitHosted],
-                PublishTable,
-            ),
-            Self::DeleteTable => recipe(
-                "delete table",
-                &[FindTable, RetireTable, DeleteTablets, DeleteFiles, ForgetTable],
-                RetireTable,
-            ),
-            Self::MoveTablet { .. } => {
-                recipe("move a tablet of", &[FindTable, RequestMove, AwaitMove], RequestMove)
-            }
-        }
-    }
-
-    pub(super) fn staged(&self) -> Option<&Staged> {
-        match self {
-            Self::CreateTable { splits, .. } => Some(splits),
-            _ => None,
-        }
+impl Recipe {
+    #[rustfmt::skip]
+    pub(super) fn of(operation: &Op) -> Self {
+        let (commit, steps): (Step, &[Step]) = match operation {
+            Op::CreateTable { .. } => (PublishTable, &[ReserveName, WriteTablets, PublishTable, AwaitHosted]),
+            Op::DeleteTable => (RetireTable, &[FindTable, RetireTable, DeleteTablets, DeleteFiles, ForgetTable]),
+            Op::RenameTable { .. } => (UpdateTable, &[FindTable, UpdateTable]),
+            Op::DisableTable => (UpdateTable, &[FindTable, UpdateTable, AwaitUnloaded]),
+            Op::EnableTable => (UpdateTable, &[FindTable, UpdateTable, AwaitHosted]),
+            Op::AlterTable { .. } => (UpdateTable, &[FindTable, UpdateTable, RefreshTablets]),
+            Op::Split { .. } => (SplitTablets, &[
+                FindTable, ReserveTablets, AwaitUnloaded, SplitTablets, ReleaseTablets, AwaitHosted,
+            ]),
+            Op::Merge => (MergeTablets, &[
+                FindTable, ReserveTablets, AwaitUnloaded, MergeTablets, ReleaseTablets, AwaitHosted,
+            ]),
+            Op::DeleteRows => (DeleteRows, &[
+                FindTable, ReserveTablets, AwaitUnloaded, DeleteRows, ReleaseTablets, AwaitHosted,
+            ]),
+            Op::Import { .. } => (LoadFiles, &[
+                FindTable, CheckFiles, ChooseTime, CopyFiles, LoadFiles, RefreshTablets, RemoveMarkers,
+            ]),
+            Op::MoveTablet { .. } => (RequestMove, &[FindTable, RequestMove, AwaitMove]),
+            Op::Balance => (RequestMove, &[RequestMove, AwaitMove]),
+            Op::StopServer => (DrainServer, &[FindServer, DrainServer, StopServer]),
+        };
+        Self { steps, commit }
     }
 }
 
@@ -80,24 +52,52 @@ impl Manager {
         step: Step,
         txn: &mut Transaction,
     ) -> Result<()> {
-        use Operation::*;
         match (step, &txn.operation.clone()) {
             (FindTable, _) => self.find_table(txn).await,
             (AwaitHosted, _) => self.await_hosted(txn).await,
+            (RefreshTablets, _) => self.refresh_tablets(txn).await,
 
-            (ReserveName, CreateTable { name, settings, .. }) => {
+            (ReserveName, Op::CreateTable { name, settings, .. }) => {
                 self.reserve_name(txn, name, settings).await
             }
-            (WriteTablets, CreateTable { splits, .. }) => self.write_tablets(txn, splits).await,
-            (PublishTable, _) => self.publish_table(txn).await,
+            (WriteTablets, Op::CreateTable { splits, .. }) => self.write_tablets(txn, splits).await,
+            (PublishTable, _) => self.set_state(txn, TableState::Online).await,
 
             (RetireTable, _) => self.retire_table(txn).await,
             (DeleteTablets, _) => self.delete_tablets(txn).await,
             (DeleteFiles, _) => self.delete_files(txn).await,
             (ForgetTable, _) => self.forget_table(txn).await,
 
-            (RequestMove, MoveTablet { row, to }) => self.request_move(txn, &row.0, *to).await,
-            (AwaitMove, MoveTablet { row, to }) => self.await_move(txn, &row.0, *to).await,
+            (UpdateTable, Op::RenameTable { to }) => self.rename_table(txn, to).await,
+            (UpdateTable, Op::DisableTable) => self.set_state(txn, TableState::Disabled).await,
+            (UpdateTable, Op::EnableTable) => self.set_state(txn, TableState::Online).await,
+            (UpdateTable, Op::AlterTable { settings }) => self.alter_table(txn, settings).await,
+            (AwaitUnloaded, Op::DisableTable) => self.await_disabled(txn).await,
+
+            (ReserveTablets, Op::Split { splits }) => self.reserve_for_split(txn, splits).await,
+            (ReserveTablets, Op::Merge) => self.reserve_for_merge(txn).await,
+            (ReserveTablets, Op::DeleteRows) => self.reserve_tablets(txn, |_| true).await.map(drop),
+            (AwaitUnloaded, _) => self.await_reserved(txn).await,
+            (SplitTablets, Op::Split { splits }) => self.split_tablets(txn, splits).await,
+            (MergeTablets, _) => self.merge_tablets(txn).await,
+            (DeleteRows, _) => self.delete_rows(txn).await,
+            (ReleaseTablets, _) => self.release_tablets(txn).await,
+
+            (CheckFiles, Op::Import { directory, .. }) => self.check_files(txn, directory).await,
+            (ChooseTime, Op::Import { stamps_time: false, .. }) => Ok(()),
+            (ChooseTime, _) => self.choose_time(txn).await,
+            (CopyFiles, Op::Import { directory, .. }) => self.copy_files(txn, directory).await,
+            (LoadFiles, _) => self.load_files(txn).await,
+            (RemoveMarkers, _) => self.remove_markers(txn).await,
+
+            (RequestMove, Op::MoveTablet { to }) => self.request_move(txn, *to).await,
+            (AwaitMove, Op::MoveTablet { to }) => self.await_move(txn, *to).await,
+            (RequestMove, Op::Balance) => self.clone().balance().await,
+            (AwaitMove, Op::Balance) => self.await_all_moves(txn).await,
+
+            (FindServer, _) => self.find_server(txn).await,
+            (DrainServer, _) => self.drain_server(txn).await,
+            (StopServer, _) => self.stop_server(txn).await,
 
             _ => Err(error!(Corrupt, "transaction {} has no step {step:?}", txn.id)),
         }
@@ -106,23 +106,27 @@ impl Manager {
     /// Takes back whatever part of a step has run.
     pub(super) async fn undo_step(self: &Arc<Self>, step: Step, txn: &Transaction) -> Result<()> {
         match (step, &txn.operation) {
-            (ReserveName, Operation::CreateTable { name, .. }) => {
-                self.release_name(txn, name).await
-            }
+            (ReserveName, Op::CreateTable { name, .. }) => self.release_name(txn, name).await,
             (WriteTablets, _) => self.delete_tablets(txn).await,
+            (ReserveTablets, _) => self.release_tablets(txn).await,
+            (CopyFiles, _) => self.delete_copies(txn).await,
             _ => Ok(()),
         }
     }
 
     /// Fixes the table's id, so that no later step acts on a successor of the same name.
     async fn find_table(&self, txn: &mut Transaction) -> Result<()> {
-        txn.table = match &txn.target {
-            Target::Name(name) => self.zookeeper.find_table(name).await?,
-            Target::Id(id) => match self.zookeeper.table(*id).await? {
-                Some(table) if table.is_visible() => *id,
-                _ => return Err(txn.table_is_gone()),
-            },
+        txn.table = match txn.target {
+            Target::Name(ref name) => self.zookeeper.find_table(name).await?,
+            Target::Id(id) => id,
+            _ => return Err(error!(InvalidInput, "{} is not a table", txn.target)),
         };
-        Ok(())
+        self.table_state(txn).await.map(drop)
+    }
+
+    /// Refuses if clients no longer see the transaction's table.
+    pub(super) async fn table_state(&self, txn: &Transaction) -> Result<TableState> {
+        let state = self.zookeeper.table_state(txn.table).await?;
+        state.filter(|state| state.is_visible()).ok_or_else(|| txn.table_is_gone())
     }
 }

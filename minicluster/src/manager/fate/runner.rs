@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::Status;
 use super::operation::Recipe;
-use super::store::{Phase, Transaction};
 use crate::manager::Manager;
-use crate::node::{Breakpoint, EventKind, Retry, Step};
+use crate::node::{Breakpoint, EventKind, Retry};
+use crate::schema::transaction::Phase;
+use crate::schema::{Step, TableId, Transaction};
 use crate::{Error, ErrorKind, Result};
 
 impl Recipe {
@@ -26,8 +27,10 @@ impl Recipe {
     /// can give one. After that step, a refusal only reports what became of the finished operation.
     fn after_failure(&self, step: Step, error: &Error) -> Option<Phase> {
         use ErrorKind::*;
-        let is_refusal =
-            matches!(error.kind(), TableNotFound | TableExists | InvalidInput | InvalidState);
+        let is_refusal = matches!(
+            error.kind(),
+            TableNotFound | TableExists | TableDisabled | InvalidInput | InvalidState
+        );
         match self.position(step).cmp(&self.position(self.commit)) {
             _ if error.is_transient() => None,
             std::cmp::Ordering::Less => Some(Phase::Undoing(step, error.clone())),
@@ -63,10 +66,7 @@ impl Manager {
     }
 
     /// Returns the transaction's outcome. Fails only if this manager cannot record its progress.
-    async fn run_to_end(
-        self: &Arc<Self>,
-        txn: &mut Transaction,
-    ) -> Result<Result<crate::schema::TableId>> {
+    async fn run_to_end(self: &Arc<Self>, txn: &mut Transaction) -> Result<Result<TableId>> {
         let transaction = txn.id;
         loop {
             let mut done = None;
@@ -78,12 +78,12 @@ impl Manager {
                 }
                 Phase::Undoing(step, error) => {
                     self.go_back(step, txn).await?;
-                    txn.operation.recipe().after_undo(step, error)
+                    Recipe::of(&txn.operation).after_undo(step, error)
                 }
                 Phase::Ended(error) => return Ok(error.map_or(Ok(txn.table), Err)),
             };
             self.save(txn).await?;
-            self.progress.update(|()| {});
+            self.progress.advance();
             if let Some(step) = done {
                 self.node.emit(EventKind::StepDone { transaction, step });
             }
@@ -99,7 +99,7 @@ impl Manager {
         step: Step,
         txn: &mut Transaction,
     ) -> Result<(Phase, bool)> {
-        let recipe = txn.operation.recipe();
+        let recipe = Recipe::of(&txn.operation);
         let mut retry = Retry::forever(&self.node, &"run a step");
         self.report(txn, format_args!("is at {step:?}"));
         loop {
@@ -145,12 +145,12 @@ impl Manager {
 
 #[cfg(test)]
 mod tests {
-    use super::super::Operation;
     use super::*;
+    use crate::schema::transaction::Operation;
 
     #[test]
     fn only_steps_before_the_commit_are_undone() {
-        let recipe = Operation::DeleteTable.recipe();
+        let recipe = Recipe::of(&Operation::DeleteTable);
         let [lost_reply, fault, refusal] =
             [ErrorKind::Unavailable, ErrorKind::Storage, ErrorKind::TableNotFound]
                 .map(|kind| Error::new(kind, "cause"));

@@ -7,15 +7,11 @@ use bytes::Bytes;
 use minicluster_storage::{
     BatchBuilder, Column, Query, RowRange, Snapshot, SortedFile, SortedFileWriter,
 };
-use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::manager::Manager;
 use crate::schema::layout;
-
-/// The file that holds some rows, unless there are none.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(in crate::manager) struct Staged(Option<String>);
+use crate::schema::transaction::Staged;
 
 impl Manager {
     pub(in crate::manager) async fn stage(&self, mut rows: Vec<Bytes>) -> Result<Staged> {
@@ -50,11 +46,9 @@ impl Manager {
         Ok(rows)
     }
 
-    pub(super) async fn unstage(&self, Staged(path): &Staged) {
-        if let Some(path) = path
-            && let Err(error) = self.fs.delete(path).await
-        {
-            tracing::warn!(%error, "left a staged file behind");
+    pub(super) async fn unstage(&self, path: &str) {
+        if let Err(error) = self.fs.delete(path).await {
+            tracing::debug!(%error, "left a staged file to the collector");
         }
     }
 }

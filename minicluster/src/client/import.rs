@@ -1,0 +1,111 @@
+//! Bulk import: cells that reach a table in sorted files, past its servers' logs and memtables.
+
+use minicluster_storage::fs::FileSystem;
+use minicluster_storage::{self as storage, Column, Entry, RowRange};
+
+use super::Table;
+use super::cell::copy;
+use crate::Result;
+use crate::error::error;
+use crate::rpc::proto::admin_request::{self as request, Operation};
+use crate::rpc::validate_cell;
+
+/// Writes a file for [`Table::import`].
+#[derive(Debug)]
+#[must_use = "a file that is not finished cannot be imported"]
+pub struct SortedFileWriter {
+    file: storage::SortedFileWriter,
+    path: String,
+}
+
+impl SortedFileWriter {
+    /// Creates the file at `path` in the cluster's [filesystem](crate::MiniCluster::filesystem).
+    pub async fn create(fs: &dyn FileSystem, path: &str) -> Result<Self> {
+        Ok(Self { file: storage::SortedFileWriter::create(fs, path).await?, path: path.into() })
+    }
+
+    /// Adds a cell. Cells must come in order of row, family and qualifier, and a column's versions
+    /// newest first. One that is refused leaves the file as it was.
+    pub async fn put(
+        &mut self,
+        row: impl AsRef<[u8]>,
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        timestamp: u64,
+        value: impl AsRef<[u8]>,
+    ) -> Result<()> {
+        let (row, family, qualifier) = (row.as_ref(), family.as_ref(), qualifier.as_ref());
+        validate_cell(row, family, qualifier, value.as_ref())?;
+        let column = Column::new(family, qualifier);
+        let entry = Entry::unlogged(row, column, timestamp, None, copy(value));
+        if let Some(last) = self.file.last_key().filter(|last| *last >= entry.key()) {
+            let (path, rows) =
+                (self.path.escape_debug(), RowRange::new(last.row(), Some(copy(row))));
+            return Err(error!(
+                InvalidInput,
+                "{path}: a cell is out of order or repeated, at rows {rows}"
+            ));
+        }
+        Ok(self.file.append(&entry).await?)
+    }
+
+    /// Completes the file.
+    pub async fn finish(self) -> Result<()> {
+        self.file.finish().await?;
+        Ok(())
+    }
+}
+
+/// What to [import](Table::import). A directory's path converts to one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Import(request::Import);
+
+impl Import {
+    /// Every file beneath `directory` in the cluster's filesystem. Cells keep their timestamps.
+    pub fn new(directory: impl Into<String>) -> Self {
+        Self(request::Import { directory: directory.into(), stamp_time: false })
+    }
+
+    /// Gives all cells the time of the import, so that they replace earlier writes and later writes
+    /// replace them. Of a column's versions only the newest is loaded.
+    pub fn stamp_time(mut self) -> Self {
+        self.0.stamp_time = true;
+        self
+    }
+}
+
+impl<D: Into<String>> From<D> for Import {
+    fn from(directory: D) -> Self {
+        Self::new(directory)
+    }
+}
+
+impl Table {
+    /// Adds the cells of a directory of [sorted files](SortedFileWriter), each exactly once. When this
+    /// returns, every server that holds its lock shows them; until then, some tablets may and some not.
+    ///
+    /// The files may overlap, and need not match the tablets. They are left as they are. If one is
+    /// damaged or out of order, the error names it and nothing is loaded.
+    ///
+    /// ```
+    /// use minicluster::{Import, MiniCluster, SortedFileWriter};
+    ///
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> minicluster::Result<()> {
+    /// # let cluster = MiniCluster::builder().start().await?;
+    /// # let users = cluster.client().create_table("users").await?;
+    /// let mut file = SortedFileWriter::create(&*cluster.filesystem(), "/census/part-0").await?;
+    /// file.put("ada", "info", "city", 0, "London").await?;
+    /// file.put("alan", "info", "city", 0, "Wilmslow").await?;
+    /// file.finish().await?;
+    ///
+    /// users.import(Import::new("/census").stamp_time()).await?;
+    /// assert_eq!(users.get("alan", "info", "city").await?.unwrap(), "Wilmslow");
+    /// # cluster.shutdown().await
+    /// # }
+    /// ```
+    pub async fn import(&self, import: impl Into<Import>) -> Result<()> {
+        self.admin("import into", Operation::Import(import.into().0)).await
+    }
+}

@@ -1,0 +1,169 @@
+//! Operations on one table's tablets and settings.
+
+use bytes::Bytes;
+use minicluster_storage::RowRange;
+
+use super::cell::copy;
+use super::{Goal, Table, TableOptions};
+use crate::Result;
+use crate::error::error;
+use crate::rpc::proto::admin_request::{self as request, Operation, Plain};
+use crate::rpc::proto::{CompactRequest, FlushRequest};
+use crate::rpc::{validate_row, validate_rows, validate_splits};
+use crate::schema::{Extent, NodeId, TabletRow, covers_table};
+
+/// What the metadata says of a tablet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TabletInfo {
+    /// Its table and rows.
+    pub extent: Extent,
+    /// The server that has loaded it. That one may have died since.
+    pub server: Option<NodeId>,
+    /// Its sorted files, as paths in the cluster's [filesystem](crate::MiniCluster::filesystem).
+    /// Tablets can share a file, and one that uses several parts of a file lists it for each.
+    pub files: Vec<String>,
+}
+
+impl TabletInfo {
+    fn new(row: TabletRow) -> Self {
+        Self {
+            server: row.host().map(|host| host.instance.node),
+            files: row.files.into_iter().map(|file| file.path).collect(),
+            extent: row.extent,
+        }
+    }
+}
+
+impl Table {
+    /// The table's tablets, in order. Each row is in exactly one.
+    pub async fn tablets(&self) -> Result<Vec<TabletInfo>> {
+        let router = &self.client.router;
+        let list = |attempt| async move {
+            let tablets = router.tablets(self.id(), attempt).await?;
+            router.require_table(&self.name).await?;
+            let overlap = tablets.windows(2).any(|pair| pair[0].extent.overlaps(&pair[1].extent));
+            if overlap || !covers_table(&tablets) {
+                return Err(error!(Unavailable, "a split or a merge is half done"));
+            }
+            Ok(tablets.into_iter().map(TabletInfo::new).collect())
+        };
+        self.client.retry(&Goal("list the tablets of", self.name())).run(list).await
+    }
+
+    /// Puts every write that has been acknowledged into files.
+    pub async fn flush(&self) -> Result<()> {
+        let mut next = Some(Bytes::new());
+        while let Some(row) = next {
+            let request = FlushRequest { envelope: None, table: self.id().0, row: row.clone() };
+            next = self.call("flush", &row, request).await?.resume;
+        }
+        Ok(())
+    }
+
+    /// Flushes each tablet and merges all its files into one, without the cells that are deleted,
+    /// expired or surplus, and without the deletes themselves.
+    pub async fn compact(&self) -> Result<()> {
+        let (table, token) = (self.id().0, self.client.router.node().world().random());
+        let mut next = Some(Bytes::new());
+        while let Some(row) = next {
+            let request = CompactRequest { envelope: None, table, row: row.clone(), token };
+            next = self.call("compact", &row, request).await?.resume;
+        }
+        Ok(())
+    }
+
+    /// Starts a tablet at each of these rows, and waits until servers host the new tablets. They stay
+    /// on their parent's server until they are moved or balanced.
+    ///
+    /// ```
+    /// # use minicluster::MiniCluster;
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> minicluster::Result<()> {
+    /// # let cluster = MiniCluster::builder().start().await?;
+    /// # let users = cluster.client().create_table("users").await?;
+    /// users.split(["g", "p"]).await?;
+    /// assert_eq!(users.tablets().await?.len(), 3);
+    /// users.merge("h"..).await?;
+    /// assert_eq!(users.tablets().await?[1].extent.rows().to_string(), "[g..]");
+    /// # cluster.shutdown().await
+    /// # }
+    /// ```
+    pub async fn split(&self, rows: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
+        let rows: Vec<_> = rows.into_iter().map(copy).collect();
+        validate_splits(&rows)?;
+        self.admin("split", Operation::Split(request::Split { rows })).await
+    }
+
+    /// Makes one tablet of all that hold any of `rows`, and waits until a server hosts it.
+    pub async fn merge(&self, rows: impl Into<RowRange>) -> Result<()> {
+        let rows = rows.into();
+        validate_rows(&rows)?;
+        self.admin("merge tablets of", Operation::Merge((&rows).into())).await
+    }
+
+    /// Deletes all cells in `rows`, whatever their timestamps. It leaves no tombstone, and takes no
+    /// longer for many cells than for few. The tablets stay as they are.
+    pub async fn delete_rows(&self, rows: impl Into<RowRange>) -> Result<()> {
+        let rows = rows.into();
+        validate_rows(&rows)?;
+        self.admin("delete rows of", Operation::DeleteRows((&rows).into())).await
+    }
+
+    /// [Deletes](Self::delete_rows) all rows.
+    pub async fn truncate(&self) -> Result<()> {
+        self.delete_rows(..).await
+    }
+
+    /// Moves the tablet that holds `row` to `server`, and waits until it is there. It stays until it
+    /// is [balanced](crate::Builder::balancing).
+    pub async fn move_tablet(&self, row: impl AsRef<[u8]>, server: NodeId) -> Result<()> {
+        validate_row(self.id(), row.as_ref())?;
+        let request = request::MoveTablet { row: copy(row), server: server.to_string() };
+        self.admin("move a tablet of", Operation::MoveTablet(request)).await
+    }
+
+    /// Flushes the table and takes it off its servers. Reads, writes, flushes, compactions and moves
+    /// then fail with [`TableDisabled`](crate::ErrorKind::TableDisabled); other operations work.
+    pub async fn disable(&self) -> Result<()> {
+        self.admin("disable table", Operation::DisableTable(Plain {})).await
+    }
+
+    /// Undoes [`disable`](Self::disable), and waits until servers host all tablets.
+    pub async fn enable(&self) -> Result<()> {
+        self.admin("enable table", Operation::EnableTable(Plain {})).await
+    }
+
+    /// What the table's families keep. The result has no split points.
+    pub async fn options(&self) -> Result<TableOptions> {
+        let read = |_| self.client.router.require_table(&self.name);
+        let table = self.client.retry(&Goal("describe", self.name())).run(read).await?;
+        Ok(TableOptions { splits: Vec::new(), settings: table.settings })
+    }
+
+    /// Replaces what the table's families keep, and waits until every host knows. Raising a limit
+    /// shows the older cells that no compaction has dropped yet.
+    ///
+    /// ```
+    /// # use minicluster::{FamilyOptions, MiniCluster};
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> minicluster::Result<()> {
+    /// # let cluster = MiniCluster::builder().start().await?;
+    /// # let users = cluster.client().create_table("users").await?;
+    /// let history = FamilyOptions::new().max_versions(5);
+    /// users.alter(users.options().await?.family("address", history)).await?;
+    /// # cluster.shutdown().await
+    /// # }
+    /// ```
+    pub async fn alter(&self, options: TableOptions) -> Result<()> {
+        if !options.splits.is_empty() {
+            return Err(error!(InvalidInput, "alter takes no split points; use split"));
+        }
+        self.admin("alter table", Operation::AlterTable((&options.settings).into())).await
+    }
+
+    pub(super) async fn admin(&self, verb: &'static str, operation: Operation) -> Result<()> {
+        let table = Some(request::Target::Id(self.id().0));
+        self.client.admin(Goal(verb, self.name()), table, operation).await.map(drop)
+    }
+}

@@ -1,0 +1,193 @@
+//! Garbage collection: deletes the sorted files and the dead servers' logs that nothing needs.
+//!
+//! It takes no lock. A file is made by a server or a transaction, gets into the metadata, is replaced
+//! there, and is last read by a scan. The collector looks in that same order, so a file cannot slip
+//! past it by moving on:
+//!
+//! 1. List the files. No other is deleted.
+//! 2. Ask the transactions, and the servers, which they are making.
+//! 3. Read the metadata.
+//! 4. Ask the servers which they are reading.
+//!
+//! A server that does not answer ends the round. One without its lock is not asked: it can add nothing
+//! to the metadata. What is found to be garbage stays garbage, so the deletes may be delayed for any time.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use futures_util::future::try_join_all;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::{Instant, timeout};
+use zk_emulator::Op;
+
+use super::Manager;
+use crate::Result;
+use crate::coordination::paths;
+use crate::node::{Breakpoint, EventKind};
+use crate::rpc::proto::StatusRequest;
+use crate::schema::{Instance, Server, TableId, TabletRow, Transaction, covers_table, layout};
+
+#[derive(Default)]
+pub(super) struct Collector {
+    pub(super) wake: Notify,
+    /// When each dead server's logs were first found unneeded. A new manager starts these over.
+    unneeded_since: Mutex<BTreeMap<Instance, Instant>>,
+}
+
+/// Everything that keeps a file or a log alive.
+#[derive(Default)]
+struct Needs {
+    files: BTreeSet<String>,
+    /// What the paths of running imports' files start with.
+    prefixes: Vec<String>,
+    /// Tables of which the scan may have missed a row.
+    tables: BTreeSet<TableId>,
+    logs_of: BTreeSet<Instance>,
+}
+
+impl Needs {
+    fn add_transaction(&mut self, txn: &Transaction) {
+        if !txn.has_ended() {
+            self.files.extend(txn.operation.staged().map(String::from));
+            self.prefixes.push(layout::imported(txn.table, txn.id));
+        }
+    }
+
+    fn add_tablets(&mut self, rows: &[TabletRow]) {
+        let tables = rows.chunk_by(|a, b| a.extent.table == b.extent.table);
+        self.tables
+            .extend(tables.filter(|rows| !covers_table(rows)).map(|rows| rows[0].extent.table));
+        for row in rows {
+            self.files.extend(row.files.iter().map(|file| file.path.clone()));
+            self.logs_of.extend(row.host().map(|host| host.instance));
+            let attached = row.recovery.iter().flat_map(|recovery| &recovery.logs);
+            self.logs_of.extend(attached.filter_map(|path| layout::log_writer(path)));
+        }
+    }
+
+    fn includes(&self, path: &str) -> bool {
+        self.files.contains(path)
+            || self.prefixes.iter().any(|prefix| path.starts_with(prefix))
+            || layout::file_owner(path).is_some_and(|table| self.tables.contains(&table))
+    }
+}
+
+impl Manager {
+    pub(super) async fn collect_garbage(self: Arc<Self>) {
+        loop {
+            _ = timeout(self.node.config().maintenance_period, self.collector.wake.notified())
+                .await;
+            if let Err(error) = self.collect_once().await {
+                tracing::debug!(node = %self.node.id(), %error, "could not collect garbage");
+            }
+        }
+    }
+
+    async fn collect_once(&self) -> Result<()> {
+        let mut files =
+            [self.list(layout::TABLES).await?, self.list(layout::STAGED).await?].concat();
+        let mut writers = self.log_writers().await?;
+        // So no later manager, whose unrecorded work this one cannot see, has made any of the files.
+        self.zookeeper.confirm(&self.lock).await?;
+
+        let needs = self.needs().await?;
+        files.retain(|path| !needs.includes(path));
+        writers.retain(|writer| !needs.logs_of.contains(writer));
+        let writers = self.past_grace_period(writers);
+        if files.is_empty() && writers.is_empty() {
+            return Ok(());
+        }
+        self.node.breakpoint(Breakpoint::BeforeCollect, None).await?;
+        for path in files {
+            if self.fs.delete(&path).await? {
+                self.node.emit(EventKind::FileCollected { path });
+            }
+        }
+        for writer in writers {
+            self.delete_logs(writer).await?;
+        }
+        Ok(())
+    }
+
+    async fn needs(&self) -> Result<Needs> {
+        let mut needs = Needs::default();
+        self.recorded_transactions().await?.iter().for_each(|txn| needs.add_transaction(txn));
+        let live = self.servers.current().await;
+        needs.logs_of.extend(live.iter().map(|server| server.instance));
+        needs.files.extend(self.files_in_use(&live).await?);
+        needs.add_tablets(&self.metadata.all_tablets().await?);
+        needs.files.extend(self.files_in_use(&self.servers.current().await).await?);
+        Ok(needs)
+    }
+
+    async fn files_in_use(&self, servers: &BTreeSet<Server>) -> Result<Vec<String>> {
+        let ask = |server| self.command(server, StatusRequest { envelope: None, list_files: true });
+        let replies = try_join_all(servers.iter().map(ask)).await?;
+        Ok(replies.into_iter().flat_map(|reply| reply.files).collect())
+    }
+
+    async fn list(&self, directory: &str) -> Result<Vec<String>> {
+        Ok(self.fs.list(directory).await?.into_iter().map(|file| file.path).collect())
+    }
+
+    /// The servers that have a log, or a directory of markers.
+    async fn log_writers(&self) -> Result<BTreeSet<Instance>> {
+        let (logs, marked) =
+            (self.list(layout::LOGS).await?, self.zookeeper.children(paths::LOGS).await?);
+        let marked = marked.iter().filter_map(|name| Instance::parse(name));
+        Ok(logs.iter().filter_map(|path| layout::log_writer(path)).chain(marked).collect())
+    }
+
+    fn past_grace_period(&self, unneeded: BTreeSet<Instance>) -> Vec<Instance> {
+        let mut since = self.collector.unneeded_since.lock();
+        since.retain(|writer, _| unneeded.contains(writer));
+        let grace = self.node.config().log_grace_period;
+        let is_due =
+            |writer: &_| since.entry(*writer).or_insert_with(Instant::now).elapsed() >= grace;
+        unneeded.into_iter().filter(is_due).collect()
+    }
+
+    /// Markers first, so that none ever names a missing file.
+    async fn delete_logs(&self, writer: Instance) -> Result<()> {
+        let directory = paths::log_markers(writer);
+        let markers = self.zookeeper.children(&directory).await?;
+        for path in
+            markers.iter().map(|name| format!("{directory}/{name}")).chain([directory.clone()])
+        {
+            self.zookeeper.fenced(&self.lock, [Op::delete(&path, None)]).await?;
+        }
+        for path in self.list(&layout::logs(writer)).await? {
+            if self.fs.delete(&path).await? {
+                self.node.emit(EventKind::LogCollected { path });
+            }
+        }
+        self.closed_logs.forget(writer);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use minicluster_storage::RowRange;
+
+    use super::*;
+    use crate::schema::{Extent, FileRef};
+
+    #[test]
+    fn a_table_with_a_gap_keeps_all_its_files() {
+        let tablet = |table, rows: RowRange| {
+            let file =
+                FileRef { path: format!("/tables/{table}/used.sst"), rows: rows.clone(), size: 1 };
+            TabletRow {
+                files: vec![file],
+                ..TabletRow::empty(Extent { table: TableId(table), rows })
+            }
+        };
+        let mut needs = Needs::default();
+        needs.add_tablets(&[tablet(1, RowRange::all()), tablet(2, ("m"..).into())]);
+        let paths =
+            ["1/used", "1/other", "2/other", "3/other"].map(|name| format!("/tables/{name}.sst"));
+        assert_eq!(paths.map(|path| needs.includes(&path)), [true, false, true, false]);
+    }
+}

@@ -1,0 +1,95 @@
+//! Changing a table's record: its name, its state or its settings.
+//!
+//! A step that ran twice could undo a later transaction's change. So the multi that changes the record
+//! also notes in the transaction's own record that it has.
+
+use std::sync::Arc;
+
+use zk_emulator::{CreateMode, Op};
+
+use super::store;
+use super::waiting::unless_deleted;
+use crate::Result;
+use crate::coordination::paths;
+use crate::error::error;
+use crate::manager::Manager;
+use crate::schema::{TableRecord, TableSettings, TableState, TabletRow, Transaction, record};
+
+impl Manager {
+    /// Applies `change` once, atomically with the operations that it returns. Fails transiently if
+    /// another transaction gets in between.
+    pub(super) async fn update_table(
+        &self,
+        txn: &Transaction,
+        change: impl FnOnce(&mut TableRecord) -> Vec<Op>,
+    ) -> Result<()> {
+        let path = paths::table(txn.table);
+        let found = self.zookeeper.record::<TableRecord>(&path).await?;
+        if self.has_updated_table(txn).await? {
+            return Ok(());
+        }
+        let found = found.filter(|(table, _)| table.state != TableState::Deleting);
+        let (mut table, stat) = found.ok_or_else(|| txn.table_is_gone())?;
+        let mut noted = txn.clone();
+        noted.notes.has_updated_table = true;
+
+        let mut ops = change(&mut table);
+        ops.push(Op::set_data(&path, record::encode(&table), Some(stat.version)));
+        ops.push(store::overwrite(&noted));
+        if !self.zookeeper.fenced(&self.lock, ops).await? {
+            return Err(error!(Unavailable, "another transaction changed the table just now"));
+        }
+        Ok(())
+    }
+
+    async fn has_updated_table(&self, txn: &Transaction) -> Result<bool> {
+        let stored = self.zookeeper.transaction(txn.token).await?;
+        Ok(stored.is_some_and(|stored| stored.notes.has_updated_table))
+    }
+
+    pub(super) async fn rename_table(&self, txn: &Transaction, to: &str) -> Result<()> {
+        if self.has_updated_table(txn).await? {
+            return Ok(());
+        }
+        self.await_free_name(txn, to).await?;
+        let rename = |table: &mut TableRecord| {
+            let from = std::mem::replace(&mut table.name, to.into());
+            let take =
+                Op::create(&paths::name(to), record::encode(&txn.table), CreateMode::Persistent);
+            vec![take, Op::delete(&paths::name(&from), None)]
+        };
+        self.update_table(txn, rename).await
+    }
+
+    pub(super) async fn alter_table(
+        &self,
+        txn: &Transaction,
+        settings: &TableSettings,
+    ) -> Result<()> {
+        let alter = |table: &mut TableRecord| {
+            table.settings = settings.clone();
+            Vec::new()
+        };
+        self.update_table(txn, alter).await
+    }
+
+    pub(super) async fn set_state(
+        self: &Arc<Self>,
+        txn: &Transaction,
+        state: TableState,
+    ) -> Result<()> {
+        let set = |table: &mut TableRecord| {
+            table.state = state;
+            Vec::new()
+        };
+        self.update_table(txn, set).await?;
+        self.review(txn.table);
+        Ok(())
+    }
+
+    /// A tablet that is assigned after this has passed it is not loaded: its server sees the state.
+    pub(super) async fn await_disabled(&self, txn: &Transaction) -> Result<()> {
+        let is_ready = |row: &TabletRow, state| row.is_idle() || state != TableState::Disabled;
+        unless_deleted(self.await_tablets(txn, is_ready).await)
+    }
+}

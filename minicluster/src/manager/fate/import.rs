@@ -1,0 +1,79 @@
+//! Bulk import: the transaction itself adds a file to tablets' rows, hosted or not.
+//!
+//! The update that adds the file also adds a load marker for the same rows. Markers outlive the file
+//! through compactions, and follow their rows through splits and merges, so a step that runs again loads
+//! nothing twice. They are removed only when loading is recorded as done.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use minicluster_storage::{Query, RowRange, Snapshot, SortedFile};
+
+use crate::Result;
+use crate::manager::Manager;
+use crate::rpc::proto::StatusRequest;
+use crate::schema::{TabletRow, Transaction};
+
+impl Manager {
+    /// Servers' timestamps can run ahead of the clock, so the clock alone could lose to an earlier write.
+    pub(super) async fn choose_time(&self, txn: &mut Transaction) -> Result<()> {
+        let (mut greatest, mut hosts) = (0, BTreeSet::new());
+        let mut walk = self.walk(txn);
+        while let Some(tablet) = walk.tablet().await? {
+            if tablet.recovery.is_some() {
+                walk.wait_for(&tablet).await;
+            } else {
+                greatest = greatest.max(tablet.time);
+                hosts.extend(tablet.host().cloned());
+                walk.pass(&tablet);
+            }
+        }
+        for host in &hosts {
+            greatest = greatest.max(self.command(host, StatusRequest::default()).await?.time);
+        }
+        txn.notes.time = Some(self.node.world().clock.millis().max(greatest.saturating_add(1)));
+        Ok(())
+    }
+
+    pub(super) async fn load_files(&self, txn: &Transaction) -> Result<()> {
+        // A table's deletion takes the copy with it.
+        self.table_state(txn).await?;
+        let Some(file) = &txn.notes.file else { return Ok(()) };
+        let copy = Arc::new(SortedFile::open(&*self.fs, &file.path).await?);
+        let load = |row: &mut TabletRow| {
+            row.load(txn.id, file);
+            row.time = row.time.max(txn.notes.time.unwrap_or(0));
+        };
+        let mut walk = self.walk(txn);
+        while let Some(tablet) = walk.tablet().await? {
+            if walk.change(&tablet, load).await?
+                && let Some(next) = walk.next.take()
+            {
+                walk.next = first_row(&copy, next).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn remove_markers(&self, txn: &Transaction) -> Result<()> {
+        let unmark = |row: &mut TabletRow| row.markers.retain(|marker| marker.import != txn.id);
+        let mut walk = self.walk(txn);
+        while let Some(tablet) = walk.tablet().await? {
+            if tablet.is_marked_by(txn.id) {
+                walk.change(&tablet, unmark).await?;
+            } else {
+                walk.pass(&tablet);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The first row of `file` that is not before `from`. Tablets in between get nothing.
+async fn first_row(file: &Arc<SortedFile>, from: Bytes) -> Result<Option<Bytes>> {
+    let mut snapshot = Snapshot::default();
+    snapshot.add_file(file.clone(), RowRange::all());
+    let mut reader = snapshot.read(Query::new(RowRange::new(from, None)).raw(), Arc::default(), 0);
+    Ok(reader.next().await?.map(|entry| entry.key().row()))
+}

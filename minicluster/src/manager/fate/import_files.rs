@@ -1,0 +1,137 @@
+//! An import's input: checking it, and copying it into the table's directory.
+//!
+//! Tablets never refer to the user's files. The copy is what the collector may delete, and what no
+//! change to the source can reach once it has been checked.
+
+use std::sync::Arc;
+
+use minicluster_storage::{
+    Column, Entry, Query, Reader, RowRange, Snapshot, SortedFile, SortedFileWriter,
+};
+
+use crate::error::error;
+use crate::manager::Manager;
+use crate::node::Pacer;
+use crate::rpc::validate_cell;
+use crate::schema::{FileRef, Transaction, layout, limits};
+use crate::{Error, Result};
+
+/// The cells of some files, merged, as a table would store them.
+struct Input<'a> {
+    /// What errors call it.
+    name: &'a str,
+    reader: Reader,
+    time: Option<u64>,
+    pacer: Pacer,
+    last: Option<Entry>,
+}
+
+impl<'a> Input<'a> {
+    /// Of cells with one key and timestamp, that of the last file counts.
+    fn new(name: &'a str, files: &[Arc<SortedFile>], time: Option<u64>) -> Self {
+        let mut snapshot = Snapshot::default();
+        files.iter().rev().for_each(|file| snapshot.add_file(file.clone(), RowRange::all()));
+        let reader = snapshot.read(Query::new(RowRange::all()).raw(), Arc::default(), 0);
+        Self { name, reader, time, pacer: Pacer::default(), last: None }
+    }
+
+    async fn next(&mut self) -> Result<Option<&Entry>> {
+        while let Some(stored) = self.reader.next().await? {
+            self.pacer.step().await;
+            let named = |error: Error| {
+                Error::new(error.kind(), format_args!("{}: {error}", self.name.escape_debug()))
+            };
+            let entry = self.convert(&stored).map_err(named)?;
+            if self.last.as_ref().is_none_or(|last| last.key() != entry.key()) {
+                return Ok(Some(self.last.insert(entry)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn convert(&self, stored: &Entry) -> Result<Entry> {
+        let [row, family, qualifier, visibility] = stored.key().parts();
+        validate_cell(&row, &family, &qualifier, stored.value())?;
+        if stored.key().is_tombstone() {
+            return Err(error!(InvalidInput, "holds a delete, and an import takes only cells"));
+        }
+        let column = Column::new(&family, &qualifier).visibility(&visibility);
+        let timestamp = self.time.unwrap_or(stored.key().timestamp());
+        let entry = Entry::unlogged(&row, column, timestamp, stored.ttl(), stored.value().clone());
+        match self.last.as_ref().filter(|last| last.key() > entry.key()) {
+            Some(last) => {
+                let rows = RowRange::new(last.key().row(), Some(row));
+                Err(error!(InvalidInput, "is not sorted, at rows {rows}"))
+            }
+            None => Ok(entry),
+        }
+    }
+}
+
+/// Widens `span` to take in the row of `entry`, which is the last so far.
+fn extend(span: &mut RowRange, entry: &Entry) {
+    let row = entry.key().row();
+    if span.is_empty() {
+        *span = RowRange::row(row);
+    } else if !span.contains(&row) {
+        *span = span.span(&RowRange::row(row));
+    }
+}
+
+impl Manager {
+    async fn open_input(&self, directory: &str) -> Result<Vec<Arc<SortedFile>>> {
+        let (listed, limit) = (self.fs.list(directory).await?, limits::MAX_IMPORT_FILES);
+        let (name, count) = (directory.escape_debug(), listed.len());
+        if count == 0 {
+            return Err(error!(InvalidInput, "{name}: there are no files to import"));
+        } else if count > limit {
+            return Err(error!(TooLarge, "{name}: there are {count} files; the limit is {limit}"));
+        }
+        let mut files = Vec::with_capacity(count);
+        for file in listed {
+            files.push(Arc::new(SortedFile::open(&*self.fs, &file.path).await?));
+        }
+        Ok(files)
+    }
+
+    /// Reads each file by itself, so that an error can name it. Notes the rows that they span.
+    pub(super) async fn check_files(&self, txn: &mut Transaction, directory: &str) -> Result<()> {
+        let mut spans = Vec::new();
+        for file in self.open_input(directory).await? {
+            let mut input = Input::new(file.path(), std::slice::from_ref(&file), None);
+            let mut span = RowRange::empty();
+            while let Some(entry) = input.next().await? {
+                extend(&mut span, entry);
+            }
+            spans.extend((!span.is_empty()).then_some(span));
+        }
+        txn.rows = spans.into_iter().reduce(|a, b| a.span(&b)).unwrap_or_else(RowRange::empty);
+        Ok(())
+    }
+
+    /// Each run writes a file of a new name. Only the one that gets recorded is ever loaded.
+    pub(super) async fn copy_files(&self, txn: &mut Transaction, directory: &str) -> Result<()> {
+        let mut input = Input::new(directory, &self.open_input(directory).await?, txn.notes.time);
+        let path =
+            format!("{}{}.sst", layout::imported(txn.table, txn.id), self.node.unique_name());
+        let (mut copy, mut span) =
+            (SortedFileWriter::create(&*self.fs, &path).await?, RowRange::empty());
+        while let Some(entry) = input.next().await? {
+            extend(&mut span, entry);
+            copy.append(entry).await?;
+        }
+        txn.notes.file = Some(FileRef { size: copy.finish().await?, path, rows: span.clone() });
+        txn.rows = span;
+        Ok(())
+    }
+
+    pub(super) async fn delete_copies(&self, txn: &Transaction) -> Result<()> {
+        let prefix = layout::imported(txn.table, txn.id);
+        for file in self.fs.list(&layout::table(txn.table)).await? {
+            if file.path.starts_with(&prefix) {
+                self.fs.delete(&file.path).await?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! Splitting, merging and deleting rows: edits to the rows of [reserved](super::reservation) tablets.
+//! No file is read or written.
+//!
+//! A split adds rows before it shrinks one, and a merge widens one before it removes any. So at every
+//! moment each file is in some row, and a step that is cut short finds in the rows what is left to do.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use minicluster_storage::RowRange;
+
+use super::write_all;
+use crate::Result;
+use crate::error::error;
+use crate::manager::Manager;
+use crate::schema::transaction::Staged;
+use crate::schema::{TabletRow, Transaction, limits, record};
+
+/// Leaves a merged tablet's row room to grow, until a compaction has shrunk it.
+const MAX_MERGED_ROW_BYTES: usize = limits::MAX_VALUE_BYTES / 2;
+
+/// Those of the sorted `splits` that would divide a tablet with these `rows`.
+fn inside<'a>(splits: &'a [Bytes], rows: &RowRange) -> &'a [Bytes] {
+    let after_start = &splits[splits.partition_point(|split| split <= rows.start())..];
+    &after_start[..after_start.partition_point(|split| rows.contains(split))]
+}
+
+impl Manager {
+    pub(super) async fn reserve_for_split(
+        self: &Arc<Self>,
+        txn: &mut Transaction,
+        splits: &Staged,
+    ) -> Result<()> {
+        let splits = self.staged_rows(splits).await?;
+        txn.rows = self.reserve_tablets(txn, |rows| !inside(&splits, rows).is_empty()).await?;
+        Ok(())
+    }
+
+    pub(super) async fn split_tablets(&self, txn: &Transaction, splits: &Staged) -> Result<()> {
+        let splits = self.staged_rows(splits).await?;
+        for parent in self.reserved(txn).await? {
+            let mut daughters = parent.extent.divide(inside(&splits, &parent.extent.rows));
+            let Some(last) = daughters.pop().filter(|last| *last != parent.extent) else {
+                continue;
+            };
+            let create = |extent| async { self.metadata.create(parent.part(extent)).await };
+            write_all(daughters.into_iter().map(create).collect()).await?;
+            self.metadata.update(&parent.extent, |row| *row = row.part(last.clone())).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn reserve_for_merge(self: &Arc<Self>, txn: &mut Transaction) -> Result<()> {
+        txn.rows = self.reserve_tablets(txn, |rows| !rows.covers(&txn.rows)).await?;
+        Ok(())
+    }
+
+    pub(super) async fn merge_tablets(&self, txn: &Transaction) -> Result<()> {
+        let tablets = self.reserved(txn).await?;
+        let Some((last, lower)) = tablets.split_last() else { return Ok(()) };
+        if !last.extent.rows.covers(&txn.rows) {
+            let merged = last.merged_with(lower);
+            if record::encode(&merged).len() > MAX_MERGED_ROW_BYTES {
+                let (count, advice) =
+                    (merged.files.len(), "compact them, or merge fewer at a time");
+                return Err(error!(
+                    InvalidState,
+                    "{count} files are too many for one tablet; {advice}"
+                ));
+            }
+            self.metadata.update(&last.extent, |row| *row = merged.clone()).await?;
+        }
+        let is_mine = |row: &TabletRow| row.operation == Some(txn.id);
+        write_all(lower.iter().map(|row| self.metadata.delete_if(&row.extent, is_mine)).collect())
+            .await
+    }
+
+    pub(super) async fn delete_rows(&self, txn: &Transaction) -> Result<()> {
+        let cut = |TabletRow { extent, .. }| async move {
+            self.metadata.update(&extent, |row| row.delete_rows(&txn.rows)).await.map(drop)
+        };
+        write_all(self.reserved(txn).await?.into_iter().map(cut).collect()).await
+    }
+}

@@ -1,0 +1,19 @@
+//! Sharing a node between long work and its other tasks.
+
+/// File I/O may never have to wait, so a loop over a large file would starve even the heartbeat.
+#[derive(Debug, Default)]
+pub(crate) struct Pacer {
+    steps: u64,
+}
+
+impl Pacer {
+    const STEPS_PER_TURN: u64 = 1024;
+
+    /// Counts a step, and now and then lets other tasks run.
+    pub(crate) async fn step(&mut self) {
+        self.steps += 1;
+        if self.steps % Self::STEPS_PER_TURN == 0 {
+            tokio::task::yield_now().await;
+        }
+    }
+}

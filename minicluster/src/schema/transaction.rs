@@ -1,0 +1,135 @@
+//! A transaction's record in ZooKeeper.
+
+use std::fmt;
+
+use minicluster_storage::RowRange;
+use serde::{Deserialize, Serialize};
+
+use super::{FileRef, NodeId, Server, Step, TableId, TableSettings, TransactionId, record};
+use crate::Error;
+use crate::error::error;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Transaction {
+    pub(crate) id: TransactionId,
+    /// Names the record. The client repeats it in every attempt.
+    pub(crate) token: u64,
+    /// Until when the client may repeat its request, and so the record has to stay.
+    pub(crate) retry_until: u64,
+    pub(crate) target: Target,
+    /// At first the transaction's own id, which is what a new table gets; then the target's.
+    pub(crate) table: TableId,
+    /// The operation is about the tablets that hold any of these.
+    #[serde(with = "record::rows")]
+    pub(crate) rows: RowRange,
+    pub(crate) operation: Operation,
+    pub(crate) phase: Phase,
+    pub(crate) notes: Notes,
+}
+
+/// What the client named.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Target {
+    Name(String),
+    Id(TableId),
+    Server(NodeId),
+    Cluster,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Operation {
+    CreateTable { name: String, settings: TableSettings, splits: Staged },
+    DeleteTable,
+    RenameTable { to: String },
+    DisableTable,
+    EnableTable,
+    AlterTable { settings: TableSettings },
+    Split { splits: Staged },
+    Merge,
+    DeleteRows,
+    Import { directory: String, stamps_time: bool },
+    MoveTablet { to: NodeId },
+    Balance,
+    StopServer,
+}
+
+/// The file that holds some rows, unless there are none.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Staged(pub(crate) Option<String>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Phase {
+    Doing(Step),
+    Undoing(Step, Error),
+    Ended(Option<Error>),
+}
+
+/// What steps leave for later ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Notes {
+    /// Set in one multi with the change to the table's record.
+    pub(crate) has_updated_table: bool,
+    /// The timestamp that an import gives its cells.
+    pub(crate) time: Option<u64>,
+    /// An import's copy of its input.
+    pub(crate) file: Option<FileRef>,
+    /// The server to stop.
+    pub(crate) server: Option<Server>,
+}
+
+impl Transaction {
+    pub(crate) fn has_ended(&self) -> bool {
+        matches!(self.phase, Phase::Ended(_))
+    }
+
+    pub(crate) fn table_is_gone(&self) -> Error {
+        error!(TableNotFound, "the table {} has been deleted", self.target)
+    }
+}
+
+impl Operation {
+    pub(crate) fn staged(&self) -> Option<&str> {
+        match self {
+            Self::CreateTable { splits, .. } | Self::Split { splits } => splits.0.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// What the operation does to its target.
+    pub(crate) fn verb(&self) -> &'static str {
+        match self {
+            Self::CreateTable { .. } => "create table",
+            Self::DeleteTable => "delete table",
+            Self::RenameTable { .. } => "rename table",
+            Self::DisableTable => "disable table",
+            Self::EnableTable => "enable table",
+            Self::AlterTable { .. } => "alter table",
+            Self::Split { .. } => "split",
+            Self::Merge => "merge tablets of",
+            Self::DeleteRows => "delete rows of",
+            Self::Import { .. } => "import into",
+            Self::MoveTablet { .. } => "move a tablet of",
+            Self::Balance => "balance",
+            Self::StopServer => "stop",
+        }
+    }
+}
+
+impl fmt::Display for Transaction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.operation.verb(), self.target)
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Name(name) => f.write_str(name),
+            Self::Id(TableId::METADATA) => f.write_str("metadata"),
+            Self::Id(id) => write!(f, "#{id}"),
+            Self::Server(id) => write!(f, "{id}"),
+            Self::Cluster => f.write_str("the cluster"),
+        }
+    }
+}

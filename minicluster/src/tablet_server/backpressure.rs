@@ -1,0 +1,47 @@
+//! Back-pressure: a tablet has at most one full memtable being flushed and one waiting.
+//!
+//! A write that finds both there waits for the flush, and is answered *busy* before its caller would
+//! time out. The client then backs off and keeps its location.
+
+use std::sync::Arc;
+
+use tokio::sync::MutexGuard;
+use tokio::time::timeout_at;
+
+use super::TabletServer;
+use super::tablet::{Tablet, Writer};
+use crate::Result;
+use crate::error::error;
+use crate::node::EventKind;
+use crate::rpc::Caller;
+
+impl TabletServer {
+    /// Waits for the turn to write, and for room in the memtable.
+    pub(super) async fn admit<'a>(
+        self: &Arc<Self>,
+        tablet: &'a Arc<Tablet>,
+        caller: &Caller,
+    ) -> Result<MutexGuard<'a, Writer>> {
+        let (limit, mut patience) = (self.node.config().memtable_size, None);
+        loop {
+            let writer = tablet.writer().await?;
+            if tablet.memtable_size() < limit {
+                return Ok(writer);
+            }
+            drop(writer);
+            let until = *patience.get_or_insert_with(|| caller.patience());
+            if timeout_at(until, tablet.room(limit)).await.is_err() {
+                return Err(Box::pin(self.turn_away(tablet)).await);
+            }
+        }
+    }
+
+    async fn turn_away(&self, tablet: &Tablet) -> crate::Error {
+        // A zombie's flush never ends, and its clients must look elsewhere.
+        let busy = error!(Busy, "its memtable is full, and flushes have fallen behind");
+        let error = self.confirm_lock().await.err().unwrap_or(busy);
+        let tablet = tablet.extent.clone();
+        self.node.emit(EventKind::WriteRefused { tablet, error: error.clone() });
+        error
+    }
+}

@@ -1,0 +1,159 @@
+//! Compaction: some of a tablet's files become one.
+//!
+//! One conditional update swaps them, provided that the server is still the host. An unload therefore
+//! need not wait for a compaction, which just loses its work. The old files are left for the manager to
+//! collect, since a scan or another tablet may still be reading them.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use minicluster_storage::{Query, Snapshot};
+
+use super::TabletServer;
+use super::files::{self, NewFile, OpenFile};
+use super::tablet::Tablet;
+use crate::Result;
+use crate::node::{Breakpoint, EventKind, Retry};
+use crate::rpc::Caller;
+use crate::rpc::proto::{CollectRequest, CompactReply, CompactRequest};
+use crate::schema::{FileRef, TableId, TabletRow};
+
+/// Given the sizes of a tablet's files, oldest first: the first of those to merge, if it is time.
+///
+/// An old file is left alone while it is larger than all newer ones together. That keeps rewriting
+/// logarithmic, and under steady overwrites the files at about twice the size of the live cells.
+pub(super) fn choose(sizes: &[u64], threshold: usize) -> Option<usize> {
+    if sizes.len() < threshold {
+        return None;
+    }
+    let mut newer: u64 = sizes.iter().sum();
+    let is_outweighed = |size: &u64| {
+        newer -= size;
+        *size <= newer
+    };
+    let last_pair = sizes.len() - 2;
+    Some(sizes[..last_pair].iter().position(is_outweighed).unwrap_or(last_pair))
+}
+
+impl TabletServer {
+    pub(super) async fn compact_on_request(
+        self: &Arc<Self>,
+        caller: Caller,
+        request: CompactRequest,
+    ) -> Result<CompactReply> {
+        let tablet = self.tablets.find(TableId(request.table), &request.row, &caller).await?;
+        let compacted = async {
+            let mut last_token = tablet.compacting.lock().await;
+            tablet.ensure_open()?;
+            if *last_token != Some(request.token) {
+                self.flush_tablet(&tablet).await?;
+                self.compact_from(&tablet, 0).await?;
+                *last_token = Some(request.token);
+            }
+            tablet.ensure_open()
+        };
+        let compacted = compacted.await;
+        self.confirm_lock().await?;
+        compacted?;
+        Ok(CompactReply { envelope: None, resume: tablet.extent.rows.end().cloned() })
+    }
+
+    /// Merges the tablet's files from the `first` on. The caller holds its `compacting` lock.
+    pub(super) async fn compact_from(
+        self: &Arc<Self>,
+        tablet: &Arc<Tablet>,
+        first: usize,
+    ) -> Result<()> {
+        let inputs: Vec<_> = tablet.files().into_iter().skip(first).collect();
+        if inputs.is_empty() {
+            return Ok(());
+        }
+        let (extent, files, is_full) = (tablet.extent.clone(), inputs.len(), first == 0);
+        let size = inputs.iter().map(|input| input.reference.size).sum();
+        if let Err(error) = self.replace_files(tablet, inputs, is_full).await {
+            let error = self.diagnose(error).await;
+            self.node.emit(EventKind::CompactionFailed { tablet: extent, error: error.clone() });
+            return Err(error);
+        }
+        self.node.emit(EventKind::Compacted { tablet: extent, files, is_full });
+        self.report_garbage(size);
+        Ok(())
+    }
+
+    async fn replace_files(
+        self: &Arc<Self>,
+        tablet: &Arc<Tablet>,
+        inputs: Vec<OpenFile>,
+        is_full: bool,
+    ) -> Result<()> {
+        let table = Some(tablet.extent.table);
+        self.node.breakpoint(Breakpoint::BeforeCompactionWrite, table).await?;
+        let output = self.merge_files(tablet, &inputs, is_full).await?;
+        self.node.breakpoint(Breakpoint::BeforeCompactionCommit, table).await?;
+
+        let inputs: Vec<FileRef> = inputs.into_iter().map(|input| input.reference).collect();
+        let swap = |row: &mut TabletRow| {
+            // While a tablet is hosted others only append files, so the inputs are still in a run.
+            if let Some(at) = row.files.windows(inputs.len()).position(|run| run == inputs) {
+                row.files.splice(at..at + inputs.len(), output.file.clone());
+            }
+        };
+        let row = self.update_as_host(tablet, swap).await?;
+        self.node.breakpoint(Breakpoint::AfterCompactionCommit, table).await?;
+        self.install(tablet, &row).await
+    }
+
+    /// Only a full compaction may drop anything: a file that it leaves out could hold what a
+    /// tombstone hides, or a tombstone for the version that made an older one surplus.
+    async fn merge_files(
+        &self,
+        tablet: &Tablet,
+        inputs: &[OpenFile],
+        is_full: bool,
+    ) -> Result<NewFile> {
+        let mut snapshot = Snapshot::default();
+        files::add_to(&mut snapshot, inputs);
+        let query = Query::new(tablet.extent.rows.clone());
+        let query = if is_full { query.versions(u32::MAX) } else { query.raw() };
+        let mut reader = snapshot.read(query, tablet.policy(), self.node.world().clock.millis());
+
+        let mut output = self.files.create(tablet.extent.table);
+        while let Some(entry) = reader.next().await? {
+            tablet.ensure_open()?;
+            output.append(&entry).await?;
+        }
+        output.finish().await
+    }
+
+    /// Wakes the collector once a memtable's worth of files has been replaced. Its period alone would
+    /// not bound the disk: on a paused clock, it never comes round.
+    fn report_garbage(self: &Arc<Self>, bytes: u64) {
+        let config = self.node.config();
+        let total = self.garbage.fetch_add(bytes, Ordering::SeqCst) + bytes;
+        if config.garbage_collection && total >= config.memtable_size as u64 {
+            self.garbage.store(0, Ordering::SeqCst);
+            let server = self.clone();
+            self.node.spawn(async move {
+                if let Ok(manager) = server.zookeeper.active_manager().await {
+                    let attempt = Retry::forever(&server.node, &"wake the collector").attempt();
+                    _ = server.rpc.call(manager, attempt, CollectRequest::default()).await;
+                }
+            });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::choose;
+
+    #[test]
+    fn a_large_old_file_is_rewritten_only_when_the_others_outweigh_it() {
+        assert_eq!(choose(&[1, 1, 1], 4), None);
+        assert_eq!(choose(&[1, 1, 1, 1], 4), Some(0));
+        assert_eq!(choose(&[100, 1, 1, 1], 4), Some(1));
+        assert_eq!(choose(&[100, 90, 9, 1], 4), Some(0));
+        assert_eq!(choose(&[1000, 100, 10, 1], 4), Some(2));
+        assert_eq!(choose(&[100, 1], 2), Some(0));
+    }
+}

@@ -1,0 +1,112 @@
+//! What a tablet needs as it grows: compaction when it has many files, a split when they are large.
+//!
+//! Each change to its files prompts a look. A chore that fails waits for the next change, or the next
+//! maintenance period.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use bytes::Bytes;
+use minicluster_storage::Key;
+
+use super::files::OpenFile;
+use super::tablet::Tablet;
+use super::{TabletServer, compaction};
+use crate::Result;
+use crate::client::{Table, TableName};
+use crate::schema::TableId;
+
+impl TabletServer {
+    pub(super) fn schedule_upkeep(self: &Arc<Self>, tablet: &Arc<Tablet>) {
+        let is_due = || self.compaction_due(tablet).is_some() || self.split_due(tablet).is_some();
+        if tablet.is_upkeep_scheduled.load(Ordering::SeqCst) || !is_due() {
+            return;
+        }
+        tablet.is_upkeep_scheduled.store(true, Ordering::SeqCst);
+        let (server, tablet) = (self.clone(), tablet.clone());
+        self.node.spawn(async move {
+            if let Err(error) = server.keep_up(&tablet).await {
+                tracing::debug!(node = %server.node.id(), %error, "put upkeep off");
+            }
+            tablet.is_upkeep_scheduled.store(false, Ordering::SeqCst);
+            server.node.world().events.nudge();
+        });
+    }
+
+    async fn keep_up(self: &Arc<Self>, tablet: &Arc<Tablet>) -> Result<()> {
+        loop {
+            let compacting = tablet.compacting.lock().await;
+            if let Some(first) = self.compaction_due(tablet) {
+                self.compact_from(tablet, first).await?;
+            }
+            drop(compacting);
+            if let Some(row) = self.split_due(tablet) {
+                let id = tablet.extent.table;
+                let table = Table::new(self.client.clone(), TableName::new(id, &format!("#{id}")));
+                return table.split([row]).await;
+            }
+            if self.compaction_due(tablet).is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn compaction_due(&self, tablet: &Tablet) -> Option<usize> {
+        let (files, threshold) = (tablet.files(), self.node.config().compaction_threshold);
+        if files.len() < threshold || tablet.ensure_open().is_err() {
+            return None;
+        }
+        let size = |file| blocks(tablet, file).map(|(_, size)| size).sum();
+        compaction::choose(&files.iter().map(size).collect::<Vec<_>>(), threshold)
+    }
+
+    fn split_due(&self, tablet: &Tablet) -> Option<Bytes> {
+        let (files, limit) = (tablet.files(), self.node.config().split_size);
+        let at_most: u64 = files.iter().map(|file| file.reference.size).sum();
+        if at_most < limit || tablet.extent.table == TableId::METADATA {
+            return None;
+        }
+        tablet.ensure_open().ok()?;
+        let blocks = files.iter().flat_map(|file| blocks(tablet, file));
+        midpoint(blocks.map(|(key, size)| (key.row(), size)).collect(), limit)
+    }
+}
+
+/// The blocks of `file` that end in the tablet. Those of a tablet that shares it do not count.
+fn blocks<'a>(
+    tablet: &Tablet,
+    file: &'a OpenFile,
+) -> impl Iterator<Item = (&'a Key, u64)> + use<'a> {
+    file.file.blocks_in(&file.reference.rows.intersect(&tablet.extent.rows))
+}
+
+/// Given each block's last row and size: the row that halves them, if they come to `limit` and each
+/// half would get one. A row is never split.
+fn midpoint(mut blocks: Vec<(Bytes, u64)>, limit: u64) -> Option<Bytes> {
+    let total: u64 = blocks.iter().map(|(_, size)| size).sum();
+    blocks.sort();
+    let (first, mut so_far) = (&blocks.first()?.0, 0);
+    let middle = blocks.iter().find(|(row, size)| {
+        so_far += size;
+        so_far > total / 2 && row > first
+    });
+    middle.filter(|_| total >= limit).map(|(row, _)| row.clone())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn split(blocks: &[(&'static str, u64)], limit: u64) -> Option<Bytes> {
+        midpoint(blocks.iter().map(|(row, size)| (Bytes::from(*row), *size)).collect(), limit)
+    }
+
+    #[test]
+    fn a_tablet_is_halved_by_bytes_but_never_inside_a_row() {
+        let even = [("d", 5), ("a", 5), ("c", 5), ("b", 5)];
+        assert_eq!(split(&even, 20).unwrap(), "c");
+        assert_eq!(split(&even, 21), None);
+        assert_eq!(split(&[("a", 50), ("a", 50), ("b", 1)], 20).unwrap(), "b");
+        assert_eq!(split(&[("a", 50), ("a", 50)], 20), None);
+    }
+}
