@@ -5,7 +5,8 @@ use std::time::Duration;
 use minicluster::ErrorKind::*;
 use minicluster::fs::{FileSystem, LeaseFileSystem};
 use minicluster::{
-    Condition, FamilyOptions, MiniCluster, Mutation, Result, Scan, TableOptions, limits,
+    Condition, FamilyOptions, MiniCluster, Mutation, Result, Scan, SortedFileWriter, TableOptions,
+    limits,
 };
 
 use crate::fixture::*;
@@ -138,5 +139,28 @@ async fn the_longest_row_and_a_10_mib_value_survive_recovery() -> Result<()> {
     cluster.server_for("t", &key).await?.kill();
     assert!(table.get(&key, "f", "q").await?.unwrap() == value);
     assert!(table.scan(..=&key).await?.into_vec().await?[0].row == key);
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_longest_keys_fit_in_a_transactions_record() -> Result<()> {
+    let (cluster, users, _) = users_on(builder(2)).await?;
+    // These bytes take the most room there.
+    let longest = vec![1; limits::MAX_ROW_BYTES];
+    let mut file = SortedFileWriter::create(&*cluster.filesystem(), "/in/a").await?;
+    file.put(&longest, "f", "q", 1, "imported").await?;
+    file.finish().await?;
+    users.import("/in").await?;
+    assert_eq!(users.get(&longest, "f", "q").await?.unwrap(), "imported");
+
+    let declare = |options: TableOptions, n| {
+        options.family([n; limits::MAX_FAMILY_BYTES], FamilyOptions::new())
+    };
+    users.alter((0..32).fold(TableOptions::new(), declare)).await?;
+    assert_fails(
+        users.alter((0..33).fold(TableOptions::new(), declare)).await,
+        TooLarge,
+        "families",
+    );
     cluster.shutdown().await
 }

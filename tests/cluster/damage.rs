@@ -12,12 +12,7 @@ async fn rewrite(
     change: impl FnOnce(&mut Vec<u8>),
 ) -> Result<(String, Vec<u8>)> {
     let [path] = <[String; 1]>::try_from(files(cluster, directory).await?).unwrap();
-    let fs = cluster.filesystem();
-    let old = fs.open(&path).await?.read_at(0, usize::MAX).await?.to_vec();
-    let mut new = old.clone();
-    change(&mut new);
-    fs.delete(&path).await?;
-    fs.create(&path).await?.append(new.into()).await?;
+    let old = edit_file(cluster, &path, change).await?;
     Ok((path, old))
 }
 
@@ -107,5 +102,19 @@ async fn a_log_with_a_torn_append_is_not_used_again() -> Result<()> {
 
     server.kill();
     assert_filled(&users, [0, 2]).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_operation_that_a_corrupt_log_blocks_gives_the_other_tablets_back() -> Result<()> {
+    let (cluster, users, server) = users_on(builder(2)).await?;
+    users.split([row(5)]).await?;
+    fill(&users, 0..10).await?;
+    users.move_tablet("", "tserver-0".parse()?).await?;
+    let (path, _) = rewrite(&cluster, "/logs/tserver-1.1", |log| log[100] ^= 1).await?;
+    server.kill();
+    assert_fails(users.truncate().await, ErrorKind::Corrupt, &path);
+    assert_eq!(dump(&users, ..row(5)).await?.len(), 5);
+    cluster.client().delete_table("users").await?;
     cluster.shutdown().await
 }

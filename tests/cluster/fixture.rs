@@ -1,11 +1,15 @@
 //! The clusters and the data that most tests start from.
 
 use std::fmt::Debug;
+use std::time::Duration;
 
 use minicluster::{
-    Builder, Error, ErrorKind, Event, EventKind, MiniCluster, NodeHandle, Result, Table,
-    TableOptions,
+    Builder, Error, ErrorKind, Event, EventKind, MiniCluster, NodeHandle, Result, Scan,
+    SortedFileWriter, Table, TableOptions,
 };
+
+/// Long enough for one round of every periodic chore.
+pub const MAINTENANCE: Duration = Duration::from_secs(31);
 
 pub fn builder(servers: usize) -> Builder {
     MiniCluster::builder().tablet_servers(servers).seed(1).in_memory()
@@ -45,8 +49,72 @@ pub async fn assert_filled(table: &Table, numbers: impl IntoIterator<Item = usiz
     Ok(())
 }
 
+/// Like [`assert_filled`], and that no cell is stored twice.
+pub async fn assert_stored_once(
+    table: &Table,
+    numbers: impl IntoIterator<Item = usize>,
+) -> Result<()> {
+    assert_filled(table, numbers).await?;
+    assert_eq!(dump(table, Scan::new(..).raw()).await?, dump(table, ..).await?);
+    Ok(())
+}
+
+/// Writes what [`fill`] would to a sorted file.
+pub async fn write_file(
+    cluster: &MiniCluster,
+    path: &str,
+    numbers: impl IntoIterator<Item = usize>,
+) -> Result<()> {
+    let mut file = SortedFileWriter::create(&*cluster.filesystem(), path).await?;
+    for row in numbers.into_iter().map(row) {
+        file.put(&row, "f", "q", 1, &row).await?;
+    }
+    file.finish().await
+}
+
+/// The tablets, as `[..row0010][row0010..]`.
+pub async fn layout(table: &Table) -> Result<String> {
+    Ok(table.tablets().await?.iter().map(|tablet| tablet.extent.rows().to_string()).collect())
+}
+
+/// Runs `operation` beside the test.
+pub fn background<T: Send + 'static, F>(
+    table: &Table,
+    operation: impl FnOnce(Table) -> F,
+) -> impl Future<Output = T>
+where
+    F: Future<Output = T> + Send + 'static,
+{
+    let task = tokio::spawn(operation(table.clone()));
+    async { task.await.unwrap() }
+}
+
+/// On a paused clock: lets everything happen that takes no time.
+pub async fn idle() {
+    tokio::time::sleep(Duration::from_millis(100)).await;
+}
+
+/// Replaces a file with a changed copy. Returns its old bytes.
+pub async fn edit_file(
+    cluster: &MiniCluster,
+    path: &str,
+    change: impl FnOnce(&mut Vec<u8>),
+) -> Result<Vec<u8>> {
+    let old = read_file(cluster, path).await?;
+    let mut new = old.clone();
+    change(&mut new);
+    let fs = cluster.filesystem();
+    fs.delete(path).await?;
+    fs.create(path).await?.append(new.into()).await?;
+    Ok(old)
+}
+
+pub async fn read_file(cluster: &MiniCluster, path: &str) -> Result<Vec<u8>> {
+    Ok(cluster.filesystem().open(path).await?.read_at(0, usize::MAX).await?.to_vec())
+}
+
 /// Each cell as `row/family/qualifier=value`.
-pub async fn dump(table: &Table, scan: impl Into<minicluster::Scan>) -> Result<Vec<String>> {
+pub async fn dump(table: &Table, scan: impl Into<Scan>) -> Result<Vec<String>> {
     let cells = table.scan(scan).await?.into_vec().await?;
     let show = |cell: minicluster::Cell| {
         let [r, f, q, v] =
@@ -63,6 +131,14 @@ pub async fn files(cluster: &MiniCluster, directory: &str) -> Result<Vec<String>
 pub fn events_where(cluster: &MiniCluster, matches: impl Fn(&EventKind) -> bool) -> Vec<Event> {
     cluster.event_log().into_iter().filter(|event| matches(&event.kind)).collect()
 }
+
+/// How many events so far match a pattern of [`EventKind`].
+macro_rules! count {
+    ($cluster:expr, $($pattern:tt)+) => {
+        crate::fixture::events_where(&$cluster, |kind| matches!(kind, minicluster::EventKind::$($pattern)+)).len()
+    };
+}
+pub(crate) use count;
 
 /// Asserts that `result` is an error of this kind whose message includes `words`.
 #[track_caller]

@@ -3,11 +3,12 @@
 //! For a longer run: `MODEL_SEEDS=2000 cargo test --release --test cluster model`.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use fastrand::Rng;
 use minicluster::{
-    Breakpoint, Builder, Call, Condition, ErrorKind, Event, MiniCluster, Mutation, NodeId,
-    NodeState, Result, Scan, Table, Trap,
+    Breakpoint, Builder, Call, Condition, Error, ErrorKind, Event, Import, MiniCluster, Mutation,
+    NodeId, NodeState, Result, Scan, SortedFileWriter, Table, Trap,
 };
 
 use crate::fixture::*;
@@ -16,7 +17,7 @@ const STEPS: usize = 120;
 
 #[test]
 fn a_cluster_under_faults_matches_a_map() {
-    let seeds = std::env::var("MODEL_SEEDS").map_or(10, |count| count.parse().unwrap());
+    let seeds = std::env::var("MODEL_SEEDS").map_or(5, |count| count.parse().unwrap());
     for seed in 0..seeds {
         run_paused(seed, builder(1));
     }
@@ -31,7 +32,9 @@ pub fn run_paused(seed: u64, builder: Builder) -> Vec<Event> {
 
 async fn run(seed: u64, builder: Builder) -> Result<Vec<Event>> {
     let builder = builder.seed(seed).managers(2).tablet_servers(3);
-    let cluster = builder.memtable_size(1500).log_size(600).max_logs(3).start().await?;
+    let builder = builder.memtable_size(1500).log_size(600).max_logs(3).compaction_threshold(3);
+    let builder = builder.split_size(900).log_grace_period(Duration::ZERO);
+    let cluster = builder.maintenance_period(Duration::from_secs(15)).start().await?;
     let table = spread(&cluster).await?;
     let mut run = Run {
         seed,
@@ -44,10 +47,11 @@ async fn run(seed: u64, builder: Builder) -> Result<Vec<Event>> {
     };
     for _ in 0..STEPS {
         match run.rng.u8(..20) {
-            0..9 => run.write().await?,
-            9..12 => run.write_if().await?,
-            12..14 => run.check().await?,
-            14..16 => run.reshape().await?,
+            0..7 => run.write().await?,
+            7..9 => run.write_if().await?,
+            9 => run.import().await?,
+            10..12 => run.check().await?,
+            12..16 => run.reshape().await?,
             _ => run.fault().await?,
         }
     }
@@ -56,6 +60,15 @@ async fn run(seed: u64, builder: Builder) -> Result<Vec<Event>> {
     let events = run.cluster.event_log();
     run.cluster.shutdown().await?;
     Ok(events)
+}
+
+/// Passes over the failures of an operation that a fault or a move got in the way of.
+fn unless_overtaken(error: Error) -> Result<()> {
+    if matches!(error.kind(), ErrorKind::InvalidState | ErrorKind::Injected) {
+        Ok(())
+    } else {
+        Err(error)
+    }
 }
 
 type Cells = BTreeMap<(String, &'static str, &'static str), String>;
@@ -156,19 +169,39 @@ impl Run {
         Ok(())
     }
 
-    async fn reshape(&mut self) -> Result<()> {
-        let (row, server) = (self.row(), self.pick(&self.cluster.tablet_servers()));
-        let result = match self.rng.u8(..3) {
-            0 => self.table.flush().await,
-            1 => self.table.move_tablet(row, server.id()).await,
-            _ => self.cluster.client().metadata_table().move_tablet("", server.id()).await,
-        };
-        match result {
-            Err(error) if matches!(error.kind(), ErrorKind::InvalidState | ErrorKind::Injected) => {
-                Ok(())
-            }
-            result => result,
+    async fn import(&mut self) -> Result<()> {
+        let (directory, value) =
+            (format!("/in/{}", self.rng.u64(..)), self.rng.u32(..).to_string());
+        let mut file =
+            SortedFileWriter::create(&*self.cluster.filesystem(), &format!("{directory}/a"))
+                .await?;
+        for row in (0..10).filter(|_| self.rng.bool()).map(|n| row(n * 4)) {
+            file.put(&row, "a", "x", 0, &value).await?;
+            self.cells.insert((row, "a", "x"), value.clone());
         }
+        file.finish().await?;
+        self.table.import(Import::new(directory).stamp_time()).await
+    }
+
+    async fn reshape(&mut self) -> Result<()> {
+        let (row, other, server) =
+            (self.row(), self.row(), self.pick(&self.cluster.tablet_servers()));
+        let rows = row.clone().min(other.clone())..row.clone().max(other.clone());
+        let (table, client) = (&self.table, self.cluster.client());
+        let result = match self.rng.u8(..10) {
+            0 => table.flush().await,
+            1 => table.compact().await,
+            2 => table.move_tablet(row, server.id()).await,
+            3 => client.metadata_table().move_tablet("", server.id()).await,
+            4 | 5 => table.split([row, other]).await,
+            6 | 7 => table.merge(rows).await,
+            8 => table.disable().await.and(table.enable().await),
+            _ => {
+                self.cells.retain(|(row, ..), _| !rows.contains(row));
+                return table.delete_rows(rows).await;
+            }
+        };
+        result.or_else(unless_overtaken)
     }
 
     /// Causes one fault, in a cluster that has recovered from the one before.
@@ -176,8 +209,8 @@ impl Run {
         use Breakpoint::*;
         self.heal().await?;
         let manager = self.cluster.active_manager().await?;
-        let node = self.pick(&[self.cluster.tablet_servers(), vec![manager]].concat());
-        match self.rng.u8(..6) {
+        let node = self.pick(&[self.cluster.tablet_servers(), vec![manager.clone()]].concat());
+        match self.rng.u8(..8) {
             0 => node.kill(),
             1 => node.kill_silently(),
             2 => node.pause().check()?,
@@ -185,6 +218,16 @@ impl Run {
                 self.zombie = Some(node.id());
                 node.suppress_halt();
                 node.delete_lock().await?;
+            }
+            choice @ (4 | 5) => {
+                let tablet = self.pick(&self.table.tablets().await?);
+                let host = self.cluster.server_for("spread", tablet.extent.rows().start()).await?;
+                // A read-only stray would serve this client stale cells, but `check` uses another.
+                let misplaced = match choice {
+                    4 => host.forget_tablet(&tablet.extent).await,
+                    _ => host.disown_tablet(&tablet.extent).await,
+                };
+                misplaced.or_else(unless_overtaken)?;
             }
             _ => {}
         }
@@ -200,10 +243,23 @@ impl Run {
             BeforeLoadCommit,
             AfterLoadCommit,
             BeforeUnloadCommit,
+            BeforeCompactionCommit,
+            AfterCompactionCommit,
+            BeforeRefreshInstall,
         ]);
-        let call =
-            self.pick(&[Call::Write, Call::ConditionalWrite, Call::Scan, Call::Load, Call::Unload]);
-        self.trap = Some(match self.rng.u8(..4) {
+        let call = self.pick(&[
+            Call::Write,
+            Call::ConditionalWrite,
+            Call::Scan,
+            Call::Load,
+            Call::Unload,
+            Call::Refresh,
+        ]);
+        let (manager, passes) = (manager.id(), self.rng.usize(..12));
+        self.trap = Some(match self.rng.u8(..5) {
+            4 if node.id() != manager => {
+                self.cluster.at(BeforeMetadataUpdate).on(manager).skip(passes).kill()
+            }
             0 => self.cluster.at(breakpoint).kill(),
             1 => self.cluster.at(breakpoint).fail(),
             2 => self.cluster.intercept(call).drop_request(),

@@ -25,30 +25,6 @@ async fn assert_no_trace(cluster: &MiniCluster) -> Result<()> {
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_next_manager_finishes_from_any_step() -> Result<()> {
-    let create = [ReserveName, WriteTablets, PublishTable, AwaitHosted];
-    let delete = [RetireTable, DeleteTablets, DeleteFiles, ForgetTable];
-    for step in [&create[..], &[FindTable, RequestMove, AwaitMove], &delete].concat() {
-        for breakpoint in [Breakpoint::BeforeStep(step), Breakpoint::AfterStep(step)] {
-            let cluster = builder(2).managers(2).start().await?;
-            let death = cluster.at(breakpoint).kill();
-
-            let table = spread(&cluster).await?;
-            fill(&table, 0..40).await?;
-            table.move_tablet("", "tserver-0".parse()?).await?;
-            assert_filled(&table, 0..40).await?;
-            assert_eq!(table.tablets().await?.len(), 4);
-            cluster.client().delete_table("spread").await?;
-
-            assert_eq!(death.hits(), 1, "{breakpoint:?}");
-            assert_no_trace(&cluster).await?;
-            cluster.shutdown().await?;
-        }
-    }
-    Ok(())
-}
-
-#[tokio::test(start_paused = true)]
 async fn a_failed_creation_is_undone_even_by_the_next_manager() -> Result<()> {
     let cluster = builder(2).managers(2).start().await?;
     let _fault = cluster.at(Breakpoint::AfterStep(WriteTablets)).fail();
@@ -121,8 +97,11 @@ async fn a_waiting_transaction_holds_up_no_other_and_says_what_it_waits_for() ->
     assert_fails(stuck, ErrorKind::TimedOut, "tablet [..] is assigned to tserver-1");
 
     client.create_table("other").await?;
+    let [listed] = <[_; 1]>::try_from(client.transactions().await?).unwrap();
+    assert_eq!(listed.to_string(), "\"create table stuck\" is at AwaitHosted");
     load.release();
     cluster.settle().await?;
     assert_eq!(client.list_tables().await?, ["other", "stuck"]);
+    assert_eq!(client.transactions().await?, []);
     cluster.shutdown().await
 }

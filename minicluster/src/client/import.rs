@@ -9,6 +9,7 @@ use crate::Result;
 use crate::error::error;
 use crate::rpc::proto::admin_request::{self as request, Operation};
 use crate::rpc::validate_cell;
+use crate::schema::layout;
 
 /// Writes a file for [`Table::import`].
 #[derive(Debug)]
@@ -19,8 +20,10 @@ pub struct SortedFileWriter {
 }
 
 impl SortedFileWriter {
-    /// Creates the file at `path` in the cluster's [filesystem](crate::MiniCluster::filesystem).
+    /// Creates the file at `path` in the cluster's [filesystem](crate::MiniCluster::filesystem), outside
+    /// the cluster's own directories.
     pub async fn create(fs: &dyn FileSystem, path: &str) -> Result<Self> {
+        layout::ensure_outside(path)?;
         Ok(Self { file: storage::SortedFileWriter::create(fs, path).await?, path: path.into() })
     }
 

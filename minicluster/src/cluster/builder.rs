@@ -207,7 +207,7 @@ impl Storage {
             Self::Temporary => LeaseFileSystem::temporary()?,
             Self::Memory => LeaseFileSystem::memory(),
             Self::Given(fs) => {
-                for directory in [layout::LOGS, layout::TABLES, layout::STAGED] {
+                for directory in layout::ALL {
                     if let Some(file) = fs.list(directory).await?.first() {
                         let path = file.path.escape_debug();
                         return Err(error!(

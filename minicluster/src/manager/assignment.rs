@@ -132,7 +132,7 @@ impl Manager {
             note(&|tending| tending.look_again = false);
             let servers_changed = self.servers.changed();
             match self.advance(&extent, &mut unloading).await {
-                Ok(true) => {}
+                Ok(true) => note(&|tending| tending.last_error = None),
                 Ok(false) => {
                     let mut tended = self.assignments.tended.lock();
                     if tended.get(&extent).is_none_or(|tending| !tending.look_again) {

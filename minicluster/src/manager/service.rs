@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use minicluster_storage::RowRange;
-use minicluster_storage::fs::MAX_PATH_BYTES;
 use tonic::{Request, Response, Status};
 
 use super::Manager;
@@ -15,7 +14,7 @@ use crate::rpc::proto::{
 };
 use crate::rpc::{Caller, serve, validate_row, validate_rows, validate_splits};
 use crate::schema::transaction::{Operation, Target};
-use crate::schema::{NodeId, NodeKind, TableId, TableRecord, TableSettings, limits};
+use crate::schema::{NodeId, NodeKind, TableId, TableRecord, TableSettings};
 use crate::{ErrorKind, Result};
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -100,11 +99,8 @@ impl Manager {
                 Operation::DeleteRows
             }
             Requested::Import(request::Import { directory, stamp_time }) => {
-                limits::check("directory's path", directory.len(), MAX_PATH_BYTES)?;
-                if !directory.starts_with('/') {
-                    return Err(error!(InvalidInput, "{directory:?} is not an absolute path"));
-                }
-                Operation::Import { directory, stamps_time: stamp_time }
+                let files = self.stage(self.list_input(&directory).await?).await?;
+                Operation::Import { files, stamps_time: stamp_time }
             }
             Requested::MoveTablet(request::MoveTablet { row, server }) => {
                 validate_row(TableId::METADATA, &row)?;

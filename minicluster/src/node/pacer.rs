@@ -12,7 +12,7 @@ impl Pacer {
     /// Counts a step, and now and then lets other tasks run.
     pub(crate) async fn step(&mut self) {
         self.steps += 1;
-        if self.steps % Self::STEPS_PER_TURN == 0 {
+        if self.steps.is_multiple_of(Self::STEPS_PER_TURN) {
             tokio::task::yield_now().await;
         }
     }

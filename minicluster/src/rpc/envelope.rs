@@ -102,3 +102,39 @@ pub(crate) async fn serve<M: Method, F: Future<Output = Result<M::Reply>>>(
         reply
     })))
 }
+
+#[cfg(test)]
+mod tests {
+    use prost::Message;
+    use prost::encoding::{bytes, string};
+
+    use super::*;
+    use crate::config::Config;
+    use crate::node::{Retry, World};
+    use crate::rpc::proto::{GetReply, GetRequest};
+    use crate::schema::NodeKind;
+    use crate::{Error, ErrorKind};
+
+    /// Serves a request whose envelope a later release might have written. Returns the failure.
+    async fn serve_with(protocol_version: u32) -> Option<Error> {
+        let world = World::new(Config::default(), Some(1), tokio::runtime::Handle::current());
+        let node = world.start_node(world.next_id(NodeKind::TabletServer));
+        let known = request(&node, node.instance(), Retry::forever(&node, &"").attempt(), &None);
+        let mut envelope = RequestEnvelope { protocol_version, ..known }.encode_to_vec();
+        string::encode(999, &"a field from the future".to_owned(), &mut envelope);
+        let mut encoded = Vec::new();
+        bytes::encode(1, &envelope, &mut encoded);
+
+        let request = Request::new(GetRequest::decode(&encoded[..]).unwrap());
+        let reply = serve(&node, request, |_, _| async { Ok(GetReply::default()) }).await;
+        world.stop();
+        Some(reply.unwrap().into_inner().envelope?.failure?.into())
+    }
+
+    #[tokio::test]
+    async fn an_unknown_field_is_ignored_and_an_unknown_version_is_refused() {
+        assert_eq!(serve_with(PROTOCOL_VERSION).await, None);
+        let message = "the request has protocol version 2, and tserver-0 speaks 1";
+        assert_eq!(serve_with(2).await, Some(Error::new(ErrorKind::Unsupported, message)));
+    }
+}

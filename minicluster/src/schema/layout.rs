@@ -3,11 +3,27 @@
 //! Every file has a [unique name](crate::node::Node::unique_name), so no path is ever used twice.
 
 use super::{Instance, TableId, TransactionId};
+use crate::Result;
+use crate::error::error;
 
 pub(crate) const LOGS: &str = "/logs";
 pub(crate) const TABLES: &str = "/tables";
 /// The arguments of transactions, where they are too large for ZooKeeper.
 pub(crate) const STAGED: &str = "/fate";
+pub(crate) const ALL: [&str; 3] = [LOGS, TABLES, STAGED];
+
+/// Refuses a path for a user's file where the collector would take it for garbage.
+pub(crate) fn ensure_outside(path: &str) -> Result<()> {
+    let holds = |own: &&str| path.strip_prefix(own).is_some_and(|rest| rest.starts_with('/'));
+    match ALL.into_iter().find(holds) {
+        Some(own) => Err(error!(
+            InvalidInput,
+            "{}: {own} is the cluster's own; use another directory",
+            path.escape_debug()
+        )),
+        None => Ok(()),
+    }
+}
 
 /// What the paths of all the server's logs start with.
 pub(crate) fn logs(server: Instance) -> String {

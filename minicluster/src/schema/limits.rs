@@ -20,6 +20,8 @@ pub const MAX_TABLE_NAME_BYTES: usize = 255;
 pub const MAX_SPLITS: usize = 100_000;
 /// The families that a table gives settings of their own: 100. Others need no declaring.
 pub const MAX_DECLARED_FAMILIES: usize = 100;
+/// The names of those families, together: 32 KiB.
+pub const MAX_DECLARED_FAMILY_BYTES: usize = 32 << 10;
 /// The files of one import: 10,000.
 pub const MAX_IMPORT_FILES: usize = 10_000;
 /// The managers, and the tablet servers, that a cluster starts with: 1,000 of each.

@@ -86,6 +86,8 @@ impl TableSettings {
         for family in self.families.keys() {
             limits::check("family", family.0.len(), limits::MAX_FAMILY_BYTES)?;
         }
+        let names = self.families.keys().map(|family| family.0.len()).sum();
+        limits::check("list of declared families", names, limits::MAX_DECLARED_FAMILY_BYTES)?;
         self.retentions().try_for_each(|retention| match retention {
             Retention { max_versions: 0, .. } => {
                 Err(error!(InvalidInput, "max_versions must be at least 1"))

@@ -13,12 +13,15 @@ pub(crate) struct TabletRow {
     /// How often the tablet has been assigned. Of two locations, the newer has the greater epoch.
     pub(crate) epoch: u64,
     /// The server that the tablet should be on, while a move is under way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) destination: Option<NodeId>,
     /// The transaction that has reserved the tablet. Only it may change its extent, and once the
     /// tablet is idle, its files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) operation: Option<TransactionId>,
     /// Oldest first.
     pub(crate) files: Vec<FileRef>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) markers: Vec<LoadMarker>,
     /// The file counter: counts the changes to `files` and `sequence`, so that a server can tell
     /// whether it has seen this row or a newer one.
@@ -28,6 +31,7 @@ pub(crate) struct TabletRow {
     /// The greatest timestamp that a server assigned to those writes, or an import to its cells.
     pub(crate) time: u64,
     /// Where later writes are, if the last host died.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) recovery: Option<Recovery>,
 }
 

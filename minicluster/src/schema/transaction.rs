@@ -19,7 +19,7 @@ pub(crate) struct Transaction {
     pub(crate) target: Target,
     /// At first the transaction's own id, which is what a new table gets; then the target's.
     pub(crate) table: TableId,
-    /// The operation is about the tablets that hold any of these.
+    /// The operation is about the tablets that hold any of these. A record has room for one range.
     #[serde(with = "record::rows")]
     pub(crate) rows: RowRange,
     pub(crate) operation: Operation,
@@ -47,13 +47,13 @@ pub(crate) enum Operation {
     Split { splits: Staged },
     Merge,
     DeleteRows,
-    Import { directory: String, stamps_time: bool },
+    Import { files: Staged, stamps_time: bool },
     MoveTablet { to: NodeId },
     Balance,
     StopServer,
 }
 
-/// The file that holds some rows, unless there are none.
+/// The file that holds a list of split points or paths, unless there are none.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Staged(pub(crate) Option<String>);
 
@@ -91,7 +91,9 @@ impl Transaction {
 impl Operation {
     pub(crate) fn staged(&self) -> Option<&str> {
         match self {
-            Self::CreateTable { splits, .. } | Self::Split { splits } => splits.0.as_deref(),
+            Self::CreateTable { splits: staged, .. }
+            | Self::Split { splits: staged }
+            | Self::Import { files: staged, .. } => staged.0.as_deref(),
             _ => None,
         }
     }

@@ -18,6 +18,8 @@ use crate::rpc::Caller;
 use crate::rpc::proto::{CollectRequest, CompactReply, CompactRequest};
 use crate::schema::{FileRef, TableId, TabletRow};
 
+const REMEMBERED_REQUESTS: usize = 64;
+
 /// Given the sizes of a tablet's files, oldest first: the first of those to merge, if it is time.
 ///
 /// An old file is left alone while it is larger than all newer ones together. That keeps rewriting
@@ -43,12 +45,14 @@ impl TabletServer {
     ) -> Result<CompactReply> {
         let tablet = self.tablets.find(TableId(request.table), &request.row, &caller).await?;
         let compacted = async {
-            let mut last_token = tablet.compacting.lock().await;
+            let mut done = tablet.compacting.lock().await;
             tablet.ensure_open()?;
-            if *last_token != Some(request.token) {
+            if !done.contains(&request.token) {
+                caller.check_deadline()?;
                 self.flush_tablet(&tablet).await?;
                 self.compact_from(&tablet, 0).await?;
-                *last_token = Some(request.token);
+                done.insert(0, request.token);
+                done.truncate(REMEMBERED_REQUESTS);
             }
             tablet.ensure_open()
         };

@@ -25,7 +25,7 @@ enum Load {
     /// With the number of log records that were replayed.
     Done(Arc<Tablet>, usize),
     /// The row has changed meanwhile, to this.
-    Overtaken(Option<TabletRow>),
+    Overtaken(Option<Box<TabletRow>>),
     NotWanted,
 }
 
@@ -98,7 +98,7 @@ impl TabletServer {
         }
         while let Some(current) = row {
             row = match self.load_tablet(&current).await {
-                Ok(Load::Overtaken(row)) => row,
+                Ok(Load::Overtaken(row)) => row.map(|row| *row),
                 Ok(Load::NotWanted) => None,
                 Ok(Load::Done(tablet, replayed)) => {
                     claim.loaded(tablet.clone());
@@ -157,7 +157,7 @@ impl TabletServer {
         match committed {
             // This only catches up with the file counter, so a failure leaves nothing unseen.
             Some(row) if self.is_host(&tablet, &row) => _ = tablet.install(&self.files, &row).await,
-            other => return Ok(Load::Overtaken(other)),
+            other => return Ok(Load::Overtaken(other.map(Box::new))),
         }
         _ = self.node.breakpoint(Breakpoint::AfterLoadCommit, Some(id)).await;
         Ok(Load::Done(tablet, replayed.records))
@@ -195,7 +195,9 @@ impl TabletServer {
         let mut destination = None;
         let release = |row: &mut TabletRow| {
             if self.is_host(tablet, row) {
-                (row.location, destination) = (None, row.destination);
+                row.location = None;
+                // What goes there in place of a reserved tablet may have another extent.
+                destination = row.destination.filter(|_| row.operation.is_none());
             }
         };
         self.metadata.update(&tablet.extent, release).await?;

@@ -28,10 +28,11 @@ pub(super) struct Tablet {
     access: Mutex<Access>,
     /// Held for the whole of a flush.
     pub(super) flushing: AsyncMutex<()>,
-    /// Held for the whole of a compaction. Has the token of the last one that was asked for.
-    pub(super) compacting: AsyncMutex<Option<u64>>,
+    /// Held for the whole of a compaction. Has the tokens of the last few that were asked for.
+    pub(super) compacting: AsyncMutex<Vec<u64>>,
     pub(super) is_flush_scheduled: AtomicBool,
-    pub(super) is_upkeep_scheduled: AtomicBool,
+    pub(super) is_compaction_scheduled: AtomicBool,
+    pub(super) is_split_scheduled: AtomicBool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,9 +85,10 @@ impl Tablet {
             view,
             access: Mutex::new(Access::Open),
             flushing: AsyncMutex::new(()),
-            compacting: AsyncMutex::new(None),
+            compacting: AsyncMutex::default(),
             is_flush_scheduled: AtomicBool::new(false),
-            is_upkeep_scheduled: AtomicBool::new(false),
+            is_compaction_scheduled: AtomicBool::new(false),
+            is_split_scheduled: AtomicBool::new(false),
         }
     }
 
@@ -117,8 +119,9 @@ impl Tablet {
     }
 
     pub(super) fn is_busy(&self) -> bool {
-        self.is_flush_scheduled.load(Ordering::SeqCst)
-            || self.is_upkeep_scheduled.load(Ordering::SeqCst)
+        let chores =
+            [&self.is_flush_scheduled, &self.is_compaction_scheduled, &self.is_split_scheduled];
+        chores.iter().any(|is_scheduled| is_scheduled.load(Ordering::SeqCst))
     }
 
     pub(super) fn configure(&self, writer: &mut Writer, settings: &TableSettings) {

@@ -4,7 +4,7 @@
 //! maintenance period.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
 use minicluster_storage::Key;
@@ -17,38 +17,54 @@ use crate::client::{Table, TableName};
 use crate::schema::TableId;
 
 impl TabletServer {
+    /// The two chores are independent: a split needs a manager, and compaction must go on without one.
     pub(super) fn schedule_upkeep(self: &Arc<Self>, tablet: &Arc<Tablet>) {
-        let is_due = || self.compaction_due(tablet).is_some() || self.split_due(tablet).is_some();
-        if tablet.is_upkeep_scheduled.load(Ordering::SeqCst) || !is_due() {
+        if self.compaction_due(tablet).is_some() {
+            let chore = self.clone().compact_while_due(tablet.clone());
+            self.start_chore(tablet, |tablet| &tablet.is_compaction_scheduled, chore);
+        }
+        if let Some(row) = self.split_due(tablet) {
+            let chore = self.clone().request_split(tablet.clone(), row);
+            self.start_chore(tablet, |tablet| &tablet.is_split_scheduled, chore);
+        }
+    }
+
+    /// Starts `chore`, unless its `flag` says that it is running.
+    fn start_chore(
+        &self,
+        tablet: &Arc<Tablet>,
+        flag: fn(&Tablet) -> &AtomicBool,
+        chore: impl Future<Output = Result<()>> + Send + 'static,
+    ) {
+        if flag(tablet).swap(true, Ordering::SeqCst) {
             return;
         }
-        tablet.is_upkeep_scheduled.store(true, Ordering::SeqCst);
-        let (server, tablet) = (self.clone(), tablet.clone());
+        let (node, tablet) = (self.node.clone(), tablet.clone());
         self.node.spawn(async move {
-            if let Err(error) = server.keep_up(&tablet).await {
-                tracing::debug!(node = %server.node.id(), %error, "put upkeep off");
+            if let Err(error) = chore.await {
+                tracing::debug!(node = %node.id(), %error, "put upkeep off");
             }
-            tablet.is_upkeep_scheduled.store(false, Ordering::SeqCst);
-            server.node.world().events.nudge();
+            flag(&tablet).store(false, Ordering::SeqCst);
+            node.world().events.nudge();
         });
     }
 
-    async fn keep_up(self: &Arc<Self>, tablet: &Arc<Tablet>) -> Result<()> {
+    async fn compact_while_due(self: Arc<Self>, tablet: Arc<Tablet>) -> Result<()> {
         loop {
-            let compacting = tablet.compacting.lock().await;
-            if let Some(first) = self.compaction_due(tablet) {
-                self.compact_from(tablet, first).await?;
-            }
-            drop(compacting);
-            if let Some(row) = self.split_due(tablet) {
-                let id = tablet.extent.table;
-                let table = Table::new(self.client.clone(), TableName::new(id, &format!("#{id}")));
-                return table.split([row]).await;
-            }
-            if self.compaction_due(tablet).is_none() {
-                return Ok(());
-            }
+            let _compacting = tablet.compacting.lock().await;
+            let Some(first) = self.compaction_due(&tablet) else { return Ok(()) };
+            self.compact_from(&tablet, first).await?;
         }
+    }
+
+    async fn request_split(self: Arc<Self>, tablet: Arc<Tablet>, row: Bytes) -> Result<()> {
+        // An earlier request that timed out may still be at work.
+        let now = self.metadata.tablet(&tablet.extent).await?;
+        if !now.is_some_and(|now| self.is_host(&tablet, &now) && now.operation.is_none()) {
+            return Ok(());
+        }
+        let id = tablet.extent.table;
+        Table::new(self.client.clone(), TableName::new(id, &format!("#{id}"))).split([row]).await
     }
 
     fn compaction_due(&self, tablet: &Tablet) -> Option<usize> {

@@ -13,7 +13,7 @@ use minicluster_storage::{Query, RowRange, Snapshot, SortedFile};
 use crate::Result;
 use crate::manager::Manager;
 use crate::rpc::proto::StatusRequest;
-use crate::schema::{TabletRow, Transaction};
+use crate::schema::{FileRef, TabletRow, Transaction};
 
 impl Manager {
     /// Servers' timestamps can run ahead of the clock, so the clock alone could lose to an earlier write.
@@ -40,6 +40,7 @@ impl Manager {
         // A table's deletion takes the copy with it.
         self.table_state(txn).await?;
         let Some(file) = &txn.notes.file else { return Ok(()) };
+        let file = &FileRef { rows: txn.rows.clone(), ..file.clone() };
         let copy = Arc::new(SortedFile::open(&*self.fs, &file.path).await?);
         let load = |row: &mut TabletRow| {
             row.load(txn.id, file);

@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
+use minicluster_storage::fs::MAX_PATH_BYTES;
 use minicluster_storage::{
     Column, Entry, Query, Reader, RowRange, Snapshot, SortedFile, SortedFileWriter,
 };
@@ -13,6 +15,7 @@ use crate::error::error;
 use crate::manager::Manager;
 use crate::node::Pacer;
 use crate::rpc::validate_cell;
+use crate::schema::transaction::Staged;
 use crate::schema::{FileRef, Transaction, layout, limits};
 use crate::{Error, Result};
 
@@ -79,25 +82,38 @@ fn extend(span: &mut RowRange, entry: &Entry) {
 }
 
 impl Manager {
-    async fn open_input(&self, directory: &str) -> Result<Vec<Arc<SortedFile>>> {
-        let (listed, limit) = (self.fs.list(directory).await?, limits::MAX_IMPORT_FILES);
-        let (name, count) = (directory.escape_debug(), listed.len());
-        if count == 0 {
-            return Err(error!(InvalidInput, "{name}: there are no files to import"));
-        } else if count > limit {
-            return Err(error!(TooLarge, "{name}: there are {count} files; the limit is {limit}"));
+    /// Fixes which files an import is of, so that one that then goes missing is an error.
+    pub(in crate::manager) async fn list_input(&self, directory: &str) -> Result<Vec<Bytes>> {
+        limits::check("directory's path", directory.len(), MAX_PATH_BYTES)?;
+        let name = directory.escape_debug();
+        if !directory.starts_with('/') {
+            return Err(error!(InvalidInput, "\"{name}\" is not an absolute path"));
         }
-        let mut files = Vec::with_capacity(count);
-        for file in listed {
-            files.push(Arc::new(SortedFile::open(&*self.fs, &file.path).await?));
+        let (files, limit) = (self.fs.list(directory).await?, limits::MAX_IMPORT_FILES);
+        files.iter().try_for_each(|file| layout::ensure_outside(&file.path))?;
+        match files.len() {
+            0 => Err(error!(InvalidInput, "{name}: there are no files to import")),
+            count if count > limit => {
+                Err(error!(TooLarge, "{name}: there are {count} files; the limit is {limit}"))
+            }
+            _ => Ok(files.into_iter().map(|file| file.path.into()).collect()),
+        }
+    }
+
+    async fn open_input(&self, paths: &Staged) -> Result<Vec<Arc<SortedFile>>> {
+        let mut files = Vec::new();
+        for path in self.staged_rows(paths).await? {
+            files.push(Arc::new(
+                SortedFile::open(&*self.fs, &String::from_utf8_lossy(&path)).await?,
+            ));
         }
         Ok(files)
     }
 
     /// Reads each file by itself, so that an error can name it. Notes the rows that they span.
-    pub(super) async fn check_files(&self, txn: &mut Transaction, directory: &str) -> Result<()> {
+    pub(super) async fn check_files(&self, txn: &mut Transaction, paths: &Staged) -> Result<()> {
         let mut spans = Vec::new();
-        for file in self.open_input(directory).await? {
+        for file in self.open_input(paths).await? {
             let mut input = Input::new(file.path(), std::slice::from_ref(&file), None);
             let mut span = RowRange::empty();
             while let Some(entry) = input.next().await? {
@@ -110,8 +126,8 @@ impl Manager {
     }
 
     /// Each run writes a file of a new name. Only the one that gets recorded is ever loaded.
-    pub(super) async fn copy_files(&self, txn: &mut Transaction, directory: &str) -> Result<()> {
-        let mut input = Input::new(directory, &self.open_input(directory).await?, txn.notes.time);
+    pub(super) async fn copy_files(&self, txn: &mut Transaction, paths: &Staged) -> Result<()> {
+        let mut input = Input::new("the input", &self.open_input(paths).await?, txn.notes.time);
         let path =
             format!("{}{}.sst", layout::imported(txn.table, txn.id), self.node.unique_name());
         let (mut copy, mut span) =
@@ -120,7 +136,7 @@ impl Manager {
             extend(&mut span, entry);
             copy.append(entry).await?;
         }
-        txn.notes.file = Some(FileRef { size: copy.finish().await?, path, rows: span.clone() });
+        txn.notes.file = Some(FileRef { size: copy.finish().await?, path, rows: RowRange::all() });
         txn.rows = span;
         Ok(())
     }

@@ -76,17 +76,19 @@ impl Manager {
 
             (ReserveTablets, Op::Split { splits }) => self.reserve_for_split(txn, splits).await,
             (ReserveTablets, Op::Merge) => self.reserve_for_merge(txn).await,
-            (ReserveTablets, Op::DeleteRows) => self.reserve_tablets(txn, |_| true).await.map(drop),
+            (ReserveTablets, Op::DeleteRows) => {
+                self.reserve_tablets(txn, Some, |_| true).await.map(drop)
+            }
             (AwaitUnloaded, _) => self.await_reserved(txn).await,
             (SplitTablets, Op::Split { splits }) => self.split_tablets(txn, splits).await,
             (MergeTablets, _) => self.merge_tablets(txn).await,
             (DeleteRows, _) => self.delete_rows(txn).await,
             (ReleaseTablets, _) => self.release_tablets(txn).await,
 
-            (CheckFiles, Op::Import { directory, .. }) => self.check_files(txn, directory).await,
+            (CheckFiles, Op::Import { files, .. }) => self.check_files(txn, files).await,
             (ChooseTime, Op::Import { stamps_time: false, .. }) => Ok(()),
             (ChooseTime, _) => self.choose_time(txn).await,
-            (CopyFiles, Op::Import { directory, .. }) => self.copy_files(txn, directory).await,
+            (CopyFiles, Op::Import { files, .. }) => self.copy_files(txn, files).await,
             (LoadFiles, _) => self.load_files(txn).await,
             (RemoveMarkers, _) => self.remove_markers(txn).await,
 

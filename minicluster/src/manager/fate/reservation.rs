@@ -7,18 +7,22 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use minicluster_storage::RowRange;
 
 use super::write_all;
+use crate::ErrorKind::{Corrupt, Storage, Unsupported};
 use crate::Result;
 use crate::manager::Manager;
 use crate::schema::{TabletRow, Transaction};
 
 impl Manager {
-    /// Reserves those of the transaction's tablets that it `needs`. Returns a range that covers them.
+    /// Reserves those of the transaction's tablets that it `needs`, looking only at those that hold a
+    /// row which `next` gives for the rows that are left. Returns a range that covers them.
     pub(super) async fn reserve_tablets(
         self: &Arc<Self>,
         txn: &Transaction,
+        next: impl Fn(Bytes) -> Option<Bytes>,
         needs: impl Fn(&RowRange) -> bool,
     ) -> Result<RowRange> {
         // An earlier run must not hold a later tablet while this one waits for an earlier one.
@@ -39,17 +43,26 @@ impl Manager {
                 span = span.span(&tablet.extent.rows);
                 self.tend(tablet.extent);
             }
+            walk.next = walk.next.take().and_then(&next);
         }
         Ok(span)
     }
 
+    /// Gives up on a tablet that storage keeps from getting there, or its neighbours would stay offline.
     pub(super) async fn await_reserved(&self, txn: &Transaction) -> Result<()> {
         loop {
             let mark = self.progress.mark();
             self.table_state(txn).await?;
-            match self.reserved(txn).await?.iter().find(|row| !row.is_idle()) {
-                Some(row) => self.wait(txn, mark, self.describe(row)).await,
-                None => return Ok(()),
+            let mut busy = self.reserved(txn).await?;
+            busy.retain(|row| !row.is_idle());
+            let mut obstacles =
+                busy.iter().filter_map(|row| self.assignments.obstacle(&row.extent));
+            let damage =
+                obstacles.find(|error| matches!(error.kind(), Corrupt | Unsupported | Storage));
+            match (damage, busy.first()) {
+                (Some(error), _) => return Err(error),
+                (None, Some(row)) => self.wait(txn, mark, self.describe(row)).await,
+                (None, None) => return Ok(()),
             }
         }
     }

@@ -32,7 +32,9 @@ impl Manager {
         splits: &Staged,
     ) -> Result<()> {
         let splits = self.staged_rows(splits).await?;
-        txn.rows = self.reserve_tablets(txn, |rows| !inside(&splits, rows).is_empty()).await?;
+        let next = |from| splits.get(splits.partition_point(|split| *split < from)).cloned();
+        txn.rows =
+            self.reserve_tablets(txn, next, |rows| !inside(&splits, rows).is_empty()).await?;
         Ok(())
     }
 
@@ -51,7 +53,7 @@ impl Manager {
     }
 
     pub(super) async fn reserve_for_merge(self: &Arc<Self>, txn: &mut Transaction) -> Result<()> {
-        txn.rows = self.reserve_tablets(txn, |rows| !rows.covers(&txn.rows)).await?;
+        txn.rows = self.reserve_tablets(txn, Some, |rows| !rows.covers(&txn.rows)).await?;
         Ok(())
     }
 

@@ -1,5 +1,5 @@
-//! Split points wait in a sorted file while their transaction runs: there can be more of them than a
-//! ZooKeeper node holds.
+//! Split points and the paths of an import wait as the rows of a sorted file while their transaction
+//! runs: there can be more of them than a ZooKeeper node holds.
 
 use std::sync::Arc;
 
