@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::Result;
 use crate::error::error;
+use crate::iterators::Iterators;
 
 /// Longer waits are as good as endless, and adding them to an instant could overflow.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(365 * 86_400);
@@ -22,6 +23,9 @@ pub(crate) struct Config {
     pub(crate) garbage_collection: bool,
     pub(crate) log_grace_period: Duration,
     pub(crate) maintenance_period: Duration,
+    pub(crate) scanner_lease: Duration,
+    pub(crate) scan_server_cache: Duration,
+    pub(crate) iterators: Iterators,
     pub(crate) event_capacity: usize,
 }
 
@@ -40,6 +44,9 @@ impl Default for Config {
             garbage_collection: true,
             log_grace_period: Duration::from_secs(300),
             maintenance_period: Duration::from_secs(30),
+            scanner_lease: Duration::from_secs(60),
+            scan_server_cache: Duration::from_secs(300),
+            iterators: Iterators::default(),
             event_capacity: 100_000,
         }
     }
@@ -52,6 +59,8 @@ impl Config {
             ("session_timeout", self.session_timeout, Duration::from_millis(15)..=DAY),
             ("rpc_timeout", self.rpc_timeout, Duration::from_millis(1)..=LONGEST_WAIT),
             ("operation_timeout", self.operation_timeout, Duration::from_millis(1)..=LONGEST_WAIT),
+            ("scanner_lease", self.scanner_lease, Duration::from_millis(2)..=LONGEST_WAIT),
+            ("scan_server_cache", self.scan_server_cache, Duration::ZERO..=LONGEST_WAIT),
             ("log_grace_period", self.log_grace_period, Duration::ZERO..=LONGEST_WAIT),
             (
                 "maintenance_period",
@@ -67,6 +76,7 @@ impl Config {
         if self.compaction_threshold < 2 {
             return Err(error!(InvalidInput, "compaction_threshold must be at least 2"));
         }
+        self.iterators.validate()?;
         require_some("split_size", self.split_size)?;
         require_some("memtable_size", self.memtable_size as u64)?;
         require_some("log_size", self.log_size)?;

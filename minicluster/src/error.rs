@@ -1,7 +1,9 @@
 //! The one error type of this crate.
 
+use std::any::Any;
 use std::fmt;
 
+use bytes::Bytes;
 use minicluster_storage as storage;
 use serde::{Deserialize, Serialize};
 use zk_emulator as zk;
@@ -35,6 +37,10 @@ pub enum ErrorKind {
     Busy,
     /// A node or ZooKeeper is down, is not ready or did not answer.
     Unavailable,
+    /// A scanner was idle for longer than its lease. [`Error::resume_key`] says where to go on.
+    ScannerExpired,
+    /// A server-side iterator panicked, returned an error or made a bad cell. No data was lost.
+    IteratorFailed,
     /// A service lock is no longer held.
     LockLost,
     /// A file or a record is damaged. The message names it.
@@ -60,17 +66,29 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    #[serde(skip)]
+    resume_key: Option<Box<Bytes>>,
 }
 
 impl Error {
-    /// An error of the given kind, for code that runs [as a node](crate::MiniCluster::spawn_node).
+    /// An error of the given kind, for your own [nodes](crate::MiniCluster::spawn_node) and iterators.
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, message: message.to_string(), resume_key: None }
     }
 
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// After [`ScannerExpired`](ErrorKind::ScannerExpired): the key for
+    /// [`Scan::resume_at`](crate::Scan::resume_at), with which no row is missed or repeated.
+    pub fn resume_key(&self) -> Option<&Bytes> {
+        self.resume_key.as_deref()
+    }
+
+    pub(crate) fn resuming_at(self, key: Bytes) -> Self {
+        Self { resume_key: Some(Box::new(key)), ..self }
     }
 
     /// The same cause, as another kind of error.
@@ -127,4 +145,10 @@ impl From<zk::Error> for Error {
         };
         Self::new(kind, error)
     }
+}
+
+/// What a caught panic said.
+pub(crate) fn describe_panic(panic: &(dyn Any + Send)) -> String {
+    let message = panic.downcast_ref::<String>().map(String::as_str);
+    format!("panicked: {}", message.or(panic.downcast_ref().copied()).unwrap_or("(no message)"))
 }

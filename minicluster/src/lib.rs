@@ -1,6 +1,6 @@
 //! A whole Accumulo/HBase-style cluster that starts inside a test, and breaks on request.
 //!
-//! A [`MiniCluster`] has managers, tablet servers, a ZooKeeper and a filesystem with leases. They run the
+//! A [`MiniCluster`] has managers, tablet and scan servers, a ZooKeeper and a filesystem with leases. They run the
 //! real protocols and share no memory, so a fault that a test causes is recovered from as in production.
 //!
 //! ```
@@ -24,6 +24,7 @@
 //! |---|---|
 //! | start and inspect a cluster | [`Builder`], [`MiniCluster`] |
 //! | read and write | [`Client`], [`Table`], [`Mutation`], [`Scan`], [`BatchWriter`], [`limits`] |
+//! | filter or combine cells on the servers | [`IteratorOptions`], [`RowIterator`] |
 //! | split, merge, compact or import | [`Table::split`], [`Table::merge`], [`Table::compact`], [`Table::import`] |
 //! | pause, kill or restart a node, or make it a zombie | [`NodeHandle`] |
 //! | stop a node at an exact step | [`MiniCluster::at`], [`Breakpoint`] |
@@ -45,10 +46,13 @@ mod cluster;
 mod config;
 mod coordination;
 mod error;
+mod iterators;
 mod manager;
 mod metadata;
 mod node;
+mod reading;
 mod rpc;
+mod scan_server;
 mod schema;
 mod tablet_server;
 
@@ -58,7 +62,7 @@ pub use minicluster_storage::RowRange;
 pub use zk_emulator as zk;
 
 pub use crate::client::{
-    BatchWriter, Cell, Client, ClientStats, Condition, FamilyOptions, Import, Mutation, Scan,
+    BatchWriter, Client, ClientStats, Condition, FamilyOptions, Import, Mutation, ReadLevel, Scan,
     Scanner, SortedFileWriter, Table, TableOptions, TabletInfo, TransactionInfo,
 };
 pub use crate::cluster::{
@@ -66,10 +70,14 @@ pub use crate::cluster::{
 };
 pub use crate::coordination::ServiceLock;
 pub use crate::error::{Error, ErrorKind, Result};
+pub use crate::iterators::{IteratorContext, RowIterator};
 pub use crate::node::{
     Breakpoint, Call, Event, EventKind, Events, Hit, LossDetection, NodeState, Trap,
 };
-pub use crate::schema::{Extent, LockId, NodeId, NodeKind, Step, TableId, TransactionId, limits};
+pub use crate::schema::{
+    Cell, CellPart, Comparison, Extent, IteratorOptions, IteratorScope, LockId, NodeId, NodeKind,
+    Step, TableId, TransactionId, limits,
+};
 
 /// The filesystem with leases, and the traits for [your own](Builder::filesystem).
 pub mod fs {

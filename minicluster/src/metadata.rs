@@ -1,4 +1,4 @@
-//! Typed reads and conditional updates of tablet rows, for managers and tablet servers.
+//! Typed reads and conditional updates of tablet rows, for managers and servers.
 //!
 //! An update reads the row, changes it, and writes it back if its version is still the same. If it is
 //! not, or the outcome is unknown, the update starts again from the read. A change must therefore be
@@ -20,7 +20,7 @@ use crate::error::error;
 use crate::node::{Attempt, Breakpoint, Node, Retry};
 use crate::rpc::Rpc;
 use crate::rpc::proto::ConditionalWriteRequest;
-use crate::schema::{Extent, LockId, TableId, TabletRow, metadata_key, record};
+use crate::schema::{Extent, LockId, Spot, TableId, TabletRow, metadata_key, record};
 
 /// More requests than this would only queue at the metadata tablet until their deadlines.
 const CONCURRENT_REQUESTS: usize = 64;
@@ -54,12 +54,25 @@ impl Metadata {
         Ok(self.read(extent).await?.0.filter(|row| row.extent == *extent))
     }
 
+    /// The row of the tablet that holds `spot`. None while a split is half done.
+    pub(crate) async fn tablet_at(
+        &self,
+        table: TableId,
+        spot: Spot<'_>,
+    ) -> Result<Option<TabletRow>> {
+        if table == TableId::METADATA {
+            return self.tablet(&Extent::metadata()).await;
+        }
+        let (mut rows, _) = self.scan(&metadata_key::from(table, spot), 1).await?;
+        Ok(rows.pop().map(|stored| stored.row).filter(|row| row.extent.contains(table, spot)))
+    }
+
     /// The rows of the first few tablets of `table`, from the one that holds `row`.
     pub(crate) async fn page(&self, table: TableId, row: &[u8]) -> Result<Vec<TabletRow>> {
         if table == TableId::METADATA {
             return Ok(self.tablet(&Extent::metadata()).await?.into_iter().collect());
         }
-        let (rows, _) = self.scan(&metadata_key::from_row(table, row), PAGE_ROWS).await?;
+        let (rows, _) = self.scan(&metadata_key::from(table, Spot::At(row)), PAGE_ROWS).await?;
         Ok(rows.into_iter().map(|stored| stored.row).collect())
     }
 
@@ -73,7 +86,7 @@ impl Metadata {
         let is_last =
             |tablet: &TabletRow| tablet.extent.rows.end().is_none_or(|end| !rows.contains(end));
         let (mut tablets, mut keys) =
-            (Vec::new(), Some(metadata_key::from_row(table, rows.start())));
+            (Vec::new(), Some(metadata_key::from(table, Spot::At(rows.start()))));
         while let Some(page) = keys.filter(|_| !tablets.last().is_some_and(is_last)) {
             let found;
             (found, keys) = self.scan(&page, PAGE_ROWS).await?;
@@ -224,6 +237,7 @@ impl Metadata {
             table: TableId::METADATA.0,
             conditions: vec![condition.0],
             mutation: Some(mutation.0),
+            authorizations: Vec::new(),
         };
         Ok(self.router.call_metadata(attempt, request).await?.applied)
     }

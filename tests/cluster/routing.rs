@@ -50,7 +50,7 @@ async fn a_hint_that_leads_nowhere_ends_in_a_lookup() -> Result<()> {
     users.move_tablet("", "tserver-2".parse()?).await?;
     users.move_tablet("", "tserver-3".parse()?).await?;
     cluster.node("tserver-2")?.kill();
-    assert_eq!(cost(&cluster.client(), assert_filled(&users, 0..1)).await?, [4, 1, 1, 2]);
+    assert_eq!(cost(&cluster.client(), users.get_row(row(0))).await?, [4, 1, 1, 2]);
     cluster.shutdown().await
 }
 

@@ -1,15 +1,13 @@
 //! Bulk import: cells that reach a table in sorted files, past its servers' logs and memtables.
 
 use minicluster_storage::fs::FileSystem;
-use minicluster_storage::{self as storage, Column, Entry, RowRange};
+use minicluster_storage::{self as storage, RowRange};
 
 use super::Table;
-use super::cell::copy;
 use crate::Result;
 use crate::error::error;
 use crate::rpc::proto::admin_request::{self as request, Operation};
-use crate::rpc::validate_cell;
-use crate::schema::layout;
+use crate::schema::{Cell, copy, layout};
 
 /// Writes a file for [`Table::import`].
 #[derive(Debug)]
@@ -37,13 +35,27 @@ impl SortedFileWriter {
         timestamp: u64,
         value: impl AsRef<[u8]>,
     ) -> Result<()> {
-        let (row, family, qualifier) = (row.as_ref(), family.as_ref(), qualifier.as_ref());
-        validate_cell(row, family, qualifier, value.as_ref())?;
-        let column = Column::new(family, qualifier);
-        let entry = Entry::unlogged(row, column, timestamp, None, copy(value));
+        self.put_with_visibility(row, family, qualifier, "", timestamp, value).await
+    }
+
+    /// Like [`put`](Self::put). [Visibility](crate::Mutation::visibility) sorts after the qualifier.
+    pub async fn put_with_visibility(
+        &mut self,
+        row: impl AsRef<[u8]>,
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        visibility: impl AsRef<[u8]>,
+        timestamp: u64,
+        value: impl AsRef<[u8]>,
+    ) -> Result<()> {
+        let (row, family, qualifier) = (copy(row), copy(family), copy(qualifier));
+        let (visibility, value) = (copy(visibility), copy(value));
+        let cell = Cell { row, family, qualifier, visibility, timestamp, value, ..Cell::default() };
+        cell.validate()?;
+        let entry = cell.to_entry();
         if let Some(last) = self.file.last_key().filter(|last| *last >= entry.key()) {
             let (path, rows) =
-                (self.path.escape_debug(), RowRange::new(last.row(), Some(copy(row))));
+                (self.path.escape_debug(), RowRange::new(last.row(), Some(cell.row)));
             return Err(error!(
                 InvalidInput,
                 "{path}: a cell is out of order or repeated, at rows {rows}"

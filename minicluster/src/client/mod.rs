@@ -4,13 +4,15 @@
 //! Then it asks the metadata table and tries again, with backoff, until the operation's deadline.
 
 mod admin;
-mod cell;
+mod cursor;
 mod import;
 mod mutation;
 mod options;
+mod remote_scanner;
 mod route;
 mod router;
 mod scan;
+mod scanner;
 mod table;
 mod table_admin;
 mod transactions;
@@ -20,12 +22,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use self::cell::Cell;
 pub use self::import::{Import, SortedFileWriter};
 pub use self::mutation::{Condition, Mutation};
 pub use self::options::{FamilyOptions, TableOptions};
 pub(crate) use self::router::{Router, StoredRow, TableName};
-pub use self::scan::{Scan, Scanner};
+pub use self::scan::{ReadLevel, Scan};
+pub use self::scanner::Scanner;
 pub use self::table::Table;
 pub use self::table_admin::TabletInfo;
 pub use self::transactions::TransactionInfo;
@@ -54,6 +56,8 @@ pub struct ClientStats {
     pub hints_followed: u64,
     /// Attempts after the first of an operation.
     pub retries: u64,
+    /// The tasks that are [renewing](Scan::renew) scanners' leases now.
+    pub renewal_tasks: usize,
 }
 
 /// Ends a client's own node with its last clone.
@@ -103,7 +107,12 @@ impl Client {
             lookups: counters.lookups.get(),
             hints_followed: counters.hints_followed.get(),
             retries: counters.retries.get(),
+            renewal_tasks: counters.renewal_tasks.get(),
         }
+    }
+
+    fn node(&self) -> &Node {
+        self.router.node()
     }
 
     fn retry<'a>(&'a self, goal: &'a Goal<'_>) -> Retry<'a> {

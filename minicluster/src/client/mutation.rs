@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::cell::copy;
 use super::options::millis;
 use crate::rpc::proto::change::Kind;
 use crate::rpc::proto::{self, Change};
+use crate::schema::copy;
 
 /// Changes to one row. They apply in order, and readers see all of them or none.
 ///
@@ -26,7 +26,7 @@ pub struct Mutation(pub(crate) proto::Mutation);
 impl Mutation {
     /// A mutation of `row`, with no changes yet.
     pub fn new(row: impl AsRef<[u8]>) -> Self {
-        Self(proto::Mutation { row: copy(row), changes: Vec::new(), ttl: None })
+        Self(proto::Mutation { row: copy(row), ..Default::default() })
     }
 
     /// Sets a column, at the server's time.
@@ -37,6 +37,18 @@ impl Mutation {
         value: impl AsRef<[u8]>,
     ) -> Self {
         self.with(Change { value: copy(value), ..change(Kind::Put, family, qualifier) })
+    }
+
+    /// Like [`put`](Self::put), with a [visibility](Self::visibility) for this cell alone.
+    pub fn put_with_visibility(
+        self,
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        visibility: impl AsRef<[u8]>,
+        value: impl AsRef<[u8]>,
+    ) -> Self {
+        let put = change(Kind::Put, family, qualifier);
+        self.with(Change { value: copy(value), visibility: Some(copy(visibility)), ..put })
     }
 
     /// Sets a column, at the given timestamp.
@@ -84,8 +96,18 @@ impl Mutation {
         self
     }
 
+    /// Shows this mutation's cells only to readers whose [authorizations](crate::Table::with_authorizations)
+    /// satisfy `expression`, such as `admin|(audit&eu)`.
+    ///
+    /// Visibility is part of a column's name: a put replaces, and a column's delete deletes, only cells
+    /// with the very same expression. A family's or a row's delete takes them all.
+    pub fn visibility(mut self, expression: impl AsRef<[u8]>) -> Self {
+        self.0.visibility = copy(expression);
+        self
+    }
+
     /// What counts against [`MAX_MUTATION_BYTES`](crate::limits::MAX_MUTATION_BYTES): for each
-    /// change its row, family, qualifier and value, and 32 bytes.
+    /// change its row, family, qualifier, visibility and value, and 32 bytes.
     pub fn size(&self) -> usize {
         self.0.size()
     }
@@ -105,7 +127,8 @@ fn change(kind: Kind, family: impl AsRef<[u8]>, qualifier: impl AsRef<[u8]>) -> 
     }
 }
 
-/// What must hold of a row for [`mutate_if`](crate::Table::mutate_if) to change it.
+/// What must hold of a row for [`mutate_if`](crate::Table::mutate_if) to change it. It sees
+/// what [`get`](crate::Table::get) would.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Condition(pub(crate) proto::Condition);
 

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::cell::copy;
+use crate::schema::copy;
 use crate::schema::record::Text;
-use crate::schema::{Retention, TableSettings};
+use crate::schema::{IteratorOptions, Retention, TableSettings};
 
 /// How [`create_table_with`](crate::Client::create_table_with) sets a table up.
 ///
@@ -47,6 +47,19 @@ impl TableOptions {
     /// What one family keeps. A family needs no declaring to be used.
     pub fn family(mut self, name: impl AsRef<[u8]>, options: FamilyOptions) -> Self {
         self.settings.families.insert(Text(copy(name)), options.0);
+        self
+    }
+
+    /// Adds an iterator, which runs after those added before. It sees every stored version; a family's
+    /// limit applies to what it leaves.
+    pub fn iterator(mut self, iterator: IteratorOptions) -> Self {
+        self.settings.iterators.push(iterator);
+        self
+    }
+
+    /// Removes the iterators of this name, for [`alter`](crate::Table::alter).
+    pub fn without_iterator(mut self, name: &str) -> Self {
+        self.settings.iterators.retain(|iterator| iterator.name != name);
         self
     }
 }

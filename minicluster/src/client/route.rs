@@ -4,7 +4,7 @@
 //! for one row the newer has the greater epoch, in whatever order news of them arrives.
 
 use crate::rpc::proto;
-use crate::schema::{Extent, ExtentMap, Instance, NodeId, TableId, TabletRow};
+use crate::schema::{Extent, ExtentMap, Instance, NodeId, Spot, TableId, TabletRow};
 
 /// Where to send requests for a tablet.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,8 +49,8 @@ impl Route {
 pub(super) struct RouteCache(ExtentMap<Route>);
 
 impl RouteCache {
-    pub(super) fn find(&self, table: TableId, row: &[u8]) -> Option<Route> {
-        self.0.find(table, row).cloned()
+    pub(super) fn find(&self, table: TableId, spot: Spot<'_>) -> Option<Route> {
+        self.0.find(table, spot).cloned()
     }
 
     /// Takes a route from the metadata, unless a newer one is known for any of its rows.

@@ -18,7 +18,9 @@ use crate::error::error;
 use crate::node::{Attempt, Node};
 use crate::rpc::proto::{self, ScanRequest};
 use crate::rpc::{Method, Rpc};
-use crate::schema::{Instance, TableId, TableRecord, TableState, TabletRow, metadata_key, record};
+use crate::schema::{
+    Instance, Spot, TableId, TableRecord, TableState, TabletRow, metadata_key, record,
+};
 use crate::{Error, ErrorKind, Result};
 
 /// How many tablets a lookup fetches, since their neighbours tend to be wanted next.
@@ -129,38 +131,39 @@ impl Router {
         error.introduced(format_args!("tablet {table}{} is on", route.extent.rows))
     }
 
-    /// The route to the tablet that holds `row`, from the cache if it is there.
+    /// The route to the tablet that holds `spot`, from the cache if it is there.
     pub(super) async fn locate(
         &self,
         table: &TableName,
-        row: &[u8],
+        spot: Spot<'_>,
         attempt: Attempt,
     ) -> Result<Route> {
         if table.id == TableId::METADATA {
             return self.locate_metadata().await;
         }
-        let cached = self.cache.lock().find(table.id, row);
+        let cached = self.cache.lock().find(table.id, spot);
         match cached {
             Some(route) => Ok(route),
-            None => Box::pin(self.look_up(table, row, attempt)).await,
+            None => Box::pin(self.look_up(table, spot, attempt)).await,
         }
     }
 
-    async fn look_up(&self, table: &TableName, row: &[u8], attempt: Attempt) -> Result<Route> {
+    async fn look_up(&self, table: &TableName, spot: Spot<'_>, attempt: Attempt) -> Result<Route> {
         self.node().counters().lookups.increment();
-        let keys = metadata_key::from_row(table.id, row);
+        let keys = metadata_key::from(table.id, spot);
         let (found, _) = self.read_metadata(&keys, LOOKUP_ROWS, attempt).await?;
         let mut tablets = found.iter().map(|stored| &stored.row);
         tablets.clone().filter_map(Route::of).for_each(|route| self.cache.lock().remember(route));
 
-        let tablet = tablets.next().filter(|tablet| tablet.extent.rows.contains(row));
+        let tablet = tablets.next().filter(|tablet| spot.is_in(&tablet.extent.rows));
         if let Some(route) = tablet.and_then(Route::of) {
             return Ok(route);
         }
         if self.require_table(table).await?.state == TableState::Disabled {
             return Err(error!(TableDisabled, "the table {table} is disabled; enable it first"));
         }
-        let rows = tablet.map_or_else(|| RowRange::row(row), |tablet| tablet.extent.rows.clone());
+        let rows =
+            tablet.map_or_else(|| RowRange::row(spot.key()), |tablet| tablet.extent.rows.clone());
         Err(error!(Unavailable, "tablet {table}{rows} is not assigned to a server"))
     }
 
@@ -172,7 +175,7 @@ impl Router {
     }
 
     async fn locate_metadata(&self) -> Result<Route> {
-        let cached = self.cache.lock().find(TableId::METADATA, &[]);
+        let cached = self.cache.lock().find(TableId::METADATA, Spot::At(&[]));
         if let Some(route) = cached {
             return Ok(route);
         }
@@ -207,9 +210,9 @@ impl Router {
     ) -> Result<(Vec<StoredRow>, Option<RowRange>)> {
         let request = ScanRequest {
             table: TableId::METADATA.0,
-            rows: Some(keys.into()),
-            versions: 1,
-            max_rows,
+            ranges: vec![keys.into()],
+            selection: Some(proto::Selection::newest(None, &[])),
+            batch_rows: max_rows,
             verified: true,
             ..ScanRequest::default()
         };
@@ -225,7 +228,7 @@ impl Router {
             let root = self.zookeeper.record(paths::ROOT).await?;
             return Ok(root.into_iter().map(|(root, _)| root).collect());
         }
-        self.scan_metadata(metadata_key::from_row(table, &[]), attempt).await
+        self.scan_metadata(metadata_key::from(table, Spot::At(&[])), attempt).await
     }
 
     /// All rows in `keys`, read within one attempt.

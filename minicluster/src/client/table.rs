@@ -1,33 +1,38 @@
 //! Reads and writes of one table.
 
 use std::fmt;
+use std::sync::Arc;
 
 use bytes::Bytes;
+use minicluster_storage::RowRange;
 
-use super::cell::copy;
 use super::route::Route;
-use super::{Cell, Client, Condition, Goal, Mutation, TableName};
+use super::{Client, Condition, Goal, Mutation, ReadLevel, Scan, TableName};
+use crate::error::error;
 use crate::node::{Attempt, Retry};
-use crate::rpc::proto::{self, ConditionalWriteRequest, GetRequest};
-use crate::rpc::{Method, validate_column, validate_row};
-use crate::schema::TableId;
+use crate::rpc::proto::update_request::Update;
+use crate::rpc::proto::{self, ConditionalWriteRequest, GetRequest, Selection, UpdateRequest};
+use crate::rpc::{Method, validate_authorizations, validate_row};
+use crate::schema::{Cell, Spot, TableId, copy, limits};
 use crate::{ErrorKind, Result};
 
 /// A handle to a table. It is cheap to clone. It stays with its table through a rename, and does not
 /// carry over to a new table of that name.
 ///
 /// Rows, families, qualifiers and values are any bytes. Each method tries again until the client's
-/// timeout, so a write whose reply was lost can apply twice. A read can be stale if the client still
-/// knows a zombie as the tablet's host.
+/// timeout, so a write whose reply was lost can apply twice. By default a read can be
+/// [stale](ReadLevel::Immediate).
 #[derive(Clone)]
 pub struct Table {
     pub(super) client: Client,
     pub(super) name: TableName,
+    pub(super) level: ReadLevel,
+    pub(super) authorizations: Arc<[Bytes]>,
 }
 
 impl Table {
     pub(crate) fn new(client: Client, name: TableName) -> Self {
-        Self { client, name }
+        Self { client, name, level: ReadLevel::default(), authorizations: Arc::default() }
     }
 
     /// The table's id.
@@ -40,27 +45,52 @@ impl Table {
         &self.name.name
     }
 
-    /// The newest value of a column.
+    /// A clone whose gets and scans are of this level.
+    pub fn with_read_level(&self, level: ReadLevel) -> Self {
+        Self { level, ..self.clone() }
+    }
+
+    /// A clone that sees the cells whose [visibility](Mutation::visibility) these labels satisfy: in
+    /// gets, scans, conditions, increments and appends. **Nobody checks that the caller has a right to
+    /// them.**
+    pub fn with_authorizations(&self, labels: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        Self { authorizations: labels.into_iter().map(copy).collect(), ..self.clone() }
+    }
+
+    /// The newest value of a column, of whatever visibility the handle may see.
     pub async fn get(
         &self,
         row: impl AsRef<[u8]>,
         family: impl AsRef<[u8]>,
         qualifier: impl AsRef<[u8]>,
     ) -> Result<Option<Bytes>> {
-        validate_column(family.as_ref(), qualifier.as_ref())?;
         let column = proto::Column { family: copy(family), qualifier: copy(qualifier) };
-        Ok(self.read(copy(row), Some(column)).await?.into_iter().next().map(|cell| cell.value))
+        Ok(Cell::newest(self.read(copy(row), Some(column)).await?).map(|cell| cell.value))
     }
 
     /// The newest version of each column of a row, in order.
     pub async fn get_row(&self, row: impl AsRef<[u8]>) -> Result<Vec<Cell>> {
-        Ok(self.read(copy(row), None).await?.into_iter().map(Cell::new).collect())
+        self.read(copy(row), None).await
     }
 
-    async fn read(&self, row: Bytes, column: Option<proto::Column>) -> Result<Vec<proto::Cell>> {
+    async fn read(&self, row: Bytes, column: Option<proto::Column>) -> Result<Vec<Cell>> {
         validate_row(self.id(), &row)?;
-        let request = GetRequest { envelope: None, table: self.id().0, row: row.clone(), column };
-        Ok(self.call("read from", &row, request).await?.cells)
+        if self.level == ReadLevel::Eventual {
+            let scan =
+                Scan { selection: Selection::newest(column, &[]), ..Scan::new(RowRange::row(row)) };
+            return Box::pin(async { self.scan(scan).await?.into_vec().await }).await;
+        }
+        let selection = Selection::newest(column, &self.authorizations);
+        selection.validate(&[])?;
+        let (table, verified) = (self.id().0, self.level == ReadLevel::Verified);
+        let request = GetRequest {
+            envelope: None,
+            table,
+            row: row.clone(),
+            selection: Some(selection),
+            verified,
+        };
+        Ok(self.call("read from", &row, request).await?.cells.into_iter().map(Cell::from).collect())
     }
 
     /// Sets a column. When this returns, the write is in a log.
@@ -109,15 +139,71 @@ impl Table {
         mutation.0.validate(self.id(), &conditions)?;
         let row = mutation.0.row.clone();
         let (table, mutation) = (self.id().0, Some(mutation.0));
-        let request = ConditionalWriteRequest { envelope: None, table, conditions, mutation };
+        let authorizations = self.authorizations.to_vec();
+        let request =
+            ConditionalWriteRequest { envelope: None, table, conditions, mutation, authorizations };
+        Ok(self.call_at_most_once(&row, request).await?.applied)
+    }
 
+    /// Adds to a counter, and returns its new value. A counter is a big-endian `i64`, and starts at zero.
+    ///
+    /// Like [`mutate_if`](Self::mutate_if), it fails with [`UnknownOutcome`](ErrorKind::UnknownOutcome)
+    /// if its reply is lost.
+    pub async fn increment(
+        &self,
+        row: impl AsRef<[u8]>,
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        by: i64,
+    ) -> Result<i64> {
+        let value =
+            self.update([copy(row), copy(family), copy(qualifier)], Update::Increment(by)).await?;
+        let bytes =
+            value[..].try_into().map_err(|_| error!(Internal, "the answer is no counter"))?;
+        Ok(i64::from_be_bytes(bytes))
+    }
+
+    /// Like [`increment`](Self::increment), but adds bytes to the end of a column's value.
+    pub async fn append(
+        &self,
+        row: impl AsRef<[u8]>,
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        suffix: impl AsRef<[u8]>,
+    ) -> Result<Bytes> {
+        limits::check("value", suffix.as_ref().len(), limits::MAX_VALUE_BYTES)?;
+        self.update([copy(row), copy(family), copy(qualifier)], Update::Append(copy(suffix))).await
+    }
+
+    async fn update(&self, [row, family, qualifier]: [Bytes; 3], update: Update) -> Result<Bytes> {
+        validate_row(self.id(), &row)?;
+        limits::check_column(&family, &qualifier)?;
+        let request = UpdateRequest {
+            envelope: None,
+            table: self.id().0,
+            row: row.clone(),
+            column: Some(proto::Column { family, qualifier }),
+            authorizations: self.authorizations.to_vec(),
+            update: Some(update),
+        };
+        Ok(self.call_at_most_once(&row, request).await?.value)
+    }
+
+    /// Like [`call`](Self::call), but gives up once an attempt may have taken effect.
+    async fn call_at_most_once<M: Method + Clone>(
+        &self,
+        row: &[u8],
+        request: M,
+    ) -> Result<M::Reply> {
+        validate_authorizations(&self.authorizations)?;
         let goal = Goal("write to", self.name());
         let mut retry = self.retry(&goal);
         loop {
-            match retry.bounded(self.call_once(&row, retry.attempt(), request.clone())).await {
-                Ok(reply) => return Ok(reply.applied),
-                Err(error) if error.kind() == ErrorKind::UnknownOutcome => return Err(error),
-                Err(error) => retry.after(error).await?,
+            match retry.bounded(self.call_once(row, retry.attempt(), request.clone())).await {
+                Err(error) if error.kind() != ErrorKind::UnknownOutcome => {
+                    retry.after(error).await?
+                }
+                outcome => return outcome,
             }
         }
     }
@@ -126,10 +212,10 @@ impl Table {
         self.client.retry(goal).single(self.client.pinned.is_some())
     }
 
-    pub(super) async fn locate(&self, row: &[u8], attempt: Attempt) -> Result<Route> {
+    pub(super) async fn locate(&self, spot: Spot<'_>, attempt: Attempt) -> Result<Route> {
         match self.client.pinned {
             Some(server) => Ok(Route::pinned(self.id(), server)),
-            None => self.client.router.locate(&self.name, row, attempt).await,
+            None => self.client.router.locate(&self.name, spot, attempt).await,
         }
     }
 
@@ -150,7 +236,7 @@ impl Table {
         attempt: Attempt,
         request: M,
     ) -> Result<M::Reply> {
-        let route = self.locate(row, attempt).await?;
+        let route = self.locate(Spot::At(row), attempt).await?;
         self.client.router.call(&self.name, &route, attempt, request).await
     }
 }

@@ -3,13 +3,13 @@
 use bytes::Bytes;
 use minicluster_storage::RowRange;
 
-use super::cell::copy;
 use super::{Goal, Table, TableOptions};
 use crate::Result;
 use crate::error::error;
 use crate::rpc::proto::admin_request::{self as request, Operation, Plain};
 use crate::rpc::proto::{CompactRequest, FlushRequest};
 use crate::rpc::{validate_row, validate_rows, validate_splits};
+use crate::schema::copy;
 use crate::schema::{Extent, NodeId, TabletRow, covers_table};
 
 /// What the metadata says of a tablet.

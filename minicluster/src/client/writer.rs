@@ -14,7 +14,7 @@ use super::{Goal, Mutation, Table};
 use crate::node::Attempt;
 use crate::rpc::proto::{self, WriteRequest};
 use crate::rpc::refusal;
-use crate::schema::{Instance, limits};
+use crate::schema::{Instance, Spot, limits};
 use crate::{Error, Result};
 
 const DEFAULT_CAPACITY: usize = 4 << 20;
@@ -139,7 +139,7 @@ impl Table {
         let mut by_server = BTreeMap::<Instance, Vec<Share>>::new();
         let (mut start, mut errors) = (0, Vec::new());
         while let Some(first) = pending.get(start) {
-            let located = self.locate(&first.row, attempt).await;
+            let located = self.locate(Spot::At(&first.row), attempt).await;
             let Ok(route) = located.map_err(|error| errors.push(error)) else { break };
             let count = pending[start..].partition_point(|m| route.extent.rows.contains(&m.row));
             by_server.entry(route.server).or_default().push((route, start..start + count));

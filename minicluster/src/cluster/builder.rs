@@ -9,9 +9,11 @@ use tokio::runtime::Handle;
 use super::{Machines, MiniCluster};
 use crate::Result;
 use crate::config::Config;
+use crate::coordination::paths;
 use crate::error::error;
+use crate::iterators::RowIterator;
 use crate::node::World;
-use crate::schema::{NodeKind, layout, limits};
+use crate::schema::{IteratorOptions, NodeKind, layout, limits};
 
 /// Configures a [`MiniCluster`]. [`start`](Self::start) checks the settings.
 ///
@@ -21,6 +23,7 @@ use crate::schema::{NodeKind, layout, limits};
 pub struct Builder {
     managers: usize,
     tablet_servers: usize,
+    scan_servers: usize,
     seed: Option<u64>,
     storage: Storage,
     closer: Arc<dyn LogCloser>,
@@ -39,6 +42,7 @@ impl Default for Builder {
         Self {
             managers: 1,
             tablet_servers: 1,
+            scan_servers: 0,
             seed: None,
             storage: Storage::Temporary,
             closer: Arc::new(RecoverLease),
@@ -57,6 +61,45 @@ impl Builder {
     /// How many tablet servers to start. One by default.
     pub fn tablet_servers(mut self, count: usize) -> Self {
         self.tablet_servers = count;
+        self
+    }
+
+    /// How many scan servers to start, in the group `default`. None by default.
+    pub fn scan_servers(mut self, count: usize) -> Self {
+        self.scan_servers = count;
+        self
+    }
+
+    /// Lets scans and tables use your own iterator, [by this name](crate::IteratorOptions::named).
+    /// `make` is called for each use, and once beforehand so that it can refuse bad options.
+    ///
+    /// ```
+    /// use minicluster::{Cell, IteratorContext, IteratorOptions, MiniCluster, Scan};
+    ///
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> minicluster::Result<()> {
+    /// let builder = MiniCluster::builder().iterator("shorten", |options| {
+    ///     let len: usize = options.parse("len")?;
+    ///     Ok(move |row: &mut Vec<Cell>, _: &IteratorContext| {
+    ///         row.iter_mut().for_each(|cell| cell.value.truncate(len));
+    ///         Ok(())
+    ///     })
+    /// });
+    /// let cluster = builder.start().await?;
+    /// let users = cluster.client().create_table("users").await?;
+    /// users.put("ada", "info", "city", "London").await?;
+    ///
+    /// let scan = Scan::new(..).iterator(IteratorOptions::named("shorten").option("len", "3"));
+    /// assert_eq!(users.scan(scan).await?.into_vec().await?[0].value, "Lon");
+    /// # cluster.shutdown().await
+    /// # }
+    /// ```
+    pub fn iterator<I: RowIterator>(
+        mut self,
+        name: impl Into<String>,
+        make: impl Fn(&IteratorOptions) -> Result<I> + Send + Sync + 'static,
+    ) -> Self {
+        self.config.iterators.register(name.into(), make);
         self
     }
 
@@ -102,6 +145,19 @@ impl Builder {
     /// all. 120 s by default.
     pub fn operation_timeout(mut self, timeout: Duration) -> Self {
         self.config.operation_timeout = timeout;
+        self
+    }
+
+    /// How long a server keeps a scanner that gets no request. 60 s by default.
+    pub fn scanner_lease(mut self, lease: Duration) -> Self {
+        self.config.scanner_lease = lease;
+        self
+    }
+
+    /// How long a scan server goes on using what it has read of a tablet's files and settings. 5 minutes
+    /// by default; with zero, each scan sees all that has been flushed.
+    pub fn scan_server_cache(mut self, lifetime: Duration) -> Self {
+        self.config.scan_server_cache = lifetime;
         self
     }
 
@@ -158,8 +214,8 @@ impl Builder {
         self
     }
 
-    /// How often the manager balances, collects garbage and checks what servers host, and how often
-    /// servers refresh their tablets. 30 s by default.
+    /// How often the manager balances, collects garbage, checks what servers host and removes dead
+    /// servers' entries, and how often servers refresh their tablets. 30 s by default.
     pub fn maintenance_period(mut self, period: Duration) -> Self {
         self.config.maintenance_period = period;
         self
@@ -175,11 +231,18 @@ impl Builder {
     /// it is ready for use.
     pub async fn start(self) -> Result<MiniCluster> {
         self.config.validate()?;
-        for (name, count) in [("managers", self.managers), ("tablet_servers", self.tablet_servers)]
-        {
-            if !(1..=limits::MAX_NODES).contains(&count) {
-                let most = limits::MAX_NODES;
-                return Err(error!(InvalidInput, "{name} is {count}; it must be from 1 to {most}"));
+        let counts = [
+            ("managers", self.managers, 1),
+            ("tablet_servers", self.tablet_servers, 1),
+            ("scan_servers", self.scan_servers, 0),
+        ];
+        for (name, count, least) in counts {
+            let most = limits::MAX_NODES;
+            if !(least..=most).contains(&count) {
+                return Err(error!(
+                    InvalidInput,
+                    "{name} is {count}; it must be from {least} to {most}"
+                ));
             }
         }
         let runtime = Handle::try_current()
@@ -195,6 +258,9 @@ impl Builder {
         }
         for _ in 0..self.managers {
             cluster.add(NodeKind::Manager).await?;
+        }
+        for _ in 0..self.scan_servers {
+            cluster.add_scan_server(paths::DEFAULT_GROUP).await?;
         }
         cluster.settle().await?;
         Ok(cluster)

@@ -11,7 +11,7 @@ use crate::node::{Node, NodeState, Retry};
 use crate::rpc::proto::MisplaceRequest;
 use crate::schema::{Extent, NodeId, NodeKind};
 
-/// A manager, a tablet server or a [user's node](crate::MiniCluster::spawn_node). The handle carries
+/// A manager, a server or a [user's node](crate::MiniCluster::spawn_node). The handle carries
 /// over to each restart.
 #[derive(Clone)]
 pub struct NodeHandle {
@@ -45,6 +45,11 @@ impl NodeHandle {
         self.node().map_or(NodeState::Killed, |node| node.state())
     }
 
+    /// How many scanners a tablet server or scan server has open.
+    pub fn open_scanners(&self) -> usize {
+        self.node().map_or(0, |node| node.counters().open_scanners.get())
+    }
+
     /// Freezes the node, like SIGSTOP. Requests to it queue, and since its heartbeat stops too, its
     /// session expires if the pause outlasts the session timeout.
     pub fn pause(&self) -> Ack {
@@ -66,7 +71,7 @@ impl NodeHandle {
         self.node().iter().for_each(Node::kill_silently);
     }
 
-    /// Kills the node if it is alive, and starts it again with empty memory. Waits until a tablet
+    /// Kills the node if it is alive, and starts it again with empty memory. Waits until a
     /// server holds its lock, or a manager is active or stands by.
     pub async fn restart(&self) -> Result<()> {
         self.node()?.kill();

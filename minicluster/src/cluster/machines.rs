@@ -14,7 +14,7 @@ use crate::coordination::ZooKeeper;
 use crate::node::{Node, NodeState, World};
 use crate::rpc::{Network, Rpc};
 use crate::schema::{NodeId, NodeKind};
-use crate::{ErrorKind, Result, manager, tablet_server};
+use crate::{ErrorKind, Result, manager, scan_server, tablet_server};
 
 /// A user's node, ready to be started any number of times.
 pub(super) type Program = Arc<dyn Fn(NodeContext) -> BoxFuture<'static, Result<()>> + Send + Sync>;
@@ -28,6 +28,8 @@ pub(super) struct Machines {
     network: Arc<Network>,
     closer: Arc<dyn LogCloser>,
     programs: Mutex<BTreeMap<NodeId, Program>>,
+    /// Each scan server's group.
+    groups: Mutex<BTreeMap<NodeId, String>>,
 }
 
 impl Machines {
@@ -42,7 +44,16 @@ impl Machines {
         let node = world.start_node(world.next_id(NodeKind::Observer));
         let rpc = Rpc::new(node.clone(), network.clone());
         let observer = Router::new(rpc, ZooKeeper::new(node, emulator.clone()));
-        Self { world, emulator, fs, observer, network, closer, programs: Mutex::default() }
+        Self {
+            world,
+            emulator,
+            fs,
+            observer,
+            network,
+            closer,
+            programs: Mutex::default(),
+            groups: Mutex::default(),
+        }
     }
 
     fn boot(&self, id: NodeId) -> (Node, Rpc, ZooKeeper) {
@@ -62,20 +73,25 @@ impl Machines {
         id
     }
 
+    pub(super) fn new_scan_server(&self, group: &str) -> NodeId {
+        let id = self.world.next_id(NodeKind::ScanServer);
+        self.groups.lock().insert(id, group.into());
+        id
+    }
+
     /// Starts the next incarnation of a manager, server or app.
     pub(super) fn start(&self, id: NodeId) -> Node {
         let (node, rpc, zookeeper) = self.boot(id);
         let (fs, closer) = (self.fs.clone(), self.closer.clone());
         let program = self.programs.lock().get(&id).cloned();
-        let this = node.clone();
+        let (this, group) = (node.clone(), self.groups.lock().get(&id).cloned());
         node.spawn(async move {
             let is_app = program.is_some();
-            let result = match program {
-                Some(program) => program(NodeContext::new(rpc, zookeeper, fs)).await,
-                None if id.kind() == NodeKind::Manager => {
-                    manager::start(rpc, zookeeper, fs, closer).await
-                }
-                None => tablet_server::start(rpc, zookeeper, fs).await,
+            let result = match (program, group, id.kind()) {
+                (Some(program), ..) => program(NodeContext::new(rpc, zookeeper, fs)).await,
+                (_, Some(group), _) => scan_server::start(rpc, zookeeper, fs, &group).await,
+                (.., NodeKind::Manager) => manager::start(rpc, zookeeper, fs, closer).await,
+                _ => tablet_server::start(rpc, zookeeper, fs).await,
             };
             match result {
                 Ok(()) if is_app => this.stop(NodeState::Exited),

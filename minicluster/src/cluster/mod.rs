@@ -26,7 +26,7 @@ use crate::Result;
 use crate::client::Client;
 use crate::error::error;
 use crate::node::{Event, Events, World};
-use crate::schema::{NodeId, NodeKind};
+use crate::schema::{NodeId, NodeKind, validate_name};
 
 /// A running cluster. Dropping it stops every node and removes its temporary directory;
 /// [`shutdown`](Self::shutdown) also waits for that and reports crashes.
@@ -107,6 +107,11 @@ impl MiniCluster {
         self.handles(NodeKind::TabletServer)
     }
 
+    /// All scan servers, dead ones included, in order of their names.
+    pub fn scan_servers(&self) -> Vec<NodeHandle> {
+        self.handles(NodeKind::ScanServer)
+    }
+
     /// All managers, dead ones and standbys included, in order of their names.
     pub fn managers(&self) -> Vec<NodeHandle> {
         self.handles(NodeKind::Manager)
@@ -117,13 +122,24 @@ impl MiniCluster {
         self.add(NodeKind::TabletServer).await
     }
 
+    /// Starts a scan server in `group`, and waits until it holds its lock. Scans use the group `default`
+    /// unless they [name](crate::Scan::group) another.
+    pub async fn add_scan_server(&self, group: &str) -> Result<NodeHandle> {
+        validate_name("group name", group)?;
+        self.start(self.machines.new_scan_server(group)).await
+    }
+
     /// Starts another manager, and waits until it is active or stands by.
     pub async fn add_manager(&self) -> Result<NodeHandle> {
         self.add(NodeKind::Manager).await
     }
 
     async fn add(&self, kind: NodeKind) -> Result<NodeHandle> {
-        let node = self.machines.start(self.world().next_id(kind));
+        self.start(self.world().next_id(kind)).await
+    }
+
+    async fn start(&self, id: NodeId) -> Result<NodeHandle> {
+        let node = self.machines.start(id);
         self.machines.await_ready(&node).await?;
         Ok(self.handle(&node))
     }

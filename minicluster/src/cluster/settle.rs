@@ -17,7 +17,7 @@ use crate::error::error;
 use crate::node::{Attempt, Breakpoint, EventKind, Node, NodeState, Point, Retry};
 use crate::rpc::proto::{StatusReply, StatusRequest};
 use crate::schema::{
-    Extent, Instance, NodeKind, Server, TableState, TabletRow, layout, metadata_key,
+    Extent, Instance, NodeKind, Server, Spot, TableState, TabletRow, layout, metadata_key,
 };
 use crate::{Error, Result};
 
@@ -48,7 +48,7 @@ impl MiniCluster {
                     "the table {table} is disabled, so it has no server"
                 ));
             }
-            let keys = metadata_key::from_row(id, row);
+            let keys = metadata_key::from(id, Spot::At(row));
             let (mut found, _) = machines.observer.read_metadata(&keys, 1, attempt).await?;
             let tablet = found.pop().filter(|stored| stored.row.extent.rows.contains(row));
             let tablet = tablet.ok_or_else(|| not_yet("no tablet holds the row"))?.row;

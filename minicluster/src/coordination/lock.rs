@@ -204,13 +204,17 @@ where
     }
 }
 
-/// Creates `path` and its ancestors, where they are missing.
+/// Creates `path` and its ancestors, where they are missing, even as someone sweeps away empty ones.
 pub(super) async fn ensure_path(session: &zk::Client, path: &str) -> zk::Result<()> {
-    let ends = path.match_indices('/').skip(1).map(|(end, _)| end).chain([path.len()]);
-    for end in ends {
-        match session.create(&path[..end], "", CreateMode::Persistent).await {
-            Err(error) if error.kind() != zk::ErrorKind::NodeExists => return Err(error),
-            _ => {}
+    let mut missing = vec![path];
+    while let Some(&last) = missing.last() {
+        let parent = last.rsplit_once('/').map(|(parent, _)| parent).filter(|p| !p.is_empty());
+        match (session.create(last, "", CreateMode::Persistent).await, parent) {
+            (Err(error), Some(parent)) if error.kind() == zk::ErrorKind::NoNode => {
+                missing.push(parent)
+            }
+            (Err(error), _) if error.kind() != zk::ErrorKind::NodeExists => return Err(error),
+            _ => _ = missing.pop(),
         }
     }
     Ok(())

@@ -6,6 +6,9 @@ use crate::schema::{Instance, TableId};
 pub(crate) const MANAGERS: &str = "/minicluster/managers";
 /// An entry for each incarnation of a tablet server, with that server's lock beneath it.
 pub(crate) const SERVERS: &str = "/minicluster/tservers";
+/// A node for each group of scan servers, with an entry for each address, and a lock beneath that.
+pub(crate) const SCAN_SERVERS: &str = "/minicluster/sservers";
+pub(crate) const DEFAULT_GROUP: &str = "default";
 /// The row of the metadata tablet.
 pub(crate) const ROOT: &str = "/minicluster/root";
 /// Each table's record, by id.
@@ -19,6 +22,15 @@ pub(crate) const FATE: &str = "/minicluster/fate";
 
 pub(crate) fn server(instance: Instance) -> String {
     format!("{SERVERS}/{instance}")
+}
+
+pub(crate) fn scan_group(group: &str) -> String {
+    format!("{SCAN_SERVERS}/{group}")
+}
+
+/// Each incarnation has a port of its own, as a real server has that asks for any free one.
+pub(crate) fn scan_server(group: &str, Instance { node, incarnation }: Instance) -> String {
+    format!("{}/{node}:{}", scan_group(group), 9000 + u64::from(incarnation))
 }
 
 /// Holds a marker for each log that the server may need replayed, named like the log's file.

@@ -11,7 +11,9 @@ use zk_emulator::{self as zk, Delivery, Emulator, Message, Op, Stat};
 use super::{ServiceLock, lock, paths};
 use crate::error::error;
 use crate::node::{Breakpoint, Call, LossDetection, Node, Point, Retry, Site};
-use crate::schema::{Instance, LockId, TableId, TableRecord, TableState, Transaction, record};
+use crate::schema::{
+    Instance, LockId, Server, TableId, TableRecord, TableState, Transaction, record,
+};
 use crate::{ErrorKind, Result};
 
 #[derive(Clone)]
@@ -51,6 +53,7 @@ impl ZooKeeper {
     /// Waits for the lock at `directory` and makes it the node's: the node halts if it is lost.
     pub(crate) async fn hold_lock(&self, directory: &str) -> Result<ServiceLock> {
         let node = self.node.clone();
+        Retry::forever(&node, &"create its entry").run(|_| self.ensure_path(directory)).await?;
         node.breakpoint(Breakpoint::BeforeLock, None).await?;
         let (name, data) = (self.session().unique_name(), node.instance().to_string());
         let queued = &|| self.node.queued_for_lock();
@@ -167,9 +170,24 @@ impl ZooKeeper {
 
     /// The manager that holds the lock.
     pub(crate) async fn active_manager(&self) -> Result<Instance> {
-        let holder = ServiceLock::holder(&self.session(), paths::MANAGERS).await?;
-        let manager = holder.and_then(|(_, data)| Instance::parse(str::from_utf8(&data).ok()?));
+        let manager = self.lock_holder(paths::MANAGERS).await?.map(|holder| holder.instance);
         manager.ok_or_else(|| error!(Unavailable, "no manager holds the lock"))
+    }
+
+    /// The scan servers of `group` that hold their locks.
+    pub(crate) async fn scan_servers(&self, group: &str) -> Result<Vec<Server>> {
+        let (directory, mut servers) = (paths::scan_group(group), Vec::new());
+        for address in self.children(&directory).await? {
+            servers.extend(self.lock_holder(&format!("{directory}/{address}")).await?);
+        }
+        Ok(servers)
+    }
+
+    async fn lock_holder(&self, directory: &str) -> Result<Option<Server>> {
+        let holder = ServiceLock::holder(&self.session(), directory).await?;
+        Ok(holder.and_then(|(lock, data)| {
+            Some(Server { instance: Instance::parse(str::from_utf8(&data).ok()?)?, lock })
+        }))
     }
 }
 

@@ -7,10 +7,10 @@
 //! 1. List the files. No other is deleted.
 //! 2. Ask the transactions, and the servers, which they are making.
 //! 3. Read the metadata.
-//! 4. Ask the servers which they are reading.
+//! 4. Ask the servers, and the scan servers, which they are reading.
 //!
 //! A server that does not answer ends the round. One without its lock is not asked: it can add nothing
-//! to the metadata. What is found to be garbage stays garbage, so the deletes may be delayed for any time.
+//! to the metadata, and its pins are void. What is found to be garbage stays garbage, so the deletes may be delayed for any time.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -24,8 +24,8 @@ use zk_emulator::Op;
 use super::Manager;
 use crate::Result;
 use crate::coordination::paths;
-use crate::node::{Breakpoint, EventKind};
-use crate::rpc::proto::StatusRequest;
+use crate::node::{Breakpoint, EventKind, Retry};
+use crate::rpc::proto::PinsRequest;
 use crate::schema::{Instance, Server, TableId, TabletRow, Transaction, covers_table, layout};
 
 #[derive(Default)]
@@ -115,16 +115,25 @@ impl Manager {
         self.recorded_transactions().await?.iter().for_each(|txn| needs.add_transaction(txn));
         let live = self.servers.current().await;
         needs.logs_of.extend(live.iter().map(|server| server.instance));
-        needs.files.extend(self.files_in_use(&live).await?);
+        needs.files.extend(self.pins(&live, &[]).await?);
         needs.add_tablets(&self.metadata.all_tablets().await?);
-        needs.files.extend(self.files_in_use(&self.servers.current().await).await?);
+        let mut scan_servers = Vec::new();
+        for group in self.zookeeper.children(paths::SCAN_SERVERS).await? {
+            scan_servers.extend(self.zookeeper.scan_servers(&group).await?);
+        }
+        needs.files.extend(self.pins(&self.servers.current().await, &scan_servers).await?);
         Ok(needs)
     }
 
-    async fn files_in_use(&self, servers: &BTreeSet<Server>) -> Result<Vec<String>> {
-        let ask = |server| self.command(server, StatusRequest { envelope: None, list_files: true });
-        let replies = try_join_all(servers.iter().map(ask)).await?;
-        Ok(replies.into_iter().flat_map(|reply| reply.files).collect())
+    async fn pins(
+        &self,
+        tablet_servers: &BTreeSet<Server>,
+        scan_servers: &[Server],
+    ) -> Result<Vec<String>> {
+        let attempt = Retry::forever(&self.node, &"ask for pins").attempt();
+        let ask = |server: &Server| self.rpc.call(server.instance, attempt, PinsRequest::default());
+        let requests: Vec<_> = tablet_servers.iter().chain(scan_servers).map(ask).collect();
+        Ok(try_join_all(requests).await?.into_iter().flat_map(|reply| reply.files).collect())
     }
 
     async fn list(&self, directory: &str) -> Result<Vec<String>> {

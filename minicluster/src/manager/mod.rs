@@ -7,6 +7,7 @@
 mod assignment;
 mod audit;
 mod balance;
+mod cleaner;
 mod collector;
 mod commands;
 mod fate;
@@ -34,7 +35,7 @@ use crate::coordination::{ZooKeeper, paths};
 use crate::metadata::Metadata;
 use crate::node::{Node, Retry};
 use crate::rpc::proto::manager_server::ManagerServer;
-use crate::rpc::{MAX_REQUEST_BYTES, Rpc};
+use crate::rpc::{MAX_REQUEST_BYTES, Rpc, Services};
 use crate::schema::{Extent, LockId, TableId, TableRecord, TableState, TabletRow, record};
 
 struct Manager {
@@ -77,8 +78,9 @@ pub(crate) async fn start(
         zookeeper,
         fs,
     });
-    let service = ManagerServer::from_arc(manager.clone());
-    manager.rpc.network().listen(&node, service.max_decoding_message_size(MAX_REQUEST_BYTES));
+    let service =
+        ManagerServer::from_arc(manager.clone()).max_decoding_message_size(MAX_REQUEST_BYTES);
+    manager.rpc.network().listen(&node, Services::default().with(service));
 
     Retry::forever(&node, &"initialize the cluster").run(|_| manager.initialize()).await?;
     node.spawn(manager.clone().watch_servers());
@@ -107,15 +109,23 @@ impl Manager {
     /// Each chore is a task of its own. The audit of the metadata tablet is one too, since all others
     /// wait for ever while that tablet is misplaced.
     fn start_maintenance(self: &Arc<Self>) {
-        let [a, b, c] = [self.clone(), self.clone(), self.clone()];
-        self.node.maintain("audit the metadata tablet", move || a.clone().audit_metadata_tablet());
-        self.node.maintain("audit the tablets", move || b.clone().audit_other_tablets());
+        self.every_period("audit the metadata tablet", Self::audit_metadata_tablet);
+        self.every_period("audit the tablets", Self::audit_other_tablets);
+        self.every_period("remove dead servers' entries", Self::clean_entries);
         if self.node.config().balancing {
-            self.node.maintain("balance", move || c.clone().balance());
+            self.every_period("balance", Self::balance);
         }
         if self.node.config().garbage_collection {
             self.node.spawn(self.clone().collect_garbage());
         }
+    }
+
+    fn every_period<F>(self: &Arc<Self>, name: &'static str, chore: fn(Arc<Self>) -> F)
+    where
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        let manager = self.clone();
+        self.node.maintain(name, move || chore(manager.clone()));
     }
 
     async fn watch_servers(self: Arc<Self>) {

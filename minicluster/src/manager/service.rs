@@ -73,7 +73,7 @@ impl Manager {
         let mut rows = RowRange::all();
         let operation = match operation {
             Requested::CreateTable(request::CreateTable { splits, options }) => {
-                let settings = settings(options.unwrap_or_default())?;
+                let settings = self.settings(options.unwrap_or_default())?;
                 validate_splits(&splits)?;
                 let splits = self.stage(splits).await?;
                 Operation::CreateTable { name: target.to_string(), settings, splits }
@@ -83,7 +83,7 @@ impl Manager {
             Requested::DisableTable(_) => Operation::DisableTable,
             Requested::EnableTable(_) => Operation::EnableTable,
             Requested::AlterTable(options) => {
-                Operation::AlterTable { settings: settings(options)? }
+                Operation::AlterTable { settings: self.settings(options)? }
             }
             Requested::Split(request::Split { rows: splits }) => {
                 validate_splits(&splits)?;
@@ -112,6 +112,13 @@ impl Manager {
         };
         validate_rows(&rows)?;
         Ok((operation, rows))
+    }
+
+    fn settings(&self, options: proto::TableOptions) -> Result<TableSettings> {
+        let settings = TableSettings::from(options);
+        settings.validate()?;
+        self.node.config().iterators.check(&settings.iterators)?;
+        Ok(settings)
     }
 }
 
@@ -143,11 +150,6 @@ fn tablet_server(name: &str) -> Result<NodeId> {
         id if id.kind() == NodeKind::TabletServer => Ok(id),
         id => Err(error!(InvalidInput, "{id} is not a tablet server")),
     }
-}
-
-fn settings(options: proto::TableOptions) -> Result<TableSettings> {
-    let settings = TableSettings::from(options);
-    settings.validate().map(|()| settings)
 }
 
 /// The least range with all of `rows`.

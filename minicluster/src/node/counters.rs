@@ -1,5 +1,6 @@
-//! Counts of what a node has done on the network.
+//! Counts of what a node has done, and of what it has open.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 #[derive(Debug, Default)]
@@ -8,6 +9,8 @@ pub(crate) struct Counters {
     pub(crate) lookups: Counter,
     pub(crate) hints_followed: Counter,
     pub(crate) retries: Counter,
+    pub(crate) renewal_tasks: Gauge,
+    pub(crate) open_scanners: Gauge,
 }
 
 #[derive(Debug, Default)]
@@ -20,5 +23,21 @@ impl Counter {
 
     pub(crate) fn get(&self) -> u64 {
         self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Counts the things that exist, by a token that each holds. It cannot drift from the truth.
+#[derive(Debug, Default)]
+pub(crate) struct Gauge(Arc<()>);
+
+pub(crate) type Counted = Arc<()>;
+
+impl Gauge {
+    pub(crate) fn count_one(&self) -> Counted {
+        self.0.clone()
+    }
+
+    pub(crate) fn get(&self) -> usize {
+        Arc::strong_count(&self.0) - 1
     }
 }

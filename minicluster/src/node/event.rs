@@ -94,6 +94,9 @@ pub enum EventKind {
     /// The manager deleted a dead server's log, after the grace period.
     #[non_exhaustive]
     LogCollected { path: String },
+    /// The manager deleted a server's entry in ZooKeeper, which had no lock.
+    #[non_exhaustive]
+    EntryRemoved { path: String },
 
     /// The server began serving a tablet, after replaying this many log records.
     #[non_exhaustive]
@@ -135,6 +138,12 @@ pub enum EventKind {
     /// The server could not compact a tablet, and keeps its files.
     #[non_exhaustive]
     CompactionFailed { tablet: Extent, error: Error },
+    /// An iterator failed in a flush, so the server writes the memtable as it is.
+    #[non_exhaustive]
+    FlushIteratorFailed { tablet: Extent, error: Error },
+    /// The server freed a scanner that was idle past its lease.
+    #[non_exhaustive]
+    ScannerExpired { tablet: Extent },
 
     /// The manager recorded a new transaction, such as "create table users".
     #[non_exhaustive]

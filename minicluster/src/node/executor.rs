@@ -4,7 +4,6 @@
 //! inside a poll on another, and goes on to have effects. The state is set first, so no new poll
 //! starts, and then the caller waits for the gate.
 
-use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
@@ -16,6 +15,7 @@ use futures_util::stream::FuturesUnordered;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::{Node, NodeState};
+use crate::error::describe_panic;
 
 /// How many tasks may finish before the node gives the thread back to tokio.
 const TASKS_PER_TURN: usize = 64;
@@ -145,7 +145,7 @@ impl Executor {
 fn discard(tasks: &mut FuturesUnordered<Task>) {
     for Task { node, future } in std::mem::take(tasks) {
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| drop(future))) {
-            node.crash(&describe(&*panic));
+            node.crash(&describe_panic(&*panic));
         }
     }
 }
@@ -166,13 +166,8 @@ impl Future for Task {
         }
         drop(control);
         catch_unwind(AssertUnwindSafe(|| self.future.as_mut().poll(cx))).unwrap_or_else(|panic| {
-            self.node.crash(&describe(&*panic));
+            self.node.crash(&describe_panic(&*panic));
             Poll::Ready(())
         })
     }
-}
-
-fn describe(panic: &(dyn Any + Send)) -> String {
-    let message = panic.downcast_ref::<String>().map(String::as_str);
-    format!("panicked: {}", message.or(panic.downcast_ref().copied()).unwrap_or("(no message)"))
 }

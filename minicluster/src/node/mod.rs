@@ -12,6 +12,7 @@ mod clock;
 mod counters;
 mod event;
 mod executor;
+mod owned_task;
 mod pacer;
 mod point;
 mod retry;
@@ -25,9 +26,11 @@ use std::{fmt, future};
 
 use parking_lot::Mutex;
 
+pub(crate) use self::counters::Counted;
 use self::counters::Counters;
 pub use self::event::{Event, EventKind, Events, LossDetection};
 use self::executor::Executor;
+pub(crate) use self::owned_task::OwnedTask;
 pub(crate) use self::pacer::Pacer;
 pub use self::point::{Breakpoint, Call};
 pub(crate) use self::retry::{Attempt, Retry};

@@ -8,8 +8,11 @@ use crate::schema::Step;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Breakpoint {
-    /// A manager, server or user's node is about to ask for its lock.
+    /// A manager, server or user's node has created its entry in ZooKeeper, and is about to ask for
+    /// the lock beneath it.
     BeforeLock,
+    /// The manager has found a server's entry old and without a lock, and is about to delete it.
+    BeforeEntryDelete,
     /// A node's watch has told it that its lock is gone, and it is about to halt. Failing this
     /// loses the news until the node's next periodic check.
     BeforeHalt,
@@ -40,6 +43,8 @@ pub enum Breakpoint {
     BeforeRefreshInstall,
     /// A scan has taken its view of a tablet, and is about to read a batch from it.
     BeforeScanRead,
+    /// A scan server has read a tablet's row, and is about to pin its files.
+    BeforePin,
     /// The manager has found files or logs that nothing needs, and is about to delete them.
     BeforeCollect,
 
@@ -79,20 +84,30 @@ pub enum Breakpoint {
 pub enum Call {
     /// Reads one row or cell.
     Get,
-    /// Reads a batch of rows. Metadata lookups are scans of the metadata table.
+    /// Opens a scanner, and reads its first batch. Metadata lookups are scans of the metadata table.
     Scan,
+    /// Reads a scanner's next batch.
+    NextBatch,
+    /// Renews a scanner's lease.
+    RenewScanner,
+    /// Closes a scanner that is not exhausted.
+    CloseScanner,
     /// Applies mutations.
     Write,
     /// Applies a mutation if its conditions hold. Every change to the metadata table is one.
     ConditionalWrite,
+    /// Increments a column, or appends to it.
+    Update,
     /// Flushes a tablet.
     Flush,
     /// Compacts a tablet.
     Compact,
     /// The manager has a server read a tablet's files and settings again.
     Refresh,
-    /// Asks a server which tablets it serves, and which files it uses.
+    /// Asks a server which tablets it serves.
     Status,
+    /// The manager asks a server which files it is reading or writing.
+    Pins,
     /// The manager has a server load a tablet.
     Load,
     /// The manager has a server unload a tablet.

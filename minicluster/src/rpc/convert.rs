@@ -1,14 +1,18 @@
 //! Conversions between messages and the types that they stand for.
 
+use bytes::Bytes;
 use minicluster_storage::RowRange;
 
-use super::proto::{self, Outcome};
+use super::proto::iterator_options::{Scope, Setting};
+use super::proto::{self, ColumnChoice, Outcome};
 use crate::schema::record::Text;
-use crate::schema::{Extent, Retention, TableId, TableSettings};
+use crate::schema::{
+    Cell, Columns, Extent, IteratorOptions, IteratorScope, Retention, TableId, TableSettings,
+};
 use crate::{Error, ErrorKind};
 
 /// Kinds that are not listed arrive as `Internal`.
-const OUTCOMES: [(Outcome, ErrorKind); 15] = [
+const OUTCOMES: [(Outcome, ErrorKind); 17] = [
     (Outcome::NotServing, ErrorKind::NotServing),
     (Outcome::Unavailable, ErrorKind::Unavailable),
     (Outcome::UnknownOutcome, ErrorKind::UnknownOutcome),
@@ -24,6 +28,8 @@ const OUTCOMES: [(Outcome, ErrorKind); 15] = [
     (Outcome::InvalidState, ErrorKind::InvalidState),
     (Outcome::TableDisabled, ErrorKind::TableDisabled),
     (Outcome::Busy, ErrorKind::Busy),
+    (Outcome::ScannerExpired, ErrorKind::ScannerExpired),
+    (Outcome::IteratorFailed, ErrorKind::IteratorFailed),
 ];
 
 impl From<Error> for proto::Failure {
@@ -72,7 +78,8 @@ impl From<&TableSettings> for proto::TableOptions {
         let families = settings.families.iter().map(|(name, retention)| {
             proto::table_options::Family { name: name.0.clone(), retention: convert(retention) }
         });
-        Self { default: convert(&settings.default), families: families.collect() }
+        let iterators = settings.iterators.iter().map(Into::into).collect();
+        Self { default: convert(&settings.default), families: families.collect(), iterators }
     }
 }
 
@@ -84,6 +91,82 @@ impl From<proto::TableOptions> for TableSettings {
             })
         };
         let families = options.families.into_iter().map(|f| (Text(f.name), convert(f.retention)));
-        Self { default: convert(options.default), families: families.collect() }
+        let iterators = options.iterators.into_iter().map(Into::into).collect();
+        Self { default: convert(options.default), families: families.collect(), iterators }
+    }
+}
+
+impl From<Cell> for proto::Cell {
+    fn from(Cell { row, family, qualifier, visibility, timestamp, value, .. }: Cell) -> Self {
+        Self { row, family, qualifier, visibility, timestamp, value }
+    }
+}
+
+impl From<proto::Cell> for Cell {
+    fn from(
+        proto::Cell { row, family, qualifier, visibility, timestamp, value }: proto::Cell,
+    ) -> Self {
+        Self { row, family, qualifier, visibility, timestamp, value, sequence: 0, ttl: None }
+    }
+}
+
+impl FromIterator<ColumnChoice> for Columns {
+    fn from_iter<I: IntoIterator<Item = ColumnChoice>>(choices: I) -> Self {
+        let mut columns = Self::default();
+        choices.into_iter().for_each(|choice| columns.add(choice.family, choice.qualifier));
+        columns
+    }
+}
+
+impl proto::Selection {
+    /// The newest version of one column, or of all.
+    pub(crate) fn newest(column: Option<proto::Column>, authorizations: &[Bytes]) -> Self {
+        let choice =
+            column.map(|c| ColumnChoice { family: c.family, qualifier: Some(c.qualifier) });
+        Self {
+            authorizations: authorizations.to_vec(),
+            columns: choice.into_iter().collect(),
+            versions: 1,
+            ..Self::default()
+        }
+    }
+}
+
+const SCOPES: [(Scope, IteratorScope); 3] = [
+    (Scope::Scan, IteratorScope::Scan),
+    (Scope::Flush, IteratorScope::Flush),
+    (Scope::Compaction, IteratorScope::Compaction),
+];
+
+impl From<&IteratorOptions> for proto::IteratorOptions {
+    fn from(IteratorOptions { name, options, columns, scopes }: &IteratorOptions) -> Self {
+        let options = options
+            .iter()
+            .map(|(name, value)| Setting { name: name.clone(), value: value.0.clone() });
+        let columns =
+            columns.iter().map(|(f, q)| ColumnChoice { family: f.clone(), qualifier: q.cloned() });
+        let scopes =
+            SCOPES.iter().filter(|(_, scope)| scopes.contains(scope)).map(|(s, _)| *s as i32);
+        Self {
+            name: name.clone(),
+            options: options.collect(),
+            columns: columns.collect(),
+            scopes: scopes.collect(),
+        }
+    }
+}
+
+impl From<proto::IteratorOptions> for IteratorOptions {
+    fn from(
+        proto::IteratorOptions { name, options, columns, scopes }: proto::IteratorOptions,
+    ) -> Self {
+        let scopes = SCOPES.iter().filter(|(s, _)| scopes.contains(&(*s as i32))).map(|(_, s)| *s);
+        let options = options.into_iter().map(|Setting { name, value }| (name, Text(value)));
+        Self {
+            name,
+            options: options.collect(),
+            columns: columns.into_iter().collect(),
+            scopes: scopes.collect(),
+        }
     }
 }

@@ -7,7 +7,7 @@ use tonic::{Request, Response, Status};
 use tracing::Instrument;
 
 use super::Method;
-use super::proto::RequestEnvelope;
+use super::proto::{Location, RequestEnvelope};
 use crate::Result;
 use crate::error::error;
 use crate::node::{Attempt, Node};
@@ -101,6 +101,23 @@ pub(crate) async fn serve<M: Method, F: Future<Output = Result<M::Reply>>>(
         M::reply_envelope(&mut reply).get_or_insert_default().failure = Some(error.into());
         reply
     })))
+}
+
+/// Like [`serve`]. Whatever the outcome, the reply has `correct`ions to the locations that were assumed.
+pub(crate) async fn serve_rows<M: Method, F: Future<Output = Result<M::Reply>>>(
+    node: &Node,
+    mut request: Request<M>,
+    handler: impl FnOnce(Caller, M) -> F,
+    correct: impl FnOnce(Vec<Location>) -> Vec<Location>,
+) -> Result<Response<M::Reply>, Status> {
+    let envelope = request.get_mut().envelope().as_mut();
+    let assumed = envelope.map(|envelope| std::mem::take(&mut envelope.assumed));
+    let mut reply = serve(node, request, handler).await?;
+    let locations = correct(assumed.unwrap_or_default());
+    if !locations.is_empty() {
+        M::reply_envelope(reply.get_mut()).get_or_insert_default().locations = locations;
+    }
+    Ok(reply)
 }
 
 #[cfg(test)]

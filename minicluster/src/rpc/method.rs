@@ -4,6 +4,7 @@ use tonic::Status;
 
 use super::network::Channel;
 use super::proto::manager_client::ManagerClient;
+use super::proto::scanner_client::ScannerClient;
 use super::proto::tablet_server_client::TabletServerClient;
 use super::proto::*;
 use crate::node::Call;
@@ -14,7 +15,7 @@ pub(crate) trait Method: Send + Sized {
     const CALL: Call;
     /// Whether the caller has to wonder what an unanswered request did.
     const HAS_EFFECT: bool =
-        matches!(Self::CALL, Call::Write | Call::ConditionalWrite | Call::Admin);
+        matches!(Self::CALL, Call::Write | Call::ConditionalWrite | Call::Update | Call::Admin);
 
     fn envelope(&mut self) -> &mut Option<RequestEnvelope>;
     fn reply_envelope(reply: &mut Self::Reply) -> &mut Option<ReplyEnvelope>;
@@ -52,7 +53,12 @@ macro_rules! methods {
 
 methods! {
     Get: TabletServerClient::get(GetRequest) -> GetReply, |r| Some(r.table);
-    Scan: TabletServerClient::scan(ScanRequest) -> ScanReply, |r| Some(r.table);
+    Scan: ScannerClient::scan(ScanRequest) -> ScanReply, |r| Some(r.table);
+    NextBatch: ScannerClient::next_batch(NextBatchRequest) -> ScanReply, |r| Some(r.table);
+    RenewScanner: ScannerClient::renew_scanner(RenewScannerRequest) -> EmptyReply, |r| Some(r.table);
+    CloseScanner: ScannerClient::close_scanner(CloseScannerRequest) -> EmptyReply, |r| Some(r.table);
+    Pins: ScannerClient::pins(PinsRequest) -> PinsReply, |_| None;
+    Update: TabletServerClient::update(UpdateRequest) -> UpdateReply, |r| Some(r.table);
     Write: TabletServerClient::write(WriteRequest) -> WriteReply, |r| Some(r.table);
     ConditionalWrite: TabletServerClient::conditional_write(ConditionalWriteRequest)
         -> ConditionalWriteReply, |r| Some(r.table);

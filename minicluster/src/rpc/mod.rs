@@ -14,12 +14,12 @@ use std::sync::Arc;
 
 use tracing::Instrument;
 
-pub(crate) use self::envelope::{Caller, serve};
+pub(crate) use self::envelope::{Caller, serve, serve_rows};
 pub(crate) use self::method::Method;
-pub(crate) use self::network::Network;
 use self::network::{Channel, Unreachable};
+pub(crate) use self::network::{Network, Services};
 pub(crate) use self::validate::{
-    validate_cell, validate_column, validate_row, validate_rows, validate_splits,
+    validate_authorizations, validate_row, validate_rows, validate_splits,
 };
 use crate::error::error;
 use crate::node::{Attempt, Node, NodeState};
@@ -105,6 +105,14 @@ impl Rpc {
             Ok(Err(status)) => match Unreachable::from_status(&status) {
                 Some(Unreachable::Refused) => ErrorKind::Unavailable,
                 Some(Unreachable::Reset) => unanswered,
+                None if status.code() == tonic::Code::Unimplemented => {
+                    return Err(error!(
+                        Unsupported,
+                        "{} does not serve {:?}",
+                        target.node,
+                        M::CALL
+                    ));
+                }
                 None => return Err(error!(Internal, "{} answered {status}", target.node)),
             },
             Err(_) => unanswered,

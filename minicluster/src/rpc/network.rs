@@ -13,6 +13,7 @@ use tokio::sync::oneshot;
 use tonic::body::Body;
 use tonic::codegen::Service;
 use tonic::codegen::http::{Request, Response};
+use tonic::server::NamedService;
 
 use crate::node::{Call, Node, Point, Site};
 use crate::schema::{Instance, NodeId, TableId};
@@ -22,7 +23,32 @@ type Reply = BoxFuture<'static, Result<Response<Body>, Infallible>>;
 #[derive(Clone)]
 struct Port {
     node: Node,
-    service: Arc<dyn Fn(Request<Body>) -> Reply + Send + Sync>,
+    services: Arc<Services>,
+}
+
+type Handler = Box<dyn Fn(Request<Body>) -> Reply + Send + Sync>;
+
+/// Generated tonic services, by name.
+#[derive(Default)]
+pub(crate) struct Services(Vec<(&'static str, Handler)>);
+
+impl Services {
+    pub(crate) fn with<S>(mut self, service: S) -> Self
+    where
+        S: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future = Reply>,
+        S: NamedService + Clone + Send + Sync + 'static,
+    {
+        self.0.push((S::NAME, Box::new(move |request| service.clone().call(request))));
+        self
+    }
+
+    fn call(&self, request: Request<Body>) -> Reply {
+        let name = request.uri().path().split('/').nth(1);
+        match self.0.iter().find(|(known, _)| Some(*known) == name) {
+            Some((_, service)) => service(request),
+            None => Box::pin(future::ready(Ok(tonic::Status::unimplemented("").into_http()))),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -31,14 +57,11 @@ pub(crate) struct Network {
 }
 
 impl Network {
-    /// Serves requests to `node` with a generated tonic service, until the node dies.
-    pub(crate) fn listen<S>(self: &Arc<Self>, node: &Node, service: S)
-    where
-        S: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future = Reply>,
-        S: Clone + Send + Sync + 'static,
-    {
-        let service = Arc::new(move |request| service.clone().call(request));
-        self.ports.lock().insert(node.id(), Port { node: node.clone(), service });
+    /// Serves requests to `node` until it dies.
+    pub(crate) fn listen(self: &Arc<Self>, node: &Node, services: Services) {
+        self.ports
+            .lock()
+            .insert(node.id(), Port { node: node.clone(), services: Arc::new(services) });
         let listener = Listener { network: self.clone(), instance: node.instance() };
         node.spawn(async move {
             let _listener = listener;
@@ -122,10 +145,10 @@ impl Service<Request<Body>> for Channel {
     fn call(&mut self, request: Request<Body>) -> Self::Future {
         let (call, site) = (self.call, self.site);
         let (mut sender, receiver) = oneshot::channel();
-        let is_accepted = self.port.take().is_some_and(|Port { node, service }| {
+        let is_accepted = self.port.take().is_some_and(|Port { node, services }| {
             node.clone().spawn(async move {
                 if node.passes(Point::Request(call), site).await {
-                    let Ok(reply) = service(request).await;
+                    let Ok(reply) = services.call(request).await;
                     if node.passes(Point::Reply(call), site).await {
                         return drop(sender.send(reply));
                     }

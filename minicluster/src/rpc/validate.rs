@@ -2,13 +2,15 @@
 
 use bytes::Bytes;
 use minicluster_storage::RowRange;
+use prost::Message;
 
 use super::proto::change::Kind;
-use super::proto::{Change, Condition, Mutation};
+use super::proto::{Change, ColumnChoice, Condition, Mutation, Selection};
 use crate::Result;
+use crate::config::require_some;
 use crate::error::error;
-use crate::schema::limits::{self, check};
-use crate::schema::{TableId, metadata_key};
+use crate::schema::limits::{self, check, check_column};
+use crate::schema::{TableId, metadata_key, visibility};
 
 /// What each change counts for besides its bytes: about what its timestamps and framing take.
 const CHANGE_OVERHEAD: usize = 32;
@@ -18,21 +20,37 @@ pub(crate) fn validate_row(table: TableId, row: &[u8]) -> Result<()> {
     check("row", row.len(), limits::MAX_ROW_BYTES + overhead)
 }
 
-pub(crate) fn validate_column(family: &[u8], qualifier: &[u8]) -> Result<()> {
-    check("family", family.len(), limits::MAX_FAMILY_BYTES)?;
-    check("qualifier", qualifier.len(), limits::MAX_QUALIFIER_BYTES)
+pub(crate) fn validate_authorizations(labels: &[Bytes]) -> Result<()> {
+    if labels.iter().any(Bytes::is_empty) {
+        return Err(error!(InvalidInput, "an authorization cannot be empty"));
+    }
+    labels
+        .iter()
+        .try_for_each(|label| check("authorization", label.len(), limits::MAX_VISIBILITY_BYTES))?;
+    check("list of authorizations", labels.iter().map(Bytes::len).sum(), limits::MAX_SCAN_BYTES)
 }
 
-/// For a cell that comes in a file, and not in a mutation.
-pub(crate) fn validate_cell(
-    row: &[u8],
-    family: &[u8],
-    qualifier: &[u8],
-    value: &[u8],
-) -> Result<()> {
-    check("row", row.len(), limits::MAX_ROW_BYTES)?;
-    validate_column(family, qualifier)?;
-    check("value", value.len(), limits::MAX_VALUE_BYTES)
+impl Selection {
+    /// Checks all but the iterators, which only servers know.
+    pub(crate) fn validate(&self, ranges: &[RowRange]) -> Result<()> {
+        ranges.iter().try_for_each(validate_rows)?;
+        validate_authorizations(&self.authorizations)?;
+        require_some("versions", self.versions.into())?;
+        for ColumnChoice { family, qualifier } in &self.columns {
+            check_column(family, qualifier.as_deref().unwrap_or_default())?;
+        }
+        if let Some(until) = self.until.filter(|until| *until < self.since) {
+            return Err(error!(InvalidInput, "the time range {}..{until} is reversed", self.since));
+        }
+        let size = |rows: &RowRange| {
+            rows.start().len() + rows.end().map_or(0, Bytes::len) + CHANGE_OVERHEAD
+        };
+        check(
+            "scan",
+            self.encoded_len() + ranges.iter().map(size).sum::<usize>(),
+            limits::MAX_SCAN_BYTES,
+        )
+    }
 }
 
 pub(crate) fn validate_splits(splits: &[Bytes]) -> Result<()> {
@@ -62,8 +80,14 @@ pub(crate) fn validate_rows(rows: &RowRange) -> Result<()> {
 impl Mutation {
     /// The row counts once for each change, since that is how it is stored.
     pub(crate) fn size(&self) -> usize {
-        let size = |c: &Change| c.family.len() + c.qualifier.len() + c.value.len();
+        let size = |c: &Change| {
+            c.family.len() + c.qualifier.len() + self.visibility_of(c).len() + c.value.len()
+        };
         self.changes.iter().map(|change| self.row.len() + size(change) + CHANGE_OVERHEAD).sum()
+    }
+
+    pub(crate) fn visibility_of<'a>(&'a self, change: &'a Change) -> &'a [u8] {
+        change.visibility.as_ref().unwrap_or(&self.visibility)
     }
 
     pub(crate) fn validate(&self, table: TableId, conditions: &[Condition]) -> Result<()> {
@@ -74,11 +98,12 @@ impl Mutation {
         if self.ttl == Some(0) {
             return Err(error!(InvalidInput, "a ttl must be at least 1ms"));
         }
+        visibility::validate(&self.visibility)?;
         self.changes.iter().try_for_each(Change::validate)?;
         let mut size = self.size();
         for Condition { column, value } in conditions {
             let column = column.clone().unwrap_or_default();
-            validate_column(&column.family, &column.qualifier)?;
+            check_column(&column.family, &column.qualifier)?;
             let value = value.as_deref().unwrap_or_default();
             size += column.family.len() + column.qualifier.len() + value.len() + CHANGE_OVERHEAD;
         }
@@ -91,7 +116,8 @@ impl Change {
         if Kind::try_from(self.kind).is_err() {
             return Err(error!(Unsupported, "a change is of the unknown kind {}", self.kind));
         }
-        validate_column(&self.family, &self.qualifier)?;
+        check_column(&self.family, &self.qualifier)?;
+        visibility::validate(self.visibility.as_deref().unwrap_or_default())?;
         check("value", self.value.len(), limits::MAX_VALUE_BYTES)?;
         match self.timestamp {
             Some(newest) if newest < self.oldest => {

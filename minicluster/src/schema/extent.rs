@@ -6,7 +6,7 @@ use bytes::Bytes;
 use minicluster_storage::RowRange;
 use serde::{Deserialize, Serialize};
 
-use super::{TableId, record};
+use super::{Spot, TableId, record};
 
 /// A tablet: a range of rows of one table.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -34,8 +34,8 @@ impl Extent {
         rows.map(|rows| Self { table: self.table, rows }).collect()
     }
 
-    pub(crate) fn contains(&self, table: TableId, row: &[u8]) -> bool {
-        self.table == table && self.rows.contains(row)
+    pub(crate) fn contains(&self, table: TableId, spot: Spot<'_>) -> bool {
+        self.table == table && spot.is_in(&self.rows)
     }
 
     pub(crate) fn overlaps(&self, other: &Self) -> bool {

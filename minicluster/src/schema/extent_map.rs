@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 
-use super::{Extent, TableId};
+use super::{Extent, Spot, TableId};
 
 /// A value for each of some tablets that do not overlap.
 #[derive(Debug)]
@@ -17,25 +17,31 @@ impl<T> Default for ExtentMap<T> {
 }
 
 impl<T> ExtentMap<T> {
-    pub(crate) fn find(&self, table: TableId, row: &[u8]) -> Option<&T> {
-        self.entry(table, row).map(|(_, value)| value)
+    pub(crate) fn find(&self, table: TableId, spot: Spot<'_>) -> Option<&T> {
+        self.entry(table, spot).map(|(_, value)| value)
     }
 
     pub(crate) fn get(&self, extent: &Extent) -> Option<&T> {
-        let (found, value) = self.entry(extent.table, extent.rows.start())?;
+        let (found, value) = self.entry(extent.table, Spot::At(extent.rows.start()))?;
         (found == extent).then_some(value)
     }
 
-    fn entry(&self, table: TableId, row: &[u8]) -> Option<&(Extent, T)> {
-        use std::ops::Bound::{Included, Unbounded};
-        let mut at_or_before = self.0.get(&table)?.range::<[u8], _>((Unbounded, Included(row)));
-        at_or_before.next_back().map(|(_, entry)| entry).filter(|(e, _)| e.rows.contains(row))
+    fn entry(&self, table: TableId, spot: Spot<'_>) -> Option<&(Extent, T)> {
+        use std::ops::Bound::{Excluded, Included, Unbounded};
+        let last_start = match spot {
+            Spot::At(row) => Included(row),
+            Spot::Before(row) => row.map_or(Unbounded, Excluded),
+        };
+        let mut candidates = self.0.get(&table)?.range::<[u8], _>((Unbounded, last_start));
+        candidates.next_back().map(|(_, entry)| entry).filter(|(e, _)| spot.is_in(&e.rows))
     }
 
     /// The entries that share a row with `extent`, in order.
     pub(crate) fn overlapping(&self, extent: &Extent) -> impl Iterator<Item = &(Extent, T)> {
         let start = extent.rows.start();
-        let first = self.entry(extent.table, start).map_or(start, |(first, _)| first.rows.start());
+        let first = self
+            .entry(extent.table, Spot::At(start))
+            .map_or(start, |(first, _)| first.rows.start());
         let from_first = self.0.get(&extent.table).map(|table| table.range(first.clone()..));
         let entries = from_first.into_iter().flatten().map(|(_, entry)| entry);
         entries.take_while(|(other, _)| other.overlaps(extent))
@@ -89,9 +95,13 @@ mod tests {
         map.insert(Extent::whole(other), 7);
         map.insert(Extent { table, rows: ("d".."k").into() }, 9);
 
-        let found =
-            ["", "c", "d", "j", "k", "z"].map(|row| map.find(table, row.as_bytes()).copied());
+        let found = ["", "c", "d", "j", "k", "z"]
+            .map(|row| map.find(table, Spot::At(row.as_bytes())).copied());
         assert_eq!(found, [Some(0), None, Some(9), Some(9), Some(3), Some(4)]);
-        assert_eq!(map.find(other, b"d"), Some(&7));
+        assert_eq!(map.find(other, Spot::At(b"d")), Some(&7));
+
+        let ends = [Some(&b"c"[..]), Some(b"d"), Some(b"k"), Some(b"k\0"), None];
+        let found = ends.map(|end| map.find(table, Spot::Before(end)).copied());
+        assert_eq!(found, [Some(0), None, Some(9), Some(3), Some(4)]);
     }
 }

@@ -35,6 +35,8 @@ pub enum NodeKind {
     Manager,
     /// `tserver-N`: serves tablets.
     TabletServer,
+    /// `sserver-N`: serves [eventual](crate::ReadLevel::Eventual) scans from files.
+    ScanServer,
     /// `client-N`: a [`Client`](crate::Client)'s identity on the network.
     Client,
     /// `app-N`: runs a [user's code](crate::MiniCluster::spawn_node).
@@ -44,13 +46,20 @@ pub enum NodeKind {
 }
 
 impl NodeKind {
-    const ALL: [Self; 5] =
-        [Self::Manager, Self::TabletServer, Self::Client, Self::App, Self::Observer];
+    const ALL: [Self; 6] = [
+        Self::Manager,
+        Self::TabletServer,
+        Self::ScanServer,
+        Self::Client,
+        Self::App,
+        Self::Observer,
+    ];
 
     fn prefix(self) -> &'static str {
         match self {
             Self::Manager => "manager",
             Self::TabletServer => "tserver",
+            Self::ScanServer => "sserver",
             Self::Client => "client",
             Self::App => "app",
             Self::Observer => "observer",
@@ -132,7 +141,7 @@ impl LockId {
 
 show!(LockId, |id| "{}", id.0);
 
-/// A tablet server as the control plane knows it: alive for exactly as long as its lock is.
+/// A server as the control plane knows it: alive for exactly as long as its lock is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Server {
     pub(crate) instance: Instance,

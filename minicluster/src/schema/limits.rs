@@ -10,6 +10,10 @@ pub const MAX_ROW_BYTES: usize = 64 << 10;
 pub const MAX_FAMILY_BYTES: usize = 1 << 10;
 /// A column qualifier: 64 KiB.
 pub const MAX_QUALIFIER_BYTES: usize = 64 << 10;
+/// A visibility expression, and each of a reader's authorizations: 16 KiB.
+pub const MAX_VISIBILITY_BYTES: usize = 16 << 10;
+/// How deep the parentheses of a visibility expression nest: 100.
+pub const MAX_VISIBILITY_DEPTH: usize = 100;
 /// A value: 32 MiB.
 pub const MAX_VALUE_BYTES: usize = 32 << 20;
 /// A mutation with its conditions, by [`Mutation::size`](crate::Mutation::size): 64 MiB.
@@ -22,9 +26,15 @@ pub const MAX_SPLITS: usize = 100_000;
 pub const MAX_DECLARED_FAMILIES: usize = 100;
 /// The names of those families, together: 32 KiB.
 pub const MAX_DECLARED_FAMILY_BYTES: usize = 32 << 10;
+/// The iterators of a table or of a scan, with their options and columns: 32 KiB.
+pub const MAX_ITERATOR_BYTES: usize = 32 << 10;
+/// The ranges, columns and authorizations of one read, together: 64 MiB.
+pub const MAX_SCAN_BYTES: usize = 64 << 20;
+/// The scanners that one server keeps open: 10,000. Further scans wait, as for a busy server.
+pub const MAX_OPEN_SCANNERS: usize = 10_000;
 /// The files of one import: 10,000.
 pub const MAX_IMPORT_FILES: usize = 10_000;
-/// The managers, and the tablet servers, that a cluster starts with: 1,000 of each.
+/// The managers, the tablet servers and the scan servers that a cluster starts with: 1,000 of each.
 pub const MAX_NODES: usize = 1000;
 
 pub(crate) fn check(what: &str, size: usize, limit: usize) -> Result<()> {
@@ -32,4 +42,9 @@ pub(crate) fn check(what: &str, size: usize, limit: usize) -> Result<()> {
         return Err(error!(TooLarge, "the {what} is {size} bytes long; the limit is {limit}"));
     }
     Ok(())
+}
+
+pub(crate) fn check_column(family: &[u8], qualifier: &[u8]) -> Result<()> {
+    check("family", family.len(), MAX_FAMILY_BYTES)?;
+    check("qualifier", qualifier.len(), MAX_QUALIFIER_BYTES)
 }

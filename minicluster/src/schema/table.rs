@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use minicluster_storage as storage;
 use serde::{Deserialize, Serialize};
 
-use super::limits;
 use super::record::Text;
+use super::{IteratorOptions, limits};
 use crate::Result;
 use crate::error::error;
 
@@ -41,23 +41,30 @@ impl TableRecord {
     }
 
     pub(crate) fn validate_name(name: &str) -> Result<()> {
-        limits::check("table name", name.len(), limits::MAX_TABLE_NAME_BYTES)?;
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
-        if name.starts_with(is_plain) && name.chars().all(|c| is_plain(c) || ".-".contains(c)) {
-            return Ok(());
-        }
-        Err(error!(
-            InvalidInput,
-            "{name:?} is not a table name: use ASCII letters, digits and '_', and after the first \
-             character also '.' and '-'"
-        ))
+        validate_name("table name", name)
     }
+}
+
+/// For a name that becomes part of a path in ZooKeeper.
+pub(crate) fn validate_name(what: &str, name: &str) -> Result<()> {
+    limits::check(what, name.len(), limits::MAX_TABLE_NAME_BYTES)?;
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    if name.starts_with(is_plain) && name.chars().all(|c| is_plain(c) || ".-".contains(c)) {
+        return Ok(());
+    }
+    Err(error!(
+        InvalidInput,
+        "{name:?} is not a {what}: use ASCII letters, digits and '_', and after the first \
+         character also '.' and '-'"
+    ))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct TableSettings {
     pub(crate) default: Retention,
     pub(crate) families: BTreeMap<Text, Retention>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) iterators: Vec<IteratorOptions>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,8 +106,9 @@ impl TableSettings {
         })
     }
 
+    /// Whether each put must be a version of its own. An iterator may combine them.
     pub(crate) fn keeps_history(&self) -> bool {
-        self.retentions().any(|retention| retention.max_versions > 1)
+        !self.iterators.is_empty() || self.retentions().any(|retention| retention.max_versions > 1)
     }
 
     pub(crate) fn policy(&self) -> storage::Policy {

@@ -4,7 +4,7 @@
 use minicluster_storage::RowRange;
 use serde::{Deserialize, Serialize};
 
-use super::{Extent, NodeId, Server, TableId, TableState, TransactionId, record};
+use super::{Extent, NodeId, Server, Spot, TableId, TableState, TransactionId, record};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct TabletRow {
@@ -184,16 +184,8 @@ impl TabletRow {
 /// Whether every row of a table is in one of `tablets`. A scan of the metadata that
 /// runs beside a split can miss some.
 pub(crate) fn covers_table(tablets: &[TabletRow]) -> bool {
-    let mut ranges: Vec<_> = tablets.iter().map(|tablet| &tablet.extent.rows).collect();
-    ranges.sort();
-    let mut rest = vec![RowRange::all()];
-    for rows in ranges {
-        rest = rest.iter().flat_map(|rest| rest.subtract(rows)).collect();
-        if rest.len() > 1 {
-            return false;
-        }
-    }
-    rest.is_empty()
+    RowRange::union(tablets.iter().map(|tablet| tablet.extent.rows.clone()).collect())
+        == [RowRange::all()]
 }
 
 /// Metadata rows are keyed by table and by the tablet's end: `<table>;<end>`, or `<table><` for the
@@ -215,10 +207,12 @@ pub(crate) mod metadata_key {
         key(extent.table, extent.rows.end().map(|end| &end[..]))
     }
 
-    /// The keys of a table's tablets, from the one that holds `row` on.
-    pub(crate) fn from_row(table: TableId, row: &[u8]) -> RowRange {
-        let mut start = key(table, Some(row));
-        start.push(0);
+    /// The keys of a table's tablets, from the one that holds `spot` on.
+    pub(crate) fn from(table: TableId, spot: Spot<'_>) -> RowRange {
+        let start = match spot {
+            Spot::At(row) => [key(table, Some(row)), vec![0]].concat(),
+            Spot::Before(end) => key(table, end),
+        };
         (start..=key(table, None)).into()
     }
 }
@@ -274,7 +268,7 @@ mod tests {
         assert!(extents.iter().map(metadata_key::of).is_sorted());
 
         for row in [&b""[..], b"f", b"g", b"g\0", b"\xff"] {
-            let keys = metadata_key::from_row(TableId(10), row);
+            let keys = metadata_key::from(TableId(10), Spot::At(row));
             let found: Vec<_> =
                 extents.iter().filter(|e| keys.contains(&metadata_key::of(e))).collect();
             assert!(found[0].rows.contains(row));

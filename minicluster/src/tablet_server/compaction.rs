@@ -7,16 +7,14 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use minicluster_storage::{Query, Snapshot};
-
 use super::TabletServer;
-use super::files::{self, NewFile, OpenFile};
 use super::tablet::Tablet;
 use crate::Result;
 use crate::node::{Breakpoint, EventKind, Retry};
+use crate::reading::{OpenFile, Rewrite, add_files};
 use crate::rpc::Caller;
 use crate::rpc::proto::{CollectRequest, CompactReply, CompactRequest};
-use crate::schema::{FileRef, TableId, TabletRow};
+use crate::schema::{FileRef, IteratorScope, Spot, TableId, TabletRow};
 
 const REMEMBERED_REQUESTS: usize = 64;
 
@@ -43,7 +41,8 @@ impl TabletServer {
         caller: Caller,
         request: CompactRequest,
     ) -> Result<CompactReply> {
-        let tablet = self.tablets.find(TableId(request.table), &request.row, &caller).await?;
+        let tablet =
+            self.tablets.find(TableId(request.table), Spot::At(&request.row), &caller).await?;
         let compacted = async {
             let mut done = tablet.compacting.lock().await;
             tablet.ensure_open()?;
@@ -92,7 +91,9 @@ impl TabletServer {
     ) -> Result<()> {
         let table = Some(tablet.extent.table);
         self.node.breakpoint(Breakpoint::BeforeCompactionWrite, table).await?;
-        let output = self.merge_files(tablet, &inputs, is_full).await?;
+        let view = tablet.view_of(|snapshot| add_files(snapshot, &inputs));
+        let rewrite = Rewrite::new(&self.node, view, IteratorScope::Compaction, is_full)?;
+        let output = self.files.write(rewrite, || tablet.ensure_open()).await?;
         self.node.breakpoint(Breakpoint::BeforeCompactionCommit, table).await?;
 
         let inputs: Vec<FileRef> = inputs.into_iter().map(|input| input.reference).collect();
@@ -105,28 +106,6 @@ impl TabletServer {
         let row = self.update_as_host(tablet, swap).await?;
         self.node.breakpoint(Breakpoint::AfterCompactionCommit, table).await?;
         self.install(tablet, &row).await
-    }
-
-    /// Only a full compaction may drop anything: a file that it leaves out could hold what a
-    /// tombstone hides, or a tombstone for the version that made an older one surplus.
-    async fn merge_files(
-        &self,
-        tablet: &Tablet,
-        inputs: &[OpenFile],
-        is_full: bool,
-    ) -> Result<NewFile> {
-        let mut snapshot = Snapshot::default();
-        files::add_to(&mut snapshot, inputs);
-        let query = Query::new(tablet.extent.rows.clone());
-        let query = if is_full { query.versions(u32::MAX) } else { query.raw() };
-        let mut reader = snapshot.read(query, tablet.policy(), self.node.world().clock.millis());
-
-        let mut output = self.files.create(tablet.extent.table);
-        while let Some(entry) = reader.next().await? {
-            tablet.ensure_open()?;
-            output.append(&entry).await?;
-        }
-        output.finish().await
     }
 
     /// Wakes the collector once a memtable's worth of files has been replaced. Its period alone would

@@ -10,9 +10,10 @@ use std::sync::atomic::Ordering;
 use super::TabletServer;
 use super::tablet::{Frozen, Tablet};
 use crate::node::{Breakpoint, EventKind, Retry};
+use crate::reading::{NewFile, Rewrite};
 use crate::rpc::Caller;
 use crate::rpc::proto::{FlushReply, FlushRequest};
-use crate::schema::{TableId, TabletRow};
+use crate::schema::{IteratorScope, Spot, TableId, TabletRow};
 use crate::{ErrorKind, Result};
 
 impl TabletServer {
@@ -21,7 +22,8 @@ impl TabletServer {
         caller: Caller,
         request: FlushRequest,
     ) -> Result<FlushReply> {
-        let tablet = self.tablets.find(TableId(request.table), &request.row, &caller).await?;
+        let tablet =
+            self.tablets.find(TableId(request.table), Spot::At(&request.row), &caller).await?;
         tablet.ensure_open()?;
         let flushed = self.flush_tablet(&tablet).await;
         // A zombie with an empty memtable would otherwise vouch for its successor's writes.
@@ -88,7 +90,7 @@ impl TabletServer {
     async fn flush_frozen(self: &Arc<Self>, tablet: &Arc<Tablet>, frozen: &Frozen) -> Result<()> {
         let table = tablet.extent.table;
         self.node.breakpoint(Breakpoint::BeforeFlushWrite, Some(table)).await?;
-        let new = self.files.write(table, &frozen.memtable).await?;
+        let new = self.write_frozen(tablet, frozen).await?;
         self.node.breakpoint(Breakpoint::BeforeFlushCommit, Some(table)).await?;
 
         let commit = |row: &mut TabletRow| {
@@ -101,5 +103,19 @@ impl TabletServer {
         let row = self.update_as_host(tablet, commit).await?;
         self.node.breakpoint(Breakpoint::AfterFlushCommit, Some(table)).await?;
         self.install(tablet, &row).await
+    }
+
+    /// A flush that an iterator could fail would block the tablet's writes and its unload for good.
+    async fn write_frozen(&self, tablet: &Tablet, frozen: &Frozen) -> Result<NewFile> {
+        let view = tablet.view_of(|snapshot| snapshot.add_memtable(frozen.memtable.clone()));
+        let error = match Rewrite::new(&self.node, view.clone(), IteratorScope::Flush, false) {
+            Err(error) => error,
+            Ok(rewrite) => match self.files.write(rewrite, || Ok(())).await {
+                Err(error) if error.kind() == ErrorKind::IteratorFailed => error,
+                written => return written,
+            },
+        };
+        self.node.emit(EventKind::FlushIteratorFailed { tablet: tablet.extent.clone(), error });
+        self.files.write(Rewrite::copy(view), || Ok(())).await
     }
 }

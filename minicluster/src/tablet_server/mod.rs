@@ -6,7 +6,6 @@
 
 mod backpressure;
 mod compaction;
-mod files;
 mod flush;
 mod hosting;
 mod log;
@@ -18,6 +17,7 @@ mod registry;
 mod service;
 mod tablet;
 mod timestamps;
+mod update;
 mod upkeep;
 mod write;
 
@@ -26,7 +26,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use minicluster_storage::fs::FileSystem;
 
-use self::files::Files;
 use self::log::SharedLog;
 use self::recovery::RecoveredLogs;
 use self::registry::Registry;
@@ -36,9 +35,10 @@ use crate::coordination::{ZooKeeper, paths};
 use crate::error::error;
 use crate::metadata::Metadata;
 use crate::node::Node;
+use crate::reading::{Files, scanner_service};
+use crate::rpc::proto::StatusReply;
 use crate::rpc::proto::tablet_server_server::TabletServerServer;
-use crate::rpc::proto::{StatusReply, StatusRequest};
-use crate::rpc::{MAX_REQUEST_BYTES, Rpc};
+use crate::rpc::{MAX_REQUEST_BYTES, Rpc, Services};
 use crate::schema::{Location, Server, TabletRow};
 use crate::{Error, ErrorKind, Result};
 
@@ -81,8 +81,10 @@ pub(crate) async fn start(rpc: Rpc, zookeeper: ZooKeeper, fs: Arc<dyn FileSystem
         rpc,
         fs,
     });
-    let service = TabletServerServer::from_arc(server.clone());
-    server.rpc.network().listen(&node, service.max_decoding_message_size(MAX_REQUEST_BYTES));
+    let service =
+        TabletServerServer::from_arc(server.clone()).max_decoding_message_size(MAX_REQUEST_BYTES);
+    let services = Services::default().with(service).with(scanner_service(&node, server.clone()));
+    server.rpc.network().listen(&node, services);
     node.maintain("refresh its tablets", move || server.clone().maintain());
     Ok(())
 }
@@ -101,9 +103,8 @@ impl TabletServer {
         outcome
     }
 
-    fn report(&self, request: StatusRequest) -> StatusReply {
-        let files = if request.list_files { self.files.in_use() } else { Vec::new() };
-        StatusReply { files, time: self.time.load(Ordering::SeqCst), ..self.tablets.status() }
+    fn report(&self) -> StatusReply {
+        StatusReply { time: self.time.load(Ordering::SeqCst), ..self.tablets.status() }
     }
 
     /// Whether `row` names this very stay of the tablet.
@@ -135,14 +136,6 @@ impl TabletServer {
     async fn confirm_lock(&self) -> Result<()> {
         let confirmed = self.zookeeper.confirm_or_halt(&self.me.lock).await;
         confirmed.map_err(|error| error.into_kind(ErrorKind::NotServing))
-    }
-
-    /// A zombie's files get collected. That is a reason to look for the real host, and no damage.
-    async fn unless_zombie<T>(&self, read: Result<T>) -> Result<T> {
-        if read.as_ref().is_err_and(|error| error.kind() == ErrorKind::Storage) {
-            self.confirm_lock().await?;
-        }
-        read
     }
 
     /// After a failure to log or flush: the likeliest cause is that the server is taken for dead.

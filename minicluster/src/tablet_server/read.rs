@@ -2,94 +2,103 @@
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use bytes::Bytes;
-use minicluster_storage::{Entry, Query, Reader, RowRange};
 
 use super::TabletServer;
-use crate::Result;
-use crate::config::require_some;
-use crate::node::Breakpoint;
-use crate::rpc::proto::*;
-use crate::rpc::{Caller, validate_rows};
-use crate::schema::TableId;
+use super::tablet::Tablet;
+use crate::reading::{Files, Host, View};
+use crate::rpc::Caller;
+use crate::rpc::proto::{Column, GetReply, GetRequest, Location, Selection};
+use crate::schema::{Cell, Extent, Spot, TableId};
+use crate::{Error, ErrorKind, Result};
 
-/// A batch ends with the row that takes it past this size.
-const BATCH_BYTES: usize = 1 << 20;
-
-impl TabletServer {
-    pub(super) async fn read_row(&self, caller: Caller, request: GetRequest) -> Result<GetReply> {
-        let tablet = self.tablets.find(TableId(request.table), &request.row, &caller).await?;
-        tablet.ensure_readable()?;
-        let mut query = Query::new(RowRange::row(&request.row));
-        if let Some(Column { family, qualifier }) = request.column {
-            query = query.column(family, qualifier);
-        }
-        let reader = tablet.read(query, self.node.world().clock.millis());
-        let (cells, _) = self.unless_zombie(take_rows(reader, 1).await).await?;
-        Ok(GetReply { envelope: None, cells })
+#[async_trait]
+impl Host for TabletServer {
+    fn files(&self) -> &Files {
+        &self.files
     }
 
-    pub(super) async fn read_rows(
-        self: &Arc<Self>,
-        caller: Caller,
-        request: ScanRequest,
-    ) -> Result<ScanReply> {
-        let rows = RowRange::from(request.rows.unwrap_or_default());
-        validate_rows(&rows)?;
-        require_some("max_rows", request.max_rows.into())?;
-        let tablet = self.tablets.find(TableId(request.table), rows.start(), &caller).await?;
-        let query = Query::new(rows.intersect(&tablet.extent.rows)).versions(request.versions);
-        let query = if request.raw { query.raw() } else { query };
+    async fn view(
+        self: Arc<Self>,
+        table: TableId,
+        spot: Spot<'_>,
+        is_verified: bool,
+        caller: &Caller,
+    ) -> Result<View> {
+        self.take_view(table, spot, is_verified, caller).await
+    }
 
+    async fn vouch(&self) -> Result<()> {
+        self.confirm_lock().await
+    }
+
+    /// A zombie's files get collected. That is a reason to look for the real host, and no damage.
+    async fn explain(&self, _: &Extent, error: Error) -> Error {
+        match error.kind() {
+            ErrorKind::Storage => self.confirm_lock().await.err().unwrap_or(error),
+            _ => error,
+        }
+    }
+
+    fn corrections(&self, assumed: Vec<Location>) -> Vec<Location> {
+        self.tablets.corrections(assumed)
+    }
+}
+
+impl TabletServer {
+    async fn take_view(
+        self: &Arc<Self>,
+        table: TableId,
+        spot: Spot<'_>,
+        is_verified: bool,
+        caller: &Caller,
+    ) -> Result<View> {
+        let tablet = self.tablets.find(table, spot, caller).await?;
         // A verified read waits its turn among the writes, so that none that its caller has given
         // up on can still land after it.
         let mut turn = None;
-        if request.verified {
+        if is_verified {
             let writer = turn.insert(tablet.writer().await?);
-            self.settle_doubt(&tablet, writer, &caller).await?;
+            self.settle_doubt(&tablet, writer, caller).await?;
         }
         tablet.ensure_readable()?;
-        let reader = tablet.read(query, self.node.world().clock.millis());
-        drop(turn);
+        Ok(tablet.view())
+    }
 
-        self.node.breakpoint(Breakpoint::BeforeScanRead, Some(tablet.extent.table)).await?;
-        let (cells, resume) = self.unless_zombie(take_rows(reader, request.max_rows).await).await?;
-        if request.verified {
+    pub(super) async fn read_row(
+        self: &Arc<Self>,
+        caller: Caller,
+        request: GetRequest,
+    ) -> Result<GetReply> {
+        let GetRequest { table, row, selection, verified, .. } = request;
+        let selection = selection.unwrap_or_default();
+        selection.validate(&[])?;
+        let view = self.take_view(TableId(table), Spot::At(&row), verified, &caller).await?;
+        let cells = self.read_cells(view, &row, selection).await?;
+        if verified {
             self.confirm_lock().await?;
         }
-        let next_tablet = tablet.extent.rows.end().filter(|end| rows.contains(end));
-        Ok(ScanReply { envelope: None, cells, resume: resume.or_else(|| next_tablet.cloned()) })
+        Ok(GetReply { envelope: None, cells: cells.into_iter().map(Into::into).collect() })
     }
-}
 
-/// Reads a batch of whole rows. Returns it with the row after it, if there is one.
-async fn take_rows(mut reader: Reader, max_rows: u32) -> Result<(Vec<Cell>, Option<Bytes>)> {
-    let (mut cells, mut rows, mut bytes) = (Vec::<Cell>::new(), 0, 0);
-    while let Some(entry) = reader.next().await? {
-        if entry.key().is_tombstone() {
-            continue;
-        }
-        let cell = to_cell(&entry);
-        if cells.last().is_none_or(|last| last.row != cell.row) {
-            if rows == max_rows || bytes >= BATCH_BYTES {
-                return Ok((cells, Some(cell.row)));
-            }
-            rows += 1;
-        }
-        bytes += size_of::<Cell>();
-        bytes += cell.row.len() + cell.family.len() + cell.qualifier.len() + cell.value.len();
-        cells.push(cell);
+    /// What a client's `get` would return, for a condition or an update.
+    pub(super) async fn read_column(
+        &self,
+        tablet: &Tablet,
+        row: &[u8],
+        column: Column,
+        authorizations: &[Bytes],
+    ) -> Result<Option<Cell>> {
+        let selection = Selection::newest(Some(column), authorizations);
+        Ok(Cell::newest(self.read_cells(tablet.view(), row, selection).await?))
     }
-    Ok((cells, None))
-}
 
-fn to_cell(entry: &Entry) -> Cell {
-    let [row, family, qualifier, _] = entry.key().parts();
-    Cell {
-        row,
-        family,
-        qualifier,
-        timestamp: entry.key().timestamp(),
-        value: entry.value().clone(),
+    async fn read_cells(&self, view: View, row: &[u8], selection: Selection) -> Result<Vec<Cell>> {
+        let extent = view.extent.clone();
+        match view.read_row(&self.node, row, selection).await {
+            Err(error) => Err(self.explain(&extent, error).await),
+            cells => cells,
+        }
     }
 }

@@ -8,15 +8,15 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
-use minicluster_storage::Memtable;
 use minicluster_storage::fs::FileSystem;
 use minicluster_storage::log::{Log, replay};
+use minicluster_storage::{Memtable, Snapshot};
 use tokio::sync::Mutex as AsyncMutex;
 
 use super::TabletServer;
-use super::files::NewFile;
 use crate::Result;
 use crate::node::Breakpoint;
+use crate::reading::{NewFile, Rewrite, View};
 use crate::schema::{Recovery, TabletRow};
 
 /// The logs that loads are using, so that a dead server's tablets need not each read them.
@@ -75,11 +75,14 @@ impl TabletServer {
         let records = replay(logs.iter().map(Arc::as_ref), recovery.stream, row.sequence);
         let memtable = Arc::new(Memtable::default());
         records.iter().for_each(|record| memtable.insert(&record.batch));
+        let mut snapshot = Snapshot::default();
+        snapshot.add_memtable(memtable);
+        let view = View { extent: row.extent.clone(), snapshot, rules: Arc::default() };
         Ok(Replayed {
             records: records.len(),
             sequence: records.last().map_or(0, |last| last.batch.last_sequence()),
             time: records.last().map_or(0, |last| last.time),
-            new: self.files.write(row.extent.table, &memtable).await?,
+            new: self.files.write(Rewrite::copy(view), || Ok(())).await?,
             _logs: logs,
         })
     }

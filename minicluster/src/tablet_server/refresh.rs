@@ -50,7 +50,7 @@ impl TabletServer {
         // Read in the writer's turn, so that older settings cannot overtake newer ones.
         let mut writer = tablet.writer().await?;
         let table = self.zookeeper.table(tablet.extent.table).await?;
-        if let Some(table) = table.filter(|table| table.settings.policy() != *tablet.policy()) {
+        if let Some(table) = table.filter(|table| table.settings != tablet.rules().settings) {
             tablet.configure(&mut writer, &table.settings);
         }
         Ok(())

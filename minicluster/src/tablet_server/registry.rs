@@ -11,7 +11,7 @@ use crate::error::error;
 use crate::node::{Node, Watched};
 use crate::rpc::Caller;
 use crate::rpc::proto::{Location, StatusReply, status_reply};
-use crate::schema::{Extent, ExtentMap, Instance, NodeId, TableId};
+use crate::schema::{Extent, ExtentMap, Instance, NodeId, Spot, TableId};
 use crate::{Error, ErrorKind, Result};
 
 /// For how long the server can say where a tablet went.
@@ -46,21 +46,21 @@ impl Registry {
         Self { node, state: Watched::default() }
     }
 
-    /// The tablet that holds `row`. One that is being loaded is worth a wait.
+    /// The tablet that holds `spot`. One that is being loaded is worth a wait.
     pub(super) async fn find(
         &self,
         table: TableId,
-        row: &[u8],
+        spot: Spot<'_>,
         caller: &Caller,
     ) -> Result<Arc<Tablet>> {
-        let hosted = |state: &State| state.hosted.find(table, row).cloned();
+        let hosted = |state: &State| state.hosted.find(table, spot).cloned();
         if let Some(tablet) = self.state.read(hosted) {
             return Ok(tablet);
         }
         let settled =
-            self.state.wait_for(|state| match (hosted(state), state.failed.find(table, row)) {
+            self.state.wait_for(|state| match (hosted(state), state.failed.find(table, spot)) {
                 (Some(tablet), _) => Some(Ok(tablet)),
-                _ if state.claimed.iter().any(|extent| extent.contains(table, row)) => None,
+                _ if state.claimed.iter().any(|extent| extent.contains(table, spot)) => None,
                 (None, Some((_, error))) => Some(Err(explain(error))),
                 (None, None) => Some(Err(error!(NotServing, "it does not host the tablet"))),
             });

@@ -6,25 +6,17 @@ use tonic::{Request, Response, Status};
 
 use super::TabletServer;
 use crate::rpc::proto::*;
-use crate::rpc::{Caller, Method, serve};
+use crate::rpc::{Caller, Method, serve, serve_rows};
 
 type Reply<T> = Result<Response<T>, Status>;
 
 impl TabletServer {
-    /// Serves a request for rows. Whatever its outcome, the reply corrects the locations it assumed.
     async fn route<M: Method, F: Future<Output = crate::Result<M::Reply>>>(
         &self,
-        mut request: Request<M>,
+        request: Request<M>,
         handler: impl FnOnce(Caller, M) -> F,
     ) -> Reply<M::Reply> {
-        let envelope = request.get_mut().envelope().as_mut();
-        let assumed = envelope.map(|envelope| std::mem::take(&mut envelope.assumed));
-        let mut reply = serve(&self.node, request, handler).await?;
-        let locations = self.tablets.corrections(assumed.unwrap_or_default());
-        if !locations.is_empty() {
-            M::reply_envelope(reply.get_mut()).get_or_insert_default().locations = locations;
-        }
-        Ok(reply)
+        serve_rows(&self.node, request, handler, |assumed| self.tablets.corrections(assumed)).await
     }
 }
 
@@ -32,10 +24,6 @@ impl TabletServer {
 impl tablet_server_server::TabletServer for TabletServer {
     async fn get(self: Arc<Self>, request: Request<GetRequest>) -> Reply<GetReply> {
         self.route(request, |caller, request| self.read_row(caller, request)).await
-    }
-
-    async fn scan(self: Arc<Self>, request: Request<ScanRequest>) -> Reply<ScanReply> {
-        self.route(request, |caller, request| self.read_rows(caller, request)).await
     }
 
     async fn write(self: Arc<Self>, request: Request<WriteRequest>) -> Reply<WriteReply> {
@@ -47,6 +35,10 @@ impl tablet_server_server::TabletServer for TabletServer {
         request: Request<ConditionalWriteRequest>,
     ) -> Reply<ConditionalWriteReply> {
         self.route(request, |caller, request| self.apply_if(caller, request)).await
+    }
+
+    async fn update(self: Arc<Self>, request: Request<UpdateRequest>) -> Reply<UpdateReply> {
+        self.route(request, |caller, request| self.apply_update(caller, request)).await
     }
 
     async fn flush(self: Arc<Self>, request: Request<FlushRequest>) -> Reply<FlushReply> {
@@ -62,7 +54,7 @@ impl tablet_server_server::TabletServer for TabletServer {
     }
 
     async fn status(self: Arc<Self>, request: Request<StatusRequest>) -> Reply<StatusReply> {
-        serve(&self.node, request, |_, request| async { Ok(self.report(request)) }).await
+        serve(&self.node, request, |_, _| async { Ok(self.report()) }).await
     }
 
     async fn misplace(self: Arc<Self>, request: Request<MisplaceRequest>) -> Reply<EmptyReply> {

@@ -7,15 +7,15 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use minicluster_storage::{Batch, Memtable, Policy, Query, Reader, Snapshot};
+use minicluster_storage::{Batch, Memtable, Snapshot};
 use parking_lot::Mutex;
 use tokio::sync::{Mutex as AsyncMutex, MutexGuard};
 
-use super::files::{self, Files, OpenFile};
 use super::timestamps::Timestamps;
 use crate::Result;
 use crate::error::error;
 use crate::node::Watched;
+use crate::reading::{Files, OpenFile, Rules, View, add_files};
 use crate::schema::{Extent, TableSettings, TabletRow};
 
 pub(super) struct Tablet {
@@ -24,7 +24,7 @@ pub(super) struct Tablet {
     /// Tells this stay of the tablet from all else in the server's logs.
     pub(super) stream: u64,
     writer: AsyncMutex<Writer>,
-    view: Watched<View>,
+    contents: Watched<Contents>,
     access: Mutex<Access>,
     /// Held for the whole of a flush.
     pub(super) flushing: AsyncMutex<()>,
@@ -52,7 +52,7 @@ pub(super) struct Writer {
 }
 
 #[derive(Default)]
-struct View {
+struct Contents {
     active: Arc<Memtable>,
     frozen: Option<Frozen>,
     files: Vec<OpenFile>,
@@ -60,7 +60,7 @@ struct View {
     revision: u64,
     flushed: u64,
     time: u64,
-    policy: Arc<Policy>,
+    rules: Arc<Rules>,
 }
 
 /// A memtable that takes no more writes, and what its tablet's row says once it is in a file.
@@ -75,14 +75,14 @@ impl Tablet {
     /// A tablet that goes on from `row`. It has no files until they are installed.
     pub(super) fn new(row: &TabletRow, stream: u64, settings: &TableSettings) -> Self {
         let timestamps = Timestamps::after(row.time, settings.keeps_history());
-        let view = Watched::<View>::default();
-        view.update(|view| view.policy = Arc::new(settings.policy()));
+        let contents = Watched::<Contents>::default();
+        contents.update(|contents| contents.rules = Rules::new(settings.clone()));
         Self {
             extent: row.extent.clone(),
             epoch: row.epoch,
             stream,
             writer: Writer { sequence: row.sequence, timestamps, is_in_doubt: false }.into(),
-            view,
+            contents,
             access: Mutex::new(Access::Open),
             flushing: AsyncMutex::new(()),
             compacting: AsyncMutex::default(),
@@ -127,54 +127,60 @@ impl Tablet {
     pub(super) fn configure(&self, writer: &mut Writer, settings: &TableSettings) {
         writer.timestamps =
             Timestamps::after(writer.timestamps.greatest(), settings.keeps_history());
-        self.view.update(|view| view.policy = Arc::new(settings.policy()));
+        self.contents.update(|contents| contents.rules = Rules::new(settings.clone()));
     }
 
-    pub(super) fn policy(&self) -> Arc<Policy> {
-        self.view.read(|view| view.policy.clone())
+    pub(super) fn rules(&self) -> Arc<Rules> {
+        self.contents.read(|contents| contents.rules.clone())
     }
 
     /// The least timestamp for a write: one that readers' files may hold would not replace it.
     pub(super) fn earliest_timestamp(&self) -> u64 {
-        self.view.read(|view| view.time.saturating_add(1))
+        self.contents.read(|contents| contents.time.saturating_add(1))
     }
 
     /// Makes a logged batch visible.
     pub(super) fn apply(&self, writer: &mut Writer, batch: &Batch) {
-        self.view.read(|view| view.active.insert(batch));
+        self.contents.read(|contents| contents.active.insert(batch));
         writer.sequence = batch.last_sequence();
         writer.is_in_doubt = false;
     }
 
     pub(super) fn memtable_size(&self) -> usize {
-        self.view.read(|view| view.active.size())
+        self.contents.read(|contents| contents.active.size())
     }
 
     /// Waits until the memtable that takes writes is smaller than `limit`.
     pub(super) async fn room(&self, limit: usize) {
-        self.view.wait_for(|view| (view.active.size() < limit).then_some(())).await;
+        self.contents.wait_for(|contents| (contents.active.size() < limit).then_some(())).await;
     }
 
-    /// Reads the tablet as it is now.
-    pub(super) fn read(&self, query: Query, now: u64) -> Reader {
+    /// The tablet as it is now.
+    pub(super) fn view(&self) -> View {
+        self.contents.read(|Contents { active, frozen, files, rules, .. }| {
+            let mut snapshot = Snapshot::default();
+            snapshot.add_memtable(active.clone());
+            frozen.iter().for_each(|frozen| snapshot.add_memtable(frozen.memtable.clone()));
+            add_files(&mut snapshot, files);
+            View { extent: self.extent.clone(), snapshot, rules: rules.clone() }
+        })
+    }
+
+    /// A view of only some of the tablet's data, to rewrite it.
+    pub(super) fn view_of(&self, fill: impl FnOnce(&mut Snapshot)) -> View {
         let mut snapshot = Snapshot::default();
-        let policy = self.view.read(|view| {
-            snapshot.add_memtable(view.active.clone());
-            view.frozen.iter().for_each(|frozen| snapshot.add_memtable(frozen.memtable.clone()));
-            files::add_to(&mut snapshot, &view.files);
-            view.policy.clone()
-        });
-        snapshot.read(query, policy, now)
+        fill(&mut snapshot);
+        View { extent: self.extent.clone(), snapshot, rules: self.rules() }
     }
 
     /// Oldest first.
     pub(super) fn files(&self) -> Vec<OpenFile> {
-        self.view.read(|view| view.files.clone())
+        self.contents.read(|contents| contents.files.clone())
     }
 
     /// The file counter of the newest row that readers see.
     pub(super) fn revision(&self) -> u64 {
-        self.view.read(|view| view.revision)
+        self.contents.read(|contents| contents.revision)
     }
 
     /// The sequence that a flush must reach to cover every write so far.
@@ -186,7 +192,7 @@ impl Tablet {
     /// that a failed flush left, or else the active one, which a new one replaces.
     pub(super) async fn freeze(&self, sequence: u64) -> Option<Frozen> {
         let mut writer = self.writer.lock().await;
-        self.view.update(|View { active, frozen, flushed, .. }| {
+        self.contents.update(|Contents { active, frozen, flushed, .. }| {
             let freeze = || Frozen {
                 memtable: std::mem::take(active),
                 sequence: writer.sequence,
@@ -198,8 +204,8 @@ impl Tablet {
 
     /// After an unload: leaves nothing for a flush or a compaction that is still scheduled.
     pub(super) fn abandon(&self) {
-        let empty = View { flushed: u64::MAX, revision: u64::MAX, ..View::default() };
-        self.view.update(|view| *view = empty);
+        let empty = Contents { flushed: u64::MAX, revision: u64::MAX, ..Contents::default() };
+        self.contents.update(|contents| *contents = empty);
     }
 
     /// Reads from the files that `row` lists, unless a newer row has been installed.
@@ -213,11 +219,12 @@ impl Tablet {
                 Err(error) => return Err(error),
             }
         }
-        self.view.update(|view| {
-            if row.revision >= view.revision {
-                view.frozen.take_if(|frozen| frozen.sequence <= row.sequence);
-                view.files = files;
-                (view.revision, view.flushed, view.time) = (row.revision, row.sequence, row.time);
+        self.contents.update(|contents| {
+            if row.revision >= contents.revision {
+                contents.frozen.take_if(|frozen| frozen.sequence <= row.sequence);
+                contents.files = files;
+                (contents.revision, contents.flushed, contents.time) =
+                    (row.revision, row.sequence, row.time);
             }
         });
         Ok(())

@@ -9,11 +9,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bytes::Bytes;
 use minicluster_storage::Key;
 
-use super::files::OpenFile;
 use super::tablet::Tablet;
 use super::{TabletServer, compaction};
 use crate::Result;
 use crate::client::{Table, TableName};
+use crate::reading::OpenFile;
 use crate::schema::TableId;
 
 impl TabletServer {

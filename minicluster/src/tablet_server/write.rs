@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use minicluster_storage::log::Record;
-use minicluster_storage::{BatchBuilder, Column, Query, RowRange, Scope};
+use minicluster_storage::{BatchBuilder, Column, RowRange, Scope};
 
 use super::TabletServer;
 use super::log::LogFailure;
@@ -22,7 +22,7 @@ use crate::rpc::Caller;
 use crate::rpc::proto::change::Kind;
 use crate::rpc::proto::write_reply::Unwritten;
 use crate::rpc::proto::*;
-use crate::schema::TableId;
+use crate::schema::{Spot, TableId};
 use crate::{Error, ErrorKind, Result};
 
 impl TabletServer {
@@ -43,7 +43,7 @@ impl TabletServer {
 
         let (mut rest, mut unwritten) = (&sorted[..], Vec::<Unwritten>::new());
         while let Some((_, first)) = rest.first() {
-            let tablet = self.tablets.find(table, &first.row, &caller).await;
+            let tablet = self.tablets.find(table, Spot::At(&first.row), &caller).await;
             let rows = tablet.as_ref().map_or(RowRange::row(&first.row), |t| t.extent.rows.clone());
             let share;
             (share, rest) = rest.split_at(rest.partition_point(|(_, m)| rows.contains(&m.row)));
@@ -67,50 +67,6 @@ impl TabletServer {
         Ok(WriteReply { envelope: None, unwritten })
     }
 
-    pub(super) async fn apply_if(
-        self: &Arc<Self>,
-        caller: Caller,
-        ConditionalWriteRequest { table, conditions, mutation, .. }: ConditionalWriteRequest,
-    ) -> Result<ConditionalWriteReply> {
-        let (table, mutation) = (TableId(table), mutation.unwrap_or_default());
-        mutation.validate(table, &conditions)?;
-        let tablet = self.tablets.find(table, &mutation.row, &caller).await?;
-        let mut writer = self.admit(&tablet, &caller).await?;
-        if table == TableId::METADATA {
-            // In the writer's turn: who sees the lock gone and then reads, reads after this write.
-            self.zookeeper.confirm(caller.lock.as_ref().ok_or_else(read_only)?).await?;
-        }
-        let applied = self.conditions_hold(&tablet, &mutation.row, conditions).await;
-        let applied = self.unless_zombie(applied).await?;
-        if applied {
-            self.commit(&tablet, &mut writer, [&mutation], &caller).await?;
-        } else {
-            // A rejection appends nothing, so no lease would stop a zombie from giving it.
-            self.settle_doubt(&tablet, &mut writer, &caller).await?;
-            drop(writer);
-            self.confirm_lock().await?;
-        }
-        Ok(ConditionalWriteReply { envelope: None, applied })
-    }
-
-    async fn conditions_hold(
-        &self,
-        tablet: &Tablet,
-        row: &[u8],
-        all: Vec<Condition>,
-    ) -> Result<bool> {
-        let now = self.node.world().clock.millis();
-        for Condition { column, value } in all {
-            let column = column.unwrap_or_default();
-            let query = Query::new(RowRange::row(row)).column(column.family, column.qualifier);
-            let found = tablet.read(query, now).next().await?;
-            if found.as_ref().map(|entry| entry.value()) != value.as_ref() {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
     /// Makes sure that recovery would replay just what readers see now.
     pub(super) async fn settle_doubt(
         self: &Arc<Self>,
@@ -126,7 +82,7 @@ impl TabletServer {
     }
 
     /// Logs `mutations` as one record, and applies them.
-    async fn commit(
+    pub(super) async fn commit(
         self: &Arc<Self>,
         tablet: &Arc<Tablet>,
         writer: &mut Writer,
@@ -181,20 +137,18 @@ impl TabletServer {
     }
 }
 
-fn read_only() -> Error {
+pub(super) fn read_only() -> Error {
     error!(InvalidInput, "only managers and tablet servers may write to the metadata table")
 }
 
-fn encode(
-    Mutation { row, changes, ttl }: &Mutation,
-    clock: &mut RowClock,
-    batch: &mut BatchBuilder,
-) {
+fn encode(mutation: &Mutation, clock: &mut RowClock, batch: &mut BatchBuilder) {
+    let Mutation { row, changes, ttl, .. } = mutation;
     for change in changes {
-        let column = Column::new(&change.family, &change.qualifier);
+        let column = Column::new(&change.family, &change.qualifier)
+            .visibility(mutation.visibility_of(change));
         let scope = match change.kind() {
             Kind::Put => {
-                let timestamp = change.timestamp.unwrap_or_else(|| clock.put());
+                let timestamp = change.timestamp.unwrap_or_else(|| clock.put().max(change.oldest));
                 batch.put(row, column, timestamp, ttl.and_then(NonZeroU64::new), &change.value);
                 continue;
             }

@@ -40,15 +40,16 @@ impl Body {
 }
 
 impl Entry {
-    /// A put that went through no log. Its sequence is zero, so it loses ties with those that did.
-    pub fn unlogged(
+    /// A put that is part of no [`Batch`](super::Batch). With sequence zero it loses every tie.
+    pub fn put(
         row: &[u8],
         column: Column<'_>,
         timestamp: u64,
+        sequence: u64,
         ttl: Option<u64>,
         value: Bytes,
     ) -> Self {
-        let version = Version { is_tombstone: false, timestamp, sequence: 0 };
+        let version = Version { is_tombstone: false, timestamp, sequence };
         let body = Body { bound: ttl.unwrap_or(0), value };
         Self { key: key::new(row, Scope::Column(column), version), body }
     }

@@ -91,6 +91,11 @@ impl Key {
         self.number(8)
     }
 
+    /// Whether both keys are in one row.
+    pub fn shares_row(&self, other: &Self) -> bool {
+        other.0.starts_with(self.row_prefix())
+    }
+
     /// Whether this is a tombstone's key.
     pub fn is_tombstone(&self) -> bool {
         self.0[self.0.len() - SUFFIX_LEN] == TOMBSTONE

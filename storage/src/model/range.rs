@@ -44,6 +44,13 @@ impl RowRange {
         Self { start: end.slice(..end.len() - 1), end: Some(end) }
     }
 
+    /// The rows that start with `prefix`.
+    pub fn prefix(prefix: impl AsRef<[u8]>) -> Self {
+        let prefix = prefix.as_ref();
+        let last = prefix.iter().rposition(|byte| *byte < u8::MAX);
+        Self::new(copy(prefix), last.map(|at| [&prefix[..at], &[prefix[at] + 1]].concat().into()))
+    }
+
     /// The first row. The empty row is the least of all.
     pub fn start(&self) -> &Bytes {
         &self.start
@@ -79,6 +86,20 @@ impl RowRange {
     pub fn span(&self, other: &Self) -> Self {
         let end = self.end.as_ref().zip(other.end.as_ref()).map(|(a, b)| a.max(b).clone());
         Self { start: (&self.start).min(&other.start).clone(), end }
+    }
+
+    /// The rows of all `ranges`, as ranges that are in order, apart and not empty.
+    pub fn union(mut ranges: Vec<Self>) -> Vec<Self> {
+        ranges.retain(|rows| !rows.is_empty());
+        ranges.sort();
+        ranges.dedup_by(|next, last| {
+            let touch = last.end.as_ref().is_none_or(|end| next.start <= *end);
+            if touch {
+                *last = last.span(next);
+            }
+            touch
+        });
+        ranges
     }
 
     /// What is left without the rows of `other`: up to two ranges, in order, and no empty one.
@@ -165,6 +186,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_prefix_range_holds_just_the_rows_with_that_prefix() {
+        let rows: [&[u8]; 8] =
+            [b"", b"a", b"a\0", b"a\xff", b"a\xff\xff", b"b", b"\xff", b"\xff\0"];
+        for (prefix, row) in rows.iter().flat_map(|prefix| rows.map(|row| (prefix, row))) {
+            assert_eq!(RowRange::prefix(prefix).contains(row), row.starts_with(prefix));
+        }
+    }
+
+    #[test]
     fn operations_on_ranges_agree_with_their_rows() {
         let rows = ["", "a", "b", "c"].map(Bytes::from);
         let ends = || rows.iter().cloned().map(Some).chain([None]);
@@ -177,6 +207,9 @@ mod tests {
             assert!(rest.iter().all(|part| !part.is_empty()));
             for row in &rows {
                 let count = rest.iter().filter(|part| part.contains(row)).count();
+                let joined = RowRange::union(vec![a.clone(), b.clone()]);
+                let holders = joined.iter().filter(|part| part.contains(row)).count();
+                assert_eq!(holders, usize::from(a.contains(row) || b.contains(row)), "{a} + {b}");
                 assert_eq!(count, usize::from(a.contains(row) && !b.contains(row)), "{a} - {b}");
             }
             assert_eq!(b.covers(a), rest.is_empty(), "{b} covers {a}");

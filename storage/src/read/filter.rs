@@ -46,12 +46,17 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// How much of its history `family` keeps.
+    pub fn of(&self, family: &[u8]) -> Retention {
+        self.families.get(family).copied().unwrap_or(self.default)
+    }
+
     fn retention(&self, key: &Key) -> Retention {
         if self.families.is_empty() {
             return self.default;
         }
         let [_, family, ..] = key.parts();
-        self.families.get(&family).copied().unwrap_or(self.default)
+        self.of(&family)
     }
 }
 
@@ -59,7 +64,8 @@ impl Policy {
 #[derive(Debug)]
 pub(super) struct Filter {
     policy: Arc<Policy>,
-    versions: u32,
+    /// Absent if no limit applies, not even the policy's.
+    versions: Option<u32>,
     now: u64,
     /// The tombstones around the current position: at most a row's, a family's and a column's.
     scopes: Vec<Hidden>,
@@ -98,7 +104,7 @@ struct CurrentColumn {
 }
 
 impl Filter {
-    pub(super) fn new(policy: Arc<Policy>, versions: u32, now: u64) -> Self {
+    pub(super) fn new(policy: Arc<Policy>, versions: Option<u32>, now: u64) -> Self {
         Self { policy, versions, now, scopes: Vec::new(), column: None }
     }
 
@@ -121,7 +127,7 @@ impl Filter {
             }
             column => {
                 let Retention { max_versions, ttl } = self.policy.retention(key);
-                let versions_left = max_versions.min(self.versions);
+                let versions_left = self.versions.map_or(u32::MAX, |asked| asked.min(max_versions));
                 column.insert(CurrentColumn { last_put: key.clone(), ttl, versions_left })
             }
         };

@@ -29,12 +29,22 @@ pub struct Query {
     versions: u32,
     reverse: bool,
     raw: bool,
+    uncapped: bool,
+    tombstones: bool,
 }
 
 impl Query {
     /// The newest version of every cell in `rows`.
     pub fn new(rows: RowRange) -> Self {
-        Self { rows, column: None, versions: 1, reverse: false, raw: false }
+        Self {
+            rows,
+            column: None,
+            versions: 1,
+            reverse: false,
+            raw: false,
+            uncapped: false,
+            tombstones: false,
+        }
     }
 
     /// Only this family and qualifier, with any visibility.
@@ -50,6 +60,16 @@ impl Query {
     /// Rows from last to first. The cells of a row keep their order.
     pub fn reverse(self) -> Self {
         Self { reverse: true, ..self }
+    }
+
+    /// Every version, even beyond what its family keeps: for a reader that combines them.
+    pub fn uncapped(self) -> Self {
+        Self { uncapped: true, versions: u32::MAX, ..self }
+    }
+
+    /// Tombstones too, though not what they hide: for a reader that rewrites only some sources.
+    pub fn with_tombstones(self) -> Self {
+        Self { tombstones: true, ..self }
     }
 
     /// Every entry that is stored: tombstones, what they hide, old versions and duplicates.
@@ -79,7 +99,7 @@ impl Snapshot {
 
     /// Starts reading the cells that are visible at time `now`, in milliseconds.
     pub fn read(&self, query: Query, policy: Arc<Policy>, now: u64) -> Reader {
-        let Query { rows, column, versions, reverse, raw } = query;
+        let Query { rows, column, versions, reverse, raw, uncapped, tombstones } = query;
         let only_row = rows.only_row().map(key::row_prefix);
         let memtables = self.memtables.iter().map(|cursor| Source::memtable(cursor.clone(), &rows));
         let files = self.files.iter().filter_map(|(file, part)| {
@@ -89,7 +109,8 @@ impl Snapshot {
         });
         Reader {
             merge: Merge::new(memtables.chain(files).collect()),
-            filter: (!raw).then(|| Filter::new(policy, versions, now)),
+            filter: (!raw).then(|| Filter::new(policy, (!uncapped).then_some(versions), now)),
+            tombstones,
             column,
             order: if reverse { Order::Reverse { row: None } } else { Order::Forward },
             started: false,
@@ -102,6 +123,7 @@ impl Snapshot {
 pub struct Reader {
     merge: Merge,
     filter: Option<Filter>,
+    tombstones: bool,
     column: Option<(Bytes, Bytes)>,
     order: Order,
     started: bool,
@@ -117,12 +139,14 @@ enum Order {
 }
 
 impl Reader {
-    /// The next visible put, or for a [raw](Query::raw) query the next entry.
+    /// The next entry.
     pub async fn next(&mut self) -> Result<Option<Entry>> {
         while let Some(entry) = self.next_stored().await? {
             if let Some(target) = self.skip_target(&entry.key) {
                 self.merge.skip_to(&target).await?;
-            } else if self.filter.as_mut().is_none_or(|filter| filter.admits(&entry)) {
+            } else if self.filter.as_mut().is_none_or(|filter| filter.admits(&entry))
+                || self.tombstones && entry.key.is_tombstone()
+            {
                 return Ok(Some(entry));
             }
         }

@@ -7,16 +7,13 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use minicluster_storage::fs::MAX_PATH_BYTES;
-use minicluster_storage::{
-    Column, Entry, Query, Reader, RowRange, Snapshot, SortedFile, SortedFileWriter,
-};
+use minicluster_storage::{Entry, Query, Reader, RowRange, Snapshot, SortedFile, SortedFileWriter};
 
 use crate::error::error;
 use crate::manager::Manager;
 use crate::node::Pacer;
-use crate::rpc::validate_cell;
 use crate::schema::transaction::Staged;
-use crate::schema::{FileRef, Transaction, layout, limits};
+use crate::schema::{Cell, FileRef, Transaction, layout, limits};
 use crate::{Error, Result};
 
 /// The cells of some files, merged, as a table would store them.
@@ -53,17 +50,16 @@ impl<'a> Input<'a> {
     }
 
     fn convert(&self, stored: &Entry) -> Result<Entry> {
-        let [row, family, qualifier, visibility] = stored.key().parts();
-        validate_cell(&row, &family, &qualifier, stored.value())?;
         if stored.key().is_tombstone() {
             return Err(error!(InvalidInput, "holds a delete, and an import takes only cells"));
         }
-        let column = Column::new(&family, &qualifier).visibility(&visibility);
-        let timestamp = self.time.unwrap_or(stored.key().timestamp());
-        let entry = Entry::unlogged(&row, column, timestamp, stored.ttl(), stored.value().clone());
+        let cell = Cell::stored(stored);
+        cell.validate()?;
+        let entry =
+            Cell { timestamp: self.time.unwrap_or(cell.timestamp), sequence: 0, ..cell }.to_entry();
         match self.last.as_ref().filter(|last| last.key() > entry.key()) {
             Some(last) => {
-                let rows = RowRange::new(last.key().row(), Some(row));
+                let rows = RowRange::new(last.key().row(), Some(entry.key().row()));
                 Err(error!(InvalidInput, "is not sorted, at rows {rows}"))
             }
             None => Ok(entry),

@@ -1,0 +1,96 @@
+//! A scan's cells, as a stream.
+
+use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use futures_util::future::BoxFuture;
+use futures_util::{Stream, StreamExt, TryStreamExt};
+
+use super::cursor::Cursor;
+use super::{Scan, Table};
+use crate::Result;
+use crate::rpc::proto;
+use crate::schema::Cell;
+
+/// Some whole rows, and the cursor unless they are the last.
+type Batch = (Vec<proto::Cell>, Option<Cursor>);
+
+impl Table {
+    /// Starts reading rows in order, and fetches the first batch.
+    ///
+    /// ```
+    /// # use minicluster::MiniCluster;
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> minicluster::Result<()> {
+    /// # let cluster = MiniCluster::builder().start().await?;
+    /// # let users = cluster.client().create_table("users").await?;
+    /// for name in ["ada", "alan", "grace"] {
+    ///     users.put(name, "info", "job", "programmer").await?;
+    /// }
+    /// let mut scanner = users.scan("a".."b").await?;
+    /// while let Some(cell) = scanner.next().await {
+    ///     assert!(cell?.row.starts_with(b"a"));
+    /// }
+    /// assert_eq!(users.scan(..).await?.into_vec().await?.len(), 3);
+    /// # cluster.shutdown().await
+    /// # }
+    /// ```
+    pub async fn scan(&self, scan: impl Into<Scan>) -> Result<Scanner> {
+        let cursor = Cursor::new(self.clone(), scan.into()).await?;
+        let mut scanner = Scanner { cells: Default::default(), next: None };
+        scanner.accept(Box::pin(cursor.fetch()).await?);
+        Ok(scanner)
+    }
+}
+
+/// The cells of a [scan](Table::scan), as a [`Stream`] that ends after an error.
+///
+/// Each tablet is read as it was when the scan reached it. If its server dies, the scan goes on with a
+/// newer view, and no row is missed, repeated or torn. A batch is fetched only when the one before is used
+/// up; if that takes longer than the [lease](crate::Builder::scanner_lease), the scan fails with
+/// [`ScannerExpired`](crate::ErrorKind::ScannerExpired). Dropping it frees the server's side.
+#[must_use]
+pub struct Scanner {
+    cells: std::vec::IntoIter<proto::Cell>,
+    next: Option<BoxFuture<'static, Result<Batch>>>,
+}
+
+impl Scanner {
+    /// The next cell. If this future is dropped, no cell is lost.
+    pub async fn next(&mut self) -> Option<Result<Cell>> {
+        StreamExt::next(self).await
+    }
+
+    /// All remaining cells.
+    pub async fn into_vec(self) -> Result<Vec<Cell>> {
+        self.try_collect().await
+    }
+
+    fn accept(&mut self, (cells, cursor): Batch) {
+        self.cells = cells.into_iter();
+        self.next = cursor.map(|cursor| Box::pin(cursor.fetch()) as _);
+    }
+}
+
+impl Stream for Scanner {
+    type Item = Result<Cell>;
+
+    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Result<Cell>>> {
+        loop {
+            if let Some(cell) = self.cells.next() {
+                return Poll::Ready(Some(Ok(cell.into())));
+            }
+            let Some(next) = &mut self.next else { return Poll::Ready(None) };
+            let batch = ready!(next.as_mut().poll(cx));
+            self.next = None;
+            self.accept(batch?);
+        }
+    }
+}
+
+impl fmt::Debug for Scanner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scanner").field("buffered", &self.cells.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,63 @@
+//! Reading a tablet's files and memtables: what tablet servers and scan servers have in common.
+//!
+//! A read takes a [`View`], which no later write, flush, compaction or move changes. [`rows`] groups its
+//! entries, [`pipeline`] decides which cells a reader gets, and [`cursor`] cuts them into batches.
+//! [`scanners`] keeps cursors between requests, under a lease. [`rewrite`] is the same for flushes and
+//! compactions.
+
+mod cursor;
+mod files;
+mod pipeline;
+mod rewrite;
+mod rows;
+mod scanners;
+mod service;
+
+use std::sync::Arc;
+
+use minicluster_storage::{Policy, RowRange, Snapshot};
+
+pub(crate) use self::files::{Files, NewFile, OpenFile, add_files};
+use self::pipeline::Pipeline;
+pub(crate) use self::rewrite::Rewrite;
+use self::rows::Rows;
+pub(crate) use self::service::{Host, scanner_service};
+use crate::Result;
+use crate::node::Node;
+use crate::rpc::proto::Selection;
+use crate::schema::{Cell, Extent, TableSettings};
+
+/// A table's settings, in both the forms that a read needs.
+#[derive(Default)]
+pub(crate) struct Rules {
+    pub(crate) settings: TableSettings,
+    policy: Arc<Policy>,
+}
+
+impl Rules {
+    pub(crate) fn new(settings: TableSettings) -> Arc<Self> {
+        Arc::new(Self { policy: Arc::new(settings.policy()), settings })
+    }
+}
+
+/// A tablet at one moment. It pins the files that it reads.
+#[derive(Clone)]
+pub(crate) struct View {
+    pub(crate) extent: Extent,
+    pub(crate) snapshot: Snapshot,
+    pub(crate) rules: Arc<Rules>,
+}
+
+impl View {
+    pub(crate) async fn read_row(
+        self,
+        node: &Node,
+        row: &[u8],
+        selection: Selection,
+    ) -> Result<Vec<Cell>> {
+        let mut pipeline = Pipeline::new(node, self.rules.clone(), selection)?;
+        let queries = vec![pipeline.query(RowRange::row(row))];
+        let mut rows = Rows::new(self, queries, pipeline.now());
+        pipeline.process(rows.next().await?)
+    }
+}

@@ -1,0 +1,119 @@
+//! Which of a row's cells a reader gets. After storage has dropped what is deleted or expired:
+//!
+//! 1. cells that the reader's authorizations do not satisfy, so that no iterator sees them;
+//! 2. the table's iterators, which see every version;
+//! 3. the family's limit on versions;
+//! 4. the columns and the time range that the reader chose;
+//! 5. the reader's iterators;
+//! 6. the reader's limit on versions.
+//!
+//! Storage does 3, 4 and 6 itself where the steps before them leave nothing to change.
+
+use std::collections::BTreeSet;
+use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use minicluster_storage::{Entry, Query, RowRange};
+
+use super::Rules;
+use crate::Result;
+use crate::error::error;
+use crate::iterators::{IteratorContext, Stack};
+use crate::node::Node;
+use crate::rpc::proto::Selection;
+use crate::schema::{Cell, Columns, IteratorOptions, IteratorScope, visibility};
+
+pub(super) struct Pipeline {
+    authorizations: BTreeSet<Bytes>,
+    rules: Arc<Rules>,
+    table_iterators: Stack,
+    columns: Columns,
+    timestamps: (Bound<u64>, Bound<u64>),
+    scan_iterators: Stack,
+    /// Absent for a raw read, which also skips the table's iterators.
+    versions: Option<u32>,
+    now: u64,
+}
+
+impl Pipeline {
+    pub(super) fn new(node: &Node, rules: Arc<Rules>, selection: Selection) -> Result<Self> {
+        let Selection { authorizations, columns, since, until, iterators, versions, raw } =
+            selection;
+        let iterators: Vec<_> = iterators.into_iter().map(IteratorOptions::from).collect();
+        IteratorOptions::validate_all(&iterators)?;
+        if let Some(idle) = iterators.iter().find(|it| !it.scopes.contains(&IteratorScope::Scan)) {
+            return Err(error!(
+                InvalidInput,
+                "the scan's iterator {:?} lacks the scan scope", idle.name
+            ));
+        }
+        let (known, now) = (&node.config().iterators, node.world().clock.millis());
+        let context = IteratorContext { scope: IteratorScope::Scan, now };
+        let since = if since == 0 { Bound::Unbounded } else { Bound::Included(since) };
+        Ok(Self {
+            authorizations: authorizations.into_iter().collect(),
+            table_iterators: known
+                .stack(if raw { &[] } else { &rules.settings.iterators }, context)?,
+            rules,
+            columns: columns.into_iter().collect(),
+            timestamps: (since, until.map_or(Bound::Unbounded, Bound::Excluded)),
+            scan_iterators: known.stack(&iterators, context)?,
+            versions: (!raw).then_some(versions),
+            now,
+        })
+    }
+
+    pub(super) fn now(&self) -> u64 {
+        self.now
+    }
+
+    /// What to ask storage for.
+    pub(super) fn query(&self, rows: RowRange) -> Query {
+        let mut query = Query::new(rows);
+        if !self.table_iterators.is_empty() {
+            return query.uncapped();
+        }
+        if let Some((family, qualifier)) = self.columns.only_column() {
+            query = query.column(family.clone(), qualifier.clone());
+        }
+        let is_plain = self.scan_iterators.is_empty()
+            && self.timestamps == (Bound::Unbounded, Bound::Unbounded);
+        match self.versions {
+            Some(versions) => query.versions(if is_plain { versions } else { u32::MAX }),
+            None => query.raw(),
+        }
+    }
+
+    pub(super) fn process(&mut self, stored: Vec<Entry>) -> Result<Vec<Cell>> {
+        let mut row: Vec<_> =
+            stored.iter().filter(|entry| !entry.key().is_tombstone()).map(Cell::stored).collect();
+        let holds = |label: &[u8]| self.authorizations.contains(label);
+        row.retain(|cell| visibility::evaluate(&cell.visibility, &holds) == Ok(true));
+        if !self.table_iterators.is_empty() {
+            self.table_iterators.run(&mut row)?;
+            self.rules.drop_surplus(&mut row);
+        }
+        row.retain(|cell| self.columns.includes(cell) && self.timestamps.contains(&cell.timestamp));
+        self.scan_iterators.run(&mut row)?;
+        if let Some(versions) = self.versions {
+            keep_newest(&mut row, |_| versions);
+        }
+        Ok(row)
+    }
+}
+
+impl Rules {
+    /// Drops the versions that their families do not keep.
+    pub(super) fn drop_surplus(&self, row: &mut Vec<Cell>) {
+        keep_newest(row, |cell| self.policy.of(&cell.family).max_versions);
+    }
+}
+
+fn keep_newest(row: &mut Vec<Cell>, versions: impl Fn(&Cell) -> u32) {
+    let mut kept = 1;
+    row.dedup_by(|cell, before| {
+        kept = if cell.shares_column(before) { kept + 1 } else { 1 };
+        kept > versions(cell)
+    });
+}

@@ -1,0 +1,73 @@
+//! What a flush or a compaction writes.
+//!
+//! One that reads only some of a tablet's data keeps all tombstones and versions: what it leaves out
+//! could hold what a tombstone hides, or a tombstone for the version that made an older one surplus.
+
+use std::sync::Arc;
+
+use minicluster_storage::{Entry, Query};
+
+use super::rows::Rows;
+use super::{Rules, View};
+use crate::Result;
+use crate::iterators::{IteratorContext, Stack};
+use crate::node::Node;
+use crate::schema::{Cell, IteratorScope, TableId};
+
+pub(crate) struct Rewrite {
+    pub(super) table: TableId,
+    rows: Rows,
+    rules: Arc<Rules>,
+    /// Absent if entries go through as they are.
+    iterators: Option<Stack>,
+    is_full: bool,
+    row: std::vec::IntoIter<Entry>,
+}
+
+impl Rewrite {
+    /// Every entry, unchanged.
+    pub(crate) fn copy(view: View) -> Self {
+        Self::with(view, None, false, 0)
+    }
+
+    /// With the table's iterators for `scope`. A view that `is_full` has all the tablet's files.
+    pub(crate) fn new(
+        node: &Node,
+        view: View,
+        scope: IteratorScope,
+        is_full: bool,
+    ) -> Result<Self> {
+        let context = IteratorContext { scope, now: node.world().clock.millis() };
+        let iterators = node.config().iterators.stack(&view.rules.settings.iterators, context)?;
+        Ok(Self::with(view, (!iterators.is_empty()).then_some(iterators), is_full, context.now))
+    }
+
+    fn with(view: View, iterators: Option<Stack>, is_full: bool, now: u64) -> Self {
+        let query = Query::new(view.extent.rows.clone());
+        let query = match (iterators.is_some(), is_full) {
+            (false, false) => query.raw(),
+            (false, true) => query.versions(u32::MAX),
+            (true, false) => query.uncapped().with_tombstones(),
+            (true, true) => query.uncapped(),
+        };
+        let (table, rules, row) = (view.extent.table, view.rules.clone(), Default::default());
+        Self { table, rows: Rows::new(view, vec![query], now), rules, iterators, is_full, row }
+    }
+
+    pub(super) async fn next(&mut self) -> Result<Option<Entry>> {
+        let Some(iterators) = &mut self.iterators else { return self.rows.next_entry().await };
+        while self.row.len() == 0 && self.rows.peek().await?.is_some() {
+            let (mut entries, puts): (Vec<_>, Vec<_>) =
+                self.rows.next().await?.into_iter().partition(|entry| entry.key().is_tombstone());
+            let mut cells = puts.iter().map(Cell::stored).collect();
+            iterators.run(&mut cells)?;
+            if self.is_full {
+                self.rules.drop_surplus(&mut cells);
+            }
+            entries.extend(cells.iter().map(Cell::to_entry));
+            entries.sort_by(|a, b| a.key().cmp(b.key()));
+            self.row = entries.into_iter();
+        }
+        Ok(self.row.next())
+    }
+}

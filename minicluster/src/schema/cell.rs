@@ -1,0 +1,114 @@
+//! What reads return, and iterators work on.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use bytes::Bytes;
+use minicluster_storage::{Column, Entry};
+use serde::{Deserialize, Serialize};
+
+use super::record::Text;
+use super::{limits, visibility};
+use crate::Result;
+
+/// One version of one column of a row.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cell {
+    /// The row's key.
+    pub row: Bytes,
+    /// The column's family.
+    pub family: Bytes,
+    /// The column's name within its family.
+    pub qualifier: Bytes,
+    /// The expression that a reader's authorizations must satisfy. Empty for everyone.
+    pub visibility: Bytes,
+    /// Milliseconds since the Unix epoch, unless the writer chose it.
+    pub timestamp: u64,
+    /// The value.
+    pub value: Bytes,
+    /// These two go through an iterator with the cell, and never to a client.
+    pub(crate) sequence: u64,
+    pub(crate) ttl: Option<u64>,
+}
+
+impl Cell {
+    pub(crate) fn stored(entry: &Entry) -> Self {
+        let key = entry.key();
+        let [row, family, qualifier, visibility] = key.parts();
+        let (timestamp, sequence, value) = (key.timestamp(), key.sequence(), entry.value().clone());
+        Self { row, family, qualifier, visibility, timestamp, value, sequence, ttl: entry.ttl() }
+    }
+
+    pub(crate) fn to_entry(&self) -> Entry {
+        let column = Column::new(&self.family, &self.qualifier).visibility(&self.visibility);
+        Entry::put(&self.row, column, self.timestamp, self.sequence, self.ttl, self.value.clone())
+    }
+
+    /// Of one column's cells with different visibilities: the newest, or in a tie the first.
+    pub(crate) fn newest(cells: Vec<Self>) -> Option<Self> {
+        cells.into_iter().min_by_key(|cell| Reverse(cell.timestamp))
+    }
+
+    /// Whether both are versions of one column, if they are in one row.
+    pub(crate) fn shares_column(&self, other: &Self) -> bool {
+        self.order().0 == other.order().0
+    }
+
+    /// Where the cell sorts within its row.
+    pub(crate) fn order(&self) -> ([&[u8]; 3], Reverse<(u64, u64)>) {
+        (
+            [&self.family, &self.qualifier, &self.visibility],
+            Reverse((self.timestamp, self.sequence)),
+        )
+    }
+
+    /// About how much memory it takes.
+    pub(crate) fn size(&self) -> usize {
+        let parts = [&self.row, &self.family, &self.qualifier, &self.visibility, &self.value];
+        size_of::<Self>() + parts.iter().map(|part| part.len()).sum::<usize>()
+    }
+
+    /// For a cell that comes from a file or an iterator, and not in a mutation.
+    pub(crate) fn validate(&self) -> Result<()> {
+        limits::check("row", self.row.len(), limits::MAX_ROW_BYTES)?;
+        limits::check_column(&self.family, &self.qualifier)?;
+        limits::check("value", self.value.len(), limits::MAX_VALUE_BYTES)?;
+        visibility::validate(&self.visibility)
+    }
+}
+
+/// A choice of families and columns. With none chosen, it includes all.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Columns(BTreeMap<Text, BTreeSet<Option<Text>>>);
+
+impl Columns {
+    /// Without a qualifier, adds the whole family.
+    pub(crate) fn add(&mut self, family: Bytes, qualifier: Option<Bytes>) {
+        self.0.entry(Text(family)).or_default().insert(qualifier.map(Text));
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&Bytes, Option<&Bytes>)> {
+        self.0.iter().flat_map(|(family, qualifiers)| {
+            qualifiers.iter().map(|qualifier| (&family.0, qualifier.as_ref().map(|text| &text.0)))
+        })
+    }
+
+    /// The family and qualifier, if just one column is chosen.
+    pub(crate) fn only_column(&self) -> Option<(&Bytes, &Bytes)> {
+        let mut chosen = self.iter();
+        let (family, qualifier) = chosen.next().filter(|_| chosen.next().is_none())?;
+        Some((family, qualifier?))
+    }
+
+    pub(crate) fn includes(&self, cell: &Cell) -> bool {
+        let has_it = |qualifiers: &BTreeSet<_>| {
+            qualifiers.contains(&None) || qualifiers.contains(&Some(Text(cell.qualifier.clone())))
+        };
+        self.0.is_empty() || self.0.get(&Text(cell.family.clone())).is_some_and(has_it)
+    }
+}
+
+pub(crate) fn copy(bytes: impl AsRef<[u8]>) -> Bytes {
+    Bytes::copy_from_slice(bytes.as_ref())
+}
