@@ -122,7 +122,7 @@ async fn a_scan_crosses_tablets_and_fetches_only_what_is_read() -> Result<()> {
     assert_eq!(dump(&table, row(9)..=row(30)).await?.len(), 2);
     assert_eq!(dump(&table, row(5)..row(5)).await?.len(), 0);
 
-    let second_batch = cluster.intercept(Call::NextBatch).table(table.id()).skip(1).drop_request();
+    let second_batch = cluster.intercept(Call::NextBatch).table(table.id()).drop_request();
     let mut scanner = table.scan(Scan::new(..).batch_rows(2)).await?;
     for hits in [0, 0, 1] {
         scanner.next().await.unwrap()?;

@@ -45,7 +45,7 @@ async fn ranges_prefixes_and_limits_work_both_ways_across_tablets() -> Result<()
                 expected.reverse();
             }
         }
-        assert_eq!(numbers(&table, Scan::new(..).limit(0)).await?, []);
+        assert_eq!(numbers(&table, Scan::new(..).limit(0)).await?, [0; 0]);
     }
     cluster.shutdown().await
 }
@@ -167,6 +167,7 @@ async fn a_zombie_can_neither_apply_an_increment_nor_refuse_one() -> Result<()> 
     users.put("r", "f", "q", "no counter").await?;
     zombie.suppress_halt();
     zombie.delete_lock().await?;
+    cluster.settle().await?;
     cluster.new_client().table("users").await?.delete_row("r").await?;
     let there = cluster.client().pinned_to(zombie.id()).table("users").await?;
     assert_fails(

@@ -36,6 +36,7 @@ async fn a_zombie_answers_an_immediate_read_but_no_verified_one() -> Result<()> 
     let mut begun = users.scan(Scan::new(..).batch_rows(1).level(Verified)).await?;
     zombie.suppress_halt();
     zombie.delete_lock().await?;
+    cluster.settle().await?;
     fill(&cluster.new_client().table("users").await?, [2]).await?;
     assert_filled(&users, 0..2).await?;
 

@@ -116,7 +116,7 @@ async fn a_scan_goes_on_whatever_becomes_of_its_tablets() -> Result<()> {
                 _ => table.move_tablet(here, "tserver-2".parse()?).await?,
             }
         }
-        assert_eq!(take(&mut scanner, 1).await?, []);
+        assert_eq!(take(&mut scanner, 1).await?, [0; 0]);
         if is_reverse {
             seen.reverse();
         }
@@ -160,7 +160,7 @@ async fn a_consumer_that_stalls_for_ten_leases_gets_the_key_to_resume_from() -> 
         assert_eq!(take(&mut scanner, 3).await?.len(), 3);
         let error =
             assert_fails(take(&mut scanner, 1).await, ErrorKind::ScannerExpired, "Scan::renew");
-        assert_eq!(take(&mut scanner, 1).await?, []);
+        assert_eq!(take(&mut scanner, 1).await?, [0; 0]);
         let mut resumed = users.scan(scan.resume_at(error.resume_key().unwrap())).await?;
         assert_eq!(take(&mut resumed, 99).await?, rest);
     }

@@ -126,6 +126,11 @@ impl Stack {
         self.stages.is_empty()
     }
 
+    /// Whether what comes out for a column is known to depend on that column alone.
+    pub(crate) fn keeps_columns_apart(&self) -> bool {
+        self.stages.iter().all(|stage| builtin::find(&stage.name).is_some())
+    }
+
     pub(crate) fn run(&mut self, row: &mut Vec<Cell>) -> Result<()> {
         self.stages.iter_mut().try_for_each(|stage| stage.run(row, &self.context))
     }

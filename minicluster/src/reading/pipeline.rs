@@ -7,7 +7,7 @@
 //! 5. the reader's iterators;
 //! 6. the reader's limit on versions.
 //!
-//! Storage does 3, 4 and 6 itself where the steps before them leave nothing to change.
+//! Steps 3, 4 and 6 come sooner, in storage, where that cannot change the result.
 
 use std::collections::BTreeSet;
 use std::ops::{Bound, RangeBounds};
@@ -71,11 +71,13 @@ impl Pipeline {
     /// What to ask storage for.
     pub(super) fn query(&self, rows: RowRange) -> Query {
         let mut query = Query::new(rows);
+        if let Some((family, qualifier)) = self.columns.only_column()
+            && self.table_iterators.keeps_columns_apart()
+        {
+            query = query.column(family.clone(), qualifier.clone());
+        }
         if !self.table_iterators.is_empty() {
             return query.uncapped();
-        }
-        if let Some((family, qualifier)) = self.columns.only_column() {
-            query = query.column(family.clone(), qualifier.clone());
         }
         let is_plain = self.scan_iterators.is_empty()
             && self.timestamps == (Bound::Unbounded, Bound::Unbounded);
@@ -91,6 +93,9 @@ impl Pipeline {
         let holds = |label: &[u8]| self.authorizations.contains(label);
         row.retain(|cell| visibility::evaluate(&cell.visibility, &holds) == Ok(true));
         if !self.table_iterators.is_empty() {
+            if self.table_iterators.keeps_columns_apart() {
+                row.retain(|cell| self.columns.includes(cell));
+            }
             self.table_iterators.run(&mut row)?;
             self.rules.drop_surplus(&mut row);
         }
