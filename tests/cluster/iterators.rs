@@ -264,7 +264,7 @@ async fn a_combiner_names_a_value_that_it_cannot_combine() -> Result<()> {
     table.put("text", "f", "q", "one").await?;
     table.put("big", "f", "q", i64::MAX.to_string()).await?;
     table.put("big", "f", "q", "1").await?;
-    assert_fails(table.get_row("text").await, ErrorKind::IteratorFailed, "\"one\" is not");
+    assert_fails(table.get_row("text").await, ErrorKind::IteratorFailed, "\"q\" holds no 64-bit");
     assert_fails(table.get_row("big").await, ErrorKind::IteratorFailed, "overflows");
     cluster.shutdown().await
 }
@@ -299,5 +299,70 @@ async fn an_unknown_iterator_or_a_bad_option_is_refused_when_it_is_submitted() -
     let shadow =
         builder(1).iterator("sum", |_| Ok(|_: &mut Vec<Cell>, _: &IteratorContext| Ok(())));
     assert_fails(shadow.start().await, ErrorKind::InvalidInput, "built-in");
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_combiner_does_not_lift_a_deleted_version_above_its_tombstone() -> Result<()> {
+    let (cluster, table) =
+        table_with(builder(1).compaction_threshold(2), IteratorOptions::sum()).await?;
+    let mut file = SortedFileWriter::create(&*cluster.filesystem(), "/in/a").await?;
+    file.put("r", "f", "q", 0, "1").await?;
+    file.finish().await?;
+    table.put("r", "f", "q", "100").await?;
+    table.flush().await?;
+    table.delete("r", "f", "q").await?;
+    table.import(Import::new("/in").stamp_time()).await?;
+    cluster.settle().await?;
+    assert_eq!(
+        (count!(cluster, Compacted { .. }), dump(&table, ..).await?),
+        (1, vec!["r/f/q=1".into()])
+    );
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_compaction_does_not_change_a_sum() -> Result<()> {
+    for sum in [IteratorOptions::sum(), IteratorOptions::sum().scopes([IteratorScope::Scan])] {
+        let (cluster, table) = table_with(builder(1), sum).await?;
+        let mut file = SortedFileWriter::create(&*cluster.filesystem(), "/in/a").await?;
+        file.put("r", "f", "q", 5, "1").await?;
+        file.finish().await?;
+        table.import("/in").await?;
+        table.mutate(Mutation::new("r").put_at("f", "q", 5, "10")).await?;
+        table
+            .mutate(Mutation::new("r").put("f", "q", "100").ttl(Duration::from_millis(50)))
+            .await?;
+        assert_fails(table.increment("r", "f", "q", 1).await, ErrorKind::InvalidState, "combiner");
+        for expected in ["r/f/q=111", "r/f/q=11"] {
+            assert_eq!(dump(&table, ..).await?, [expected]);
+            table.compact().await?;
+            assert_eq!(dump(&table, ..).await?, [expected]);
+            idle().await;
+        }
+        cluster.shutdown().await?;
+    }
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_iterator_that_panics_as_it_is_dropped_crashes_nobody() -> Result<()> {
+    struct Bomb;
+    impl minicluster::RowIterator for Bomb {
+        fn process(&mut self, _: &mut Vec<Cell>, _: &IteratorContext) -> Result<()> {
+            Ok(())
+        }
+    }
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            panic!("dropped");
+        }
+    }
+    let (cluster, table) =
+        table_with(builder(1).iterator("bomb", |_| Ok(Bomb)), IteratorOptions::named("bomb"))
+            .await?;
+    fill(&table, 0..2).await?;
+    table.compact().await?;
+    assert_filled(&table, 0..2).await?;
     cluster.shutdown().await
 }

@@ -84,7 +84,7 @@ async fn a_scan_that_finds_nothing_for_a_long_way_keeps_in_touch() -> Result<()>
     users.put("z", "rare", "q", "v").await?;
     users.get_row("z").await?;
     let before = cluster.client().stats().rpcs;
-    assert_eq!(dump(&users, Scan::new(..).family("rare").limit(1)).await?, ["z/rare/q=v"]);
+    assert_eq!(dump(&users, Scan::new(..).column("rare", "q").limit(1)).await?, ["z/rare/q=v"]);
     assert_eq!(cluster.client().stats().rpcs - before, 2);
     cluster.shutdown().await
 }

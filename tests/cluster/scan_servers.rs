@@ -278,3 +278,12 @@ async fn the_cleaner_carries_on_when_entries_vanish_under_it() -> Result<()> {
     assert_eq!(entries(&cluster, "sservers/default").await?, ["sserver-3:9001"]);
     cluster.shutdown().await
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_silent_scan_server_leaves_time_to_fall_back() -> Result<()> {
+    let (cluster, ..) = partly_flushed(2).await?;
+    cluster.scan_servers().iter().for_each(|server| _ = server.pause());
+    let users = cluster.client().with_timeout(Duration::from_secs(2)).table("users").await?;
+    assert_filled(&users.with_read_level(Eventual), 0..5).await?;
+    cluster.shutdown().await
+}

@@ -295,3 +295,16 @@ async fn a_node_that_is_paused_or_killed_neither_renews_nor_closes() -> Result<(
     }
     Ok(())
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_consumer_can_stall_just_after_asking_for_the_next_tablet() -> Result<()> {
+    let cluster = builder(2).balancing(false).start().await?;
+    let table = spread(&cluster).await?;
+    fill(&table, 8..20).await?;
+    let mut scanner = table.scan(in_threes().renew()).await?;
+    assert_eq!(take(&mut scanner, 2).await?, [8, 9]);
+    assert!(scanner.next().now_or_never().is_none());
+    sleep(10 * LEASE).await;
+    assert_eq!(take(&mut scanner, 99).await?, Vec::from_iter(10..20));
+    cluster.shutdown().await
+}

@@ -53,7 +53,6 @@ async fn visibility_is_part_of_a_columns_name() -> Result<()> {
                     .visibility(visibility),
             )
             .await?;
-        idle().await;
     }
     assert_eq!(dump(&both, ..).await?, ["r/f/q=for ", "r/f/q=for a", "r/f/q=for b"]);
     assert_eq!(both.get("r", "f", "q").await?.unwrap(), "for b");

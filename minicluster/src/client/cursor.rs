@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::remote_scanner::RemoteScanner;
 use super::scan::clip;
-use super::{Goal, ReadLevel, Scan, Table};
+use super::{Client, Goal, ReadLevel, Scan, Table};
 use crate::coordination::paths;
 use crate::node::Attempt;
 use crate::rpc::proto::{self, ScanReply, ScanRequest};
@@ -51,6 +51,10 @@ impl Cursor {
         Ok(Self { table, scan, scan_servers, open: None })
     }
 
+    pub(super) fn client(&self) -> &Client {
+        &self.table.client
+    }
+
     /// Where the rest of the scan starts, if there is any.
     fn spot(&self) -> Option<Spot<'_>> {
         Spot::start_of(&self.scan.ranges, self.scan.is_reverse)
@@ -82,13 +86,13 @@ impl Cursor {
         let Some(mut open) = self.open.take() else { return Ok(None) };
         let goal = Goal("scan", self.table.name());
         let retry = self.table.retry(&goal);
-        let mut reply = open.scanner.next_batch(retry.attempt()).await;
+        let mut reply = open.scanner.next_batch(retry.brief_attempt()).await;
         let may_retry = self.table.client.pinned.is_none();
         let is_retried =
             may_retry && reply.as_ref().is_err_and(|e| e.kind() == ErrorKind::Unavailable);
         if is_retried {
             self.table.client.node().counters().retries.increment();
-            reply = open.scanner.next_batch(retry.attempt()).await;
+            reply = open.scanner.next_batch(retry.brief_attempt()).await;
         }
         match reply {
             Ok(reply) => Ok(Some((open, reply))),
@@ -122,7 +126,7 @@ impl Cursor {
         let goal = Goal("scan", table.name());
         let retry = table.retry(&goal);
         while let Some(server) = self.choose_scan_server() {
-            match self.open_on_scan_server(server, retry.attempt()).await {
+            match self.open_on_scan_server(server, retry.brief_attempt()).await {
                 Err(error) if is_worth_another_server(&error) => {
                     table.client.node().counters().retries.increment();
                     self.scan_servers.retain(|other| *other != server);

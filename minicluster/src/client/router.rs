@@ -208,7 +208,7 @@ impl Router {
         max_rows: u32,
         attempt: Attempt,
     ) -> Result<(Vec<StoredRow>, Option<RowRange>)> {
-        let request = ScanRequest {
+        let request = |keys: &RowRange| ScanRequest {
             table: TableId::METADATA.0,
             ranges: vec![keys.into()],
             selection: Some(proto::Selection::newest(None, &[])),
@@ -216,7 +216,13 @@ impl Router {
             verified: true,
             ..ScanRequest::default()
         };
-        let reply = self.call_metadata(attempt, request).await?;
+        let mut reply = self.call_metadata(attempt, request(keys)).await?;
+        // A batch can end among deleted rows, and callers take an empty one for the end.
+        while let Some(start) = reply.resume.take_if(|_| reply.cells.is_empty()) {
+            reply = self
+                .call_metadata(attempt, request(&RowRange::new(start, keys.end().cloned())))
+                .await?;
+        }
         let rows = reply.cells.chunk_by(|a, b| a.row == b.row).map(StoredRow::decode);
         let rest = reply.resume.map(|start| RowRange::new(start, keys.end().cloned()));
         Ok((rows.collect::<Result<_>>()?, rest))

@@ -6,10 +6,12 @@ use std::task::{Context, Poll, ready};
 
 use futures_util::future::BoxFuture;
 use futures_util::{Stream, StreamExt, TryStreamExt};
+use tokio::sync::oneshot;
 
 use super::cursor::Cursor;
 use super::{Scan, Table};
 use crate::Result;
+use crate::error::error;
 use crate::rpc::proto;
 use crate::schema::Cell;
 
@@ -69,8 +71,18 @@ impl Scanner {
 
     fn accept(&mut self, (cells, cursor): Batch) {
         self.cells = cells.into_iter();
-        self.next = cursor.map(|cursor| Box::pin(cursor.fetch()) as _);
+        self.next = cursor.map(|cursor| Box::pin(fetch_on_node(cursor)) as _);
     }
+}
+
+/// Once it is asked for, a batch is fetched whether or not the consumer goes on polling. Otherwise a
+/// stall could run out a deadline, or catch a new scanner before its renewal has begun.
+async fn fetch_on_node(cursor: Cursor) -> Result<Batch> {
+    let (client, (sender, batch)) = (cursor.client().clone(), oneshot::channel());
+    let _task = client.node().spawn_owned(async { _ = sender.send(cursor.fetch().await) });
+    let stopped =
+        || client.node().ensure_alive().and(Err(error!(Stopped, "the client has stopped")));
+    batch.await.unwrap_or_else(|_| stopped())
 }
 
 impl Stream for Scanner {

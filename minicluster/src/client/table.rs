@@ -65,7 +65,7 @@ impl Table {
         qualifier: impl AsRef<[u8]>,
     ) -> Result<Option<Bytes>> {
         let column = proto::Column { family: copy(family), qualifier: copy(qualifier) };
-        Ok(Cell::newest(self.read(copy(row), Some(column)).await?).map(|cell| cell.value))
+        Ok(self.read(copy(row), Some(column)).await?.pop().map(|cell| cell.value))
     }
 
     /// The newest version of each column of a row, in order.

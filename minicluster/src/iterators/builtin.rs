@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 use super::{IteratorContext, RowIterator, shown};
 use crate::Result;
 use crate::error::error;
-use crate::schema::{Cell, CellPart, Comparison, IteratorOptions};
+use crate::schema::{Cell, CellPart, Comparison, IteratorOptions, IteratorScope};
 
 type Made = Result<Box<dyn RowIterator>>;
 
@@ -22,6 +22,13 @@ pub(super) fn find(name: &str) -> Option<fn(&IteratorOptions) -> Made> {
         "max" => |options| combiner(options, i128::max),
         _ => return None,
     })
+}
+
+/// Whether reads combine the versions of the cell's column.
+pub(crate) fn is_combined(iterators: &[IteratorOptions], cell: &Cell) -> bool {
+    let combines = |it: &&IteratorOptions| matches!(&*it.name, "sum" | "min" | "max");
+    let mut combiners = iterators.iter().filter(combines);
+    combiners.any(|it| it.scopes.contains(&IteratorScope::Scan) && it.columns.includes(cell))
 }
 
 fn allow_only(options: &IteratorOptions, known: &[&str]) -> Result<()> {
@@ -96,13 +103,13 @@ enum Encoding {
 }
 
 impl Encoding {
-    fn decode(self, value: &[u8]) -> Result<i128> {
+    fn decode(self, Cell { qualifier, value, .. }: &Cell) -> Result<i128> {
         let number = match self {
             Self::Decimal => str::from_utf8(value).ok().and_then(|text| text.parse().ok()),
-            Self::BigEndian => value.try_into().ok().map(i64::from_be_bytes),
+            Self::BigEndian => value[..].try_into().ok().map(i64::from_be_bytes),
         };
         number.map(i128::from).ok_or_else(|| {
-            error!(InvalidInput, "{} is not a 64-bit {self:?} integer", shown(value))
+            error!(InvalidInput, "{} holds no 64-bit {self:?} integer", shown(qualifier))
         })
     }
 
@@ -129,15 +136,24 @@ fn combiner(options: &IteratorOptions, combine: fn(i128, i128) -> i128) -> Made 
             ));
         }
     };
-    let column = move |versions: &[Cell]| {
-        let mut number = encoding.decode(&versions[0].value)?;
+    let column = move |versions: &[Cell]| -> Result<Cell> {
+        let mut number = encoding.decode(&versions[0])?;
         for older in &versions[1..] {
-            number = combine(number, encoding.decode(&older.value)?);
+            number = combine(number, encoding.decode(older)?);
         }
         Ok(Cell { value: encoding.encode(number)?, ..versions[0].clone() })
     };
-    Ok(Box::new(move |row: &mut Vec<Cell>, _: &IteratorContext| {
-        *row = row.chunk_by(Cell::shares_column).map(column).collect::<Result<_>>()?;
+    Ok(Box::new(move |row: &mut Vec<Cell>, context: &IteratorContext| {
+        for versions in std::mem::take(row).chunk_by(Cell::shares_column) {
+            // A stored sum could not lose just the part that expires.
+            if context.scope != IteratorScope::Scan
+                && versions.iter().any(|cell| cell.ttl.is_some())
+            {
+                row.extend_from_slice(versions);
+            } else {
+                row.push(column(versions)?);
+            }
+        }
         Ok(())
     }))
 }

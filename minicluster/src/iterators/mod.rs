@@ -10,6 +10,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+pub(crate) use self::builtin::is_combined;
 use crate::Result;
 use crate::error::{describe_panic, error};
 use crate::schema::{Cell, Columns, IteratorOptions, IteratorScope};
@@ -133,6 +134,14 @@ impl Stack {
 
     pub(crate) fn run(&mut self, row: &mut Vec<Cell>) -> Result<()> {
         self.stages.iter_mut().try_for_each(|stage| stage.run(row, &self.context))
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        let idle = Box::new(|_: &mut Vec<Cell>, _: &IteratorContext| Ok(()));
+        let iterator = std::mem::replace(&mut self.iterator, idle);
+        _ = catch_unwind(AssertUnwindSafe(|| drop(iterator)));
     }
 }
 

@@ -36,7 +36,10 @@ impl Node {
 impl Drop for OwnedTask {
     fn drop(&mut self) {
         let mut slot = self.0.lock();
-        slot.future = None;
+        let future = slot.future.take();
         slot.waker.wake_by_ref();
+        // The future may hold the last handle to its node, whose end drops the other owner.
+        drop(slot);
+        drop(future);
     }
 }

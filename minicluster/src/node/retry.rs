@@ -77,6 +77,14 @@ impl<'a> Retry<'a> {
         }
     }
 
+    /// An attempt that leaves at least half the remaining time for another way.
+    pub(crate) fn brief_attempt(&self) -> Attempt {
+        let (attempt, now) = (self.attempt(), Instant::now());
+        let halfway =
+            self.deadline.map(|deadline| now + deadline.saturating_duration_since(now) / 2);
+        Attempt { deadline: attempt.deadline.min(halfway.unwrap_or(attempt.deadline)), ..attempt }
+    }
+
     /// Makes attempts until one succeeds, fails for good, or the deadline passes.
     pub(crate) async fn run<T, F>(mut self, mut attempt: impl FnMut(Attempt) -> F) -> Result<T>
     where

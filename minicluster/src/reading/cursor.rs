@@ -1,7 +1,8 @@
 //! A scan's position in one tablet, and the cutting of batches.
 
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use minicluster_storage::RowRange;
+use tokio::time::Instant;
 
 use super::View;
 use super::pipeline::Pipeline;
@@ -9,7 +10,7 @@ use super::rows::Rows;
 use crate::Result;
 use crate::node::Node;
 use crate::rpc::proto::{self, ScanRequest};
-use crate::schema::Extent;
+use crate::schema::{Cell, Extent};
 
 /// A batch ends with the row that takes it past this size.
 const BATCH_BYTES: usize = 1 << 20;
@@ -69,16 +70,19 @@ impl Cursor {
         })
     }
 
-    /// After an error, do not read on.
-    pub(super) async fn next_batch(&mut self) -> Result<Batch> {
+    /// Stops early if it is still reading at `patience`. After an error, do not read on.
+    pub(super) async fn next_batch(&mut self, patience: Instant) -> Result<Batch> {
         let (mut batch, mut last_row) = (Batch::default(), Bytes::new());
         let (mut rows, mut empty_rows, mut bytes) = (0, 0, 0);
+        let mut buffer = BytesMut::new();
         while self.rows_left > 0 {
             let Some(next) = self.rows.peek().await?.map(|entry| entry.key().row()) else {
                 batch.resume = self.beyond.take();
                 break;
             };
-            if rows == self.batch_rows || empty_rows == MAX_EMPTY_ROWS || bytes >= BATCH_BYTES {
+            let is_full =
+                rows == self.batch_rows || empty_rows == MAX_EMPTY_ROWS || bytes >= BATCH_BYTES;
+            if is_full || rows + empty_rows > 0 && Instant::now() > patience {
                 return Ok(Batch {
                     resume: Some(if self.is_reverse { last_row } else { next }),
                     ..batch
@@ -91,9 +95,29 @@ impl Cursor {
             } else {
                 (rows, self.rows_left) = (rows + 1, self.rows_left - 1);
                 bytes += cells.iter().map(|cell| cell.size()).sum::<usize>();
-                batch.cells.extend(cells.into_iter().map(proto::Cell::from));
+                batch.cells.extend(cells.into_iter().map(|cell| detach(cell, &mut buffer)));
             }
         }
         Ok(Batch { is_last: true, ..batch })
     }
+}
+
+/// Copies a cell out of its block, which a batch would otherwise keep in memory whole.
+fn detach(mut cell: Cell, buffer: &mut BytesMut) -> proto::Cell {
+    const CHUNK: usize = 8 << 10;
+    let parts = [
+        &mut cell.row,
+        &mut cell.family,
+        &mut cell.qualifier,
+        &mut cell.visibility,
+        &mut cell.value,
+    ];
+    for part in parts.into_iter().filter(|part| !part.is_empty()) {
+        if buffer.capacity() < part.len() {
+            *buffer = BytesMut::with_capacity(part.len().max(CHUNK));
+        }
+        buffer.extend_from_slice(part);
+        *part = buffer.split().freeze();
+    }
+    cell.into()
 }

@@ -33,13 +33,22 @@ pub(super) struct Pipeline {
     scan_iterators: Stack,
     /// Absent for a raw read, which also skips the table's iterators.
     versions: Option<u32>,
+    is_latest_only: bool,
     now: u64,
 }
 
 impl Pipeline {
     pub(super) fn new(node: &Node, rules: Arc<Rules>, selection: Selection) -> Result<Self> {
-        let Selection { authorizations, columns, since, until, iterators, versions, raw } =
-            selection;
+        let Selection {
+            authorizations,
+            columns,
+            since,
+            until,
+            iterators,
+            versions,
+            raw,
+            latest_only,
+        } = selection;
         let iterators: Vec<_> = iterators.into_iter().map(IteratorOptions::from).collect();
         IteratorOptions::validate_all(&iterators)?;
         if let Some(idle) = iterators.iter().find(|it| !it.scopes.contains(&IteratorScope::Scan)) {
@@ -60,6 +69,7 @@ impl Pipeline {
             timestamps: (since, until.map_or(Bound::Unbounded, Bound::Excluded)),
             scan_iterators: known.stack(&iterators, context)?,
             versions: (!raw).then_some(versions),
+            is_latest_only: latest_only,
             now,
         })
     }
@@ -97,25 +107,29 @@ impl Pipeline {
                 row.retain(|cell| self.columns.includes(cell));
             }
             self.table_iterators.run(&mut row)?;
-            self.rules.drop_surplus(&mut row);
+            row.dedup_by(|cell, before| {
+                cell.shares_column(before) && cell.timestamp == before.timestamp
+            });
+            keep_newest(&mut row, |cell| self.rules.policy.of(&cell.family).max_versions);
         }
         row.retain(|cell| self.columns.includes(cell) && self.timestamps.contains(&cell.timestamp));
         self.scan_iterators.run(&mut row)?;
         if let Some(versions) = self.versions {
             keep_newest(&mut row, |_| versions);
         }
+        if self.is_latest_only && row.len() > 1 {
+            row = row
+                .into_iter()
+                .max_by_key(|cell| (cell.timestamp, cell.sequence))
+                .into_iter()
+                .collect();
+        }
         Ok(row)
     }
 }
 
-impl Rules {
-    /// Drops the versions that their families do not keep.
-    pub(super) fn drop_surplus(&self, row: &mut Vec<Cell>) {
-        keep_newest(row, |cell| self.policy.of(&cell.family).max_versions);
-    }
-}
-
-fn keep_newest(row: &mut Vec<Cell>, versions: impl Fn(&Cell) -> u32) {
+/// Keeps so many of each column's versions.
+pub(super) fn keep_newest(row: &mut Vec<Cell>, versions: impl Fn(&Cell) -> u32) {
     let mut kept = 1;
     row.dedup_by(|cell, before| {
         kept = if cell.shares_column(before) { kept + 1 } else { 1 };

@@ -2,15 +2,18 @@
 //!
 //! One that reads only some of a tablet's data keeps all tombstones and versions: what it leaves out
 //! could hold what a tombstone hides, or a tombstone for the version that made an older one surplus.
+//! Iterators are not shown a put that a tombstone anywhere in the tablet hides, or a combiner would lift
+//! it above that tombstone.
 
 use std::sync::Arc;
 
-use minicluster_storage::{Entry, Query};
+use minicluster_storage::{Entry, Query, RowRange};
 
+use super::pipeline::keep_newest;
 use super::rows::Rows;
 use super::{Rules, View};
 use crate::Result;
-use crate::iterators::{IteratorContext, Stack};
+use crate::iterators::{IteratorContext, Stack, is_combined};
 use crate::node::Node;
 use crate::schema::{Cell, IteratorScope, TableId};
 
@@ -18,8 +21,8 @@ pub(crate) struct Rewrite {
     pub(super) table: TableId,
     rows: Rows,
     rules: Arc<Rules>,
-    /// Absent if entries go through as they are.
-    iterators: Option<Stack>,
+    /// With a view of the whole tablet. Absent if entries go through as they are.
+    iterators: Option<(Stack, View)>,
     is_full: bool,
     row: std::vec::IntoIter<Entry>,
 }
@@ -30,19 +33,22 @@ impl Rewrite {
         Self::with(view, None, false, 0)
     }
 
-    /// With the table's iterators for `scope`. A view that `is_full` has all the tablet's files.
+    /// With the table's iterators for `scope`. A `view` that `is_full` has all the `tablet`'s files.
     pub(crate) fn new(
         node: &Node,
         view: View,
+        tablet: View,
         scope: IteratorScope,
         is_full: bool,
     ) -> Result<Self> {
         let context = IteratorContext { scope, now: node.world().clock.millis() };
         let iterators = node.config().iterators.stack(&view.rules.settings.iterators, context)?;
-        Ok(Self::with(view, (!iterators.is_empty()).then_some(iterators), is_full, context.now))
+        // Even one that runs only on reads bears on which versions a full compaction keeps.
+        let by_row = !iterators.is_empty() || is_full && !view.rules.settings.iterators.is_empty();
+        Ok(Self::with(view, by_row.then_some((iterators, tablet)), is_full, context.now))
     }
 
-    fn with(view: View, iterators: Option<Stack>, is_full: bool, now: u64) -> Self {
+    fn with(view: View, iterators: Option<(Stack, View)>, is_full: bool, now: u64) -> Self {
         let query = Query::new(view.extent.rows.clone());
         let query = match (iterators.is_some(), is_full) {
             (false, false) => query.raw(),
@@ -55,14 +61,28 @@ impl Rewrite {
     }
 
     pub(super) async fn next(&mut self) -> Result<Option<Entry>> {
-        let Some(iterators) = &mut self.iterators else { return self.rows.next_entry().await };
-        while self.row.len() == 0 && self.rows.peek().await?.is_some() {
+        let Some((iterators, tablet)) = &mut self.iterators else {
+            return self.rows.next_entry().await;
+        };
+        while self.row.len() == 0
+            && let Some(row) = self.rows.peek().await?.map(|entry| entry.key().row())
+        {
             let (mut entries, puts): (Vec<_>, Vec<_>) =
                 self.rows.next().await?.into_iter().partition(|entry| entry.key().is_tombstone());
-            let mut cells = puts.iter().map(Cell::stored).collect();
+            let query = Query::new(RowRange::row(row)).with_tombstones();
+            let mut deletes = Rows::new(tablet.clone(), vec![query], 0).next().await?;
+            deletes.retain(|entry| entry.key().is_tombstone());
+
+            let live = puts.iter().filter(|put| !deletes.iter().any(|delete| delete.deletes(put)));
+            let mut cells = live.map(Cell::stored).collect();
             iterators.run(&mut cells)?;
             if self.is_full {
-                self.rules.drop_surplus(&mut cells);
+                // Reads need every version that a combiner has yet to take in.
+                let Rules { settings, policy } = &*self.rules;
+                let is_spared = |cell: &Cell| is_combined(&settings.iterators, cell);
+                keep_newest(&mut cells, |cell| {
+                    if is_spared(cell) { u32::MAX } else { policy.of(&cell.family).max_versions }
+                });
             }
             entries.extend(cells.iter().map(Cell::to_entry));
             entries.sort_by(|a, b| a.key().cmp(b.key()));

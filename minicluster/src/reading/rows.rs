@@ -11,8 +11,8 @@ pub(super) struct Rows {
     now: u64,
     queries: std::vec::IntoIter<Query>,
     reader: Option<Reader>,
-    /// The first entry of the next row, once it has been read.
-    ahead: Option<Entry>,
+    /// The next stored entry, once it has been read, and whether it is selected.
+    ahead: Option<(Entry, bool)>,
     pacer: Pacer,
 }
 
@@ -29,11 +29,12 @@ impl Rows {
         }
     }
 
+    /// An entry of the next row that has any stored. It may turn out that none is selected.
     pub(super) async fn peek(&mut self) -> Result<Option<&Entry>> {
         while self.ahead.is_none() {
             self.pacer.step().await;
             if let Some(reader) = &mut self.reader {
-                self.ahead = reader.next().await?;
+                self.ahead = reader.step().await?;
             }
             if self.ahead.is_none() {
                 let Some(query) = self.queries.next() else { break };
@@ -41,21 +42,28 @@ impl Rows {
                     Some(self.view.snapshot.read(query, self.view.rules.policy.clone(), self.now));
             }
         }
-        Ok(self.ahead.as_ref())
+        Ok(self.ahead.as_ref().map(|(entry, _)| entry))
     }
 
     pub(super) async fn next_entry(&mut self) -> Result<Option<Entry>> {
-        self.peek().await?;
-        Ok(self.ahead.take())
+        while self.peek().await?.is_some() {
+            if let Some((entry, true)) = self.ahead.take() {
+                return Ok(Some(entry));
+            }
+        }
+        Ok(None)
     }
 
-    /// The next row's entries. Empty at the end.
+    /// The selected entries of the next row.
     pub(super) async fn next(&mut self) -> Result<Vec<Entry>> {
-        let mut row = Vec::<Entry>::new();
-        while let Some(next) = self.peek().await?
-            && row.first().is_none_or(|first| first.key().shares_row(next.key()))
-        {
-            row.extend(self.ahead.take());
+        let mut row = Vec::new();
+        let Some(first) = self.peek().await?.map(|entry| entry.key().clone()) else {
+            return Ok(row);
+        };
+        while self.peek().await?.is_some_and(|next| first.shares_row(next.key())) {
+            row.extend(
+                self.ahead.take().and_then(|(entry, is_selected)| is_selected.then_some(entry)),
+            );
         }
         Ok(row)
     }

@@ -67,7 +67,7 @@ impl<H: Host> Service<H> {
         let (table, id) = (TableId(request.table), request.scanner);
         let view = self.host.clone().view(table, start, request.verified, &caller).await?;
         let mut cursor = Cursor::new(&self.node, view, &ranges, request)?;
-        let mut reply = self.read(&mut cursor).await?;
+        let mut reply = self.read(&mut cursor, &caller).await?;
         match id.filter(|_| reply.lease.is_some()) {
             Some(id) => {
                 caller.check_deadline()?;
@@ -81,6 +81,7 @@ impl<H: Host> Service<H> {
 
     async fn read_next(
         &self,
+        caller: Caller,
         NextBatchRequest { scanner: id, sequence, .. }: NextBatchRequest,
     ) -> Result<ScanReply> {
         let scanner = self.scanners.renew(id)?;
@@ -88,7 +89,8 @@ impl<H: Host> Service<H> {
         let has_more =
             |last: &Result<ScanReply>| last.as_ref().is_ok_and(|last| last.lease.is_some());
         if sequence == scanner.sequence + 1 && (scanner.sequence == 0 || has_more(&scanner.last)) {
-            (scanner.last, scanner.sequence) = (self.read(&mut scanner.cursor).await, sequence);
+            (scanner.last, scanner.sequence) =
+                (self.read(&mut scanner.cursor, &caller).await, sequence);
             match has_more(&scanner.last) {
                 true => _ = self.scanners.renew(id),
                 false => self.scanners.close(id),
@@ -102,9 +104,9 @@ impl<H: Host> Service<H> {
         scanner.last.clone()
     }
 
-    async fn read(&self, cursor: &mut Cursor) -> Result<ScanReply> {
+    async fn read(&self, cursor: &mut Cursor, caller: &Caller) -> Result<ScanReply> {
         self.node.breakpoint(Breakpoint::BeforeScanRead, Some(cursor.extent.table)).await?;
-        let Batch { cells, resume, is_last } = match cursor.next_batch().await {
+        let Batch { cells, resume, is_last } = match cursor.next_batch(caller.patience()).await {
             Ok(batch) => batch,
             Err(error) => return Err(self.host.explain(&cursor.extent, error).await),
         };
@@ -129,7 +131,7 @@ impl<H: Host> scanner_server::Scanner for Service<H> {
     }
 
     async fn next_batch(self: Arc<Self>, request: Request<NextBatchRequest>) -> Reply<ScanReply> {
-        serve(&self.node, request, |_, request| self.read_next(request)).await
+        serve(&self.node, request, |caller, request| self.read_next(caller, request)).await
     }
 
     async fn renew_scanner(

@@ -125,6 +125,7 @@ impl proto::Selection {
             column.map(|c| ColumnChoice { family: c.family, qualifier: Some(c.qualifier) });
         Self {
             authorizations: authorizations.to_vec(),
+            latest_only: choice.is_some(),
             columns: choice.into_iter().collect(),
             versions: 1,
             ..Self::default()

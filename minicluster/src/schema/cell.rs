@@ -45,11 +45,6 @@ impl Cell {
         Entry::put(&self.row, column, self.timestamp, self.sequence, self.ttl, self.value.clone())
     }
 
-    /// Of one column's cells with different visibilities: the newest, or in a tie the first.
-    pub(crate) fn newest(cells: Vec<Self>) -> Option<Self> {
-        cells.into_iter().min_by_key(|cell| Reverse(cell.timestamp))
-    }
-
     /// Whether both are versions of one column, if they are in one row.
     pub(crate) fn shares_column(&self, other: &Self) -> bool {
         self.order().0 == other.order().0

@@ -92,7 +92,8 @@ impl TabletServer {
         let table = Some(tablet.extent.table);
         self.node.breakpoint(Breakpoint::BeforeCompactionWrite, table).await?;
         let view = tablet.view_of(|snapshot| add_files(snapshot, &inputs));
-        let rewrite = Rewrite::new(&self.node, view, IteratorScope::Compaction, is_full)?;
+        let rewrite =
+            Rewrite::new(&self.node, view, tablet.view(), IteratorScope::Compaction, is_full)?;
         let output = self.files.write(rewrite, || tablet.ensure_open()).await?;
         self.node.breakpoint(Breakpoint::BeforeCompactionCommit, table).await?;
 

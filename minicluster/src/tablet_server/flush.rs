@@ -108,7 +108,13 @@ impl TabletServer {
     /// A flush that an iterator could fail would block the tablet's writes and its unload for good.
     async fn write_frozen(&self, tablet: &Tablet, frozen: &Frozen) -> Result<NewFile> {
         let view = tablet.view_of(|snapshot| snapshot.add_memtable(frozen.memtable.clone()));
-        let error = match Rewrite::new(&self.node, view.clone(), IteratorScope::Flush, false) {
+        let error = match Rewrite::new(
+            &self.node,
+            view.clone(),
+            tablet.view(),
+            IteratorScope::Flush,
+            false,
+        ) {
             Err(error) => error,
             Ok(rewrite) => match self.files.write(rewrite, || Ok(())).await {
                 Err(error) if error.kind() == ErrorKind::IteratorFailed => error,

@@ -91,7 +91,7 @@ impl TabletServer {
         authorizations: &[Bytes],
     ) -> Result<Option<Cell>> {
         let selection = Selection::newest(Some(column), authorizations);
-        Ok(Cell::newest(self.read_cells(tablet.view(), row, selection).await?))
+        Ok(self.read_cells(tablet.view(), row, selection).await?.pop())
     }
 
     async fn read_cells(&self, view: View, row: &[u8], selection: Selection) -> Result<Vec<Cell>> {

@@ -13,10 +13,11 @@ use super::tablet::{Tablet, Writer};
 use super::write::read_only;
 use crate::Result;
 use crate::error::error;
+use crate::iterators::is_combined;
 use crate::rpc::proto::update_request::Update;
 use crate::rpc::proto::*;
 use crate::rpc::{Caller, validate_authorizations};
-use crate::schema::{Spot, TableId};
+use crate::schema::{self, Spot, TableId};
 
 impl TabletServer {
     pub(super) async fn apply_if(
@@ -64,11 +65,18 @@ impl TabletServer {
         let mut writer = self.admit(&tablet, &caller).await?;
         let old = self.read_column(&tablet, &row, column.clone(), &authorizations).await?;
 
-        let mutation = updated(old.as_ref().map(|cell| &cell.value), update).and_then(|value| {
+        let Column { family, qualifier } = column;
+        let cell = old.clone().unwrap_or(schema::Cell { family, qualifier, ..Default::default() });
+        let value = match is_combined(&tablet.rules().settings.iterators, &cell) {
+            true => Err(error!(
+                InvalidState,
+                "a combiner would count the old value twice; put the difference"
+            )),
+            false => updated(old.map(|old| old.value), update),
+        };
+        let mutation = value.and_then(|value| {
             // The new version keeps the old one's visibility, and replaces it even if that is from the future.
-            let (oldest, visibility) =
-                old.map(|cell| (cell.timestamp, cell.visibility)).unwrap_or_default();
-            let Column { family, qualifier } = column;
+            let schema::Cell { family, qualifier, visibility, timestamp: oldest, .. } = cell;
             let changes = vec![Change { family, qualifier, value, oldest, ..Change::default() }];
             let mutation = Mutation { row, changes, ttl: None, visibility };
             mutation.validate(table, &[]).map(|()| mutation)
@@ -94,9 +102,9 @@ impl TabletServer {
     }
 }
 
-fn updated(old: Option<&Bytes>, update: Update) -> Result<Bytes> {
+fn updated(old: Option<Bytes>, update: Update) -> Result<Bytes> {
     match update {
-        Update::Append(suffix) => Ok([old.map_or(&[][..], |old| old), &suffix].concat().into()),
+        Update::Append(suffix) => Ok([old.unwrap_or_default(), suffix].concat().into()),
         Update::Increment(by) => {
             let bytes = old.map_or(Ok([0; 8]), |old| old[..].try_into().map_err(|_| old.len()));
             let not_a_number = |len| {

@@ -69,6 +69,12 @@ impl Entry {
         (!self.key.is_tombstone() && self.body.bound > 0).then_some(self.body.bound)
     }
 
+    /// Whether this is a tombstone that hides `put`.
+    pub fn deletes(&self, put: &Self) -> bool {
+        let has_its_time = self.hides().is_some_and(|hidden| hidden.contains(&put.key.timestamp()));
+        has_its_time && put.key.scope().starts_with(self.key.scope())
+    }
+
     /// The timestamps that a tombstone hides.
     pub fn hides(&self) -> Option<RangeInclusive<u64>> {
         self.key.is_tombstone().then(|| self.body.bound..=self.key.timestamp())

@@ -119,7 +119,8 @@ impl Filter {
         let timestamp = key.timestamp();
         let column = match &mut self.column {
             Some(column) if column.last_put.scope() == key.scope() => {
-                if column.last_put.timestamp() == timestamp {
+                let always_counts = self.versions.is_none() && key.sequence() == 0;
+                if column.last_put.timestamp() == timestamp && !always_counts {
                     return false;
                 }
                 column.last_put = key.clone();

@@ -62,7 +62,8 @@ impl Query {
         Self { reverse: true, ..self }
     }
 
-    /// Every version, even beyond what its family keeps: for a reader that combines them.
+    /// Every version, even beyond what its family keeps: for a reader that combines them. A put with
+    /// sequence zero counts even if another has its timestamp.
     pub fn uncapped(self) -> Self {
         Self { uncapped: true, versions: u32::MAX, ..self }
     }
@@ -141,16 +142,25 @@ enum Order {
 impl Reader {
     /// The next entry.
     pub async fn next(&mut self) -> Result<Option<Entry>> {
-        while let Some(entry) = self.next_stored().await? {
-            if let Some(target) = self.skip_target(&entry.key) {
-                self.merge.skip_to(&target).await?;
-            } else if self.filter.as_mut().is_none_or(|filter| filter.admits(&entry))
-                || self.tombstones && entry.key.is_tombstone()
-            {
+        while let Some((entry, is_selected)) = self.step().await? {
+            if is_selected {
                 return Ok(Some(entry));
             }
         }
         Ok(None)
+    }
+
+    /// The next entry that is looked at, and whether the query selects it. Unlike [`next`](Self::next),
+    /// this does little work however much is deleted or skipped.
+    pub async fn step(&mut self) -> Result<Option<(Entry, bool)>> {
+        let Some(entry) = self.next_stored().await? else { return Ok(None) };
+        if let Some(target) = self.skip_target(&entry.key) {
+            self.merge.skip_to(&target).await?;
+            return Ok(Some((entry, false)));
+        }
+        let is_visible = self.filter.as_mut().is_none_or(|filter| filter.admits(&entry));
+        let is_selected = is_visible || self.tombstones && entry.key.is_tombstone();
+        Ok(Some((entry, is_selected)))
     }
 
     /// The next put or tombstone in the query's order.
