@@ -25,6 +25,7 @@ pub(crate) struct Config {
     pub(crate) maintenance_period: Duration,
     pub(crate) scanner_lease: Duration,
     pub(crate) scan_server_cache: Duration,
+    pub(crate) random_delays: Duration,
     pub(crate) iterators: Iterators,
     pub(crate) event_capacity: usize,
 }
@@ -46,6 +47,7 @@ impl Default for Config {
             maintenance_period: Duration::from_secs(30),
             scanner_lease: Duration::from_secs(60),
             scan_server_cache: Duration::from_secs(300),
+            random_delays: Duration::ZERO,
             iterators: Iterators::default(),
             event_capacity: 100_000,
         }
@@ -61,6 +63,7 @@ impl Config {
             ("operation_timeout", self.operation_timeout, Duration::from_millis(1)..=LONGEST_WAIT),
             ("scanner_lease", self.scanner_lease, Duration::from_millis(2)..=LONGEST_WAIT),
             ("scan_server_cache", self.scan_server_cache, Duration::ZERO..=LONGEST_WAIT),
+            ("random_delays", self.random_delays, Duration::ZERO..=DAY),
             ("log_grace_period", self.log_grace_period, Duration::ZERO..=LONGEST_WAIT),
             (
                 "maintenance_period",

@@ -55,6 +55,8 @@ pub enum ErrorKind {
     Injected,
     /// A node panicked, or a user's node returned an error.
     NodeCrashed,
+    /// A simulation found a violation. The message says how to replay it.
+    Violation,
     /// The cluster, or the node that the caller belongs to, has stopped.
     Stopped,
     /// A peer's message made no sense.

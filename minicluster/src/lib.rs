@@ -29,8 +29,10 @@
 //! | pause, kill or restart a node, or make it a zombie | [`NodeHandle`] |
 //! | stop a node at an exact step | [`MiniCluster::at`], [`Breakpoint`] |
 //! | lose or delay a message | [`MiniCluster::intercept`], [`Call`] |
+//! | cut the network, or break a disk | [`MiniCluster::partition`], [`MiniCluster::disk`], [`MiniCluster::heal_all`] |
 //! | wait for something to happen | [`MiniCluster::settle`], [`Events`] |
 //! | put your own code through the same faults | [`MiniCluster::spawn_node`], [`ServiceLock`], [`zk`] |
+//! | run your own workload under seeded faults | the module `chaos` |
 //! | try another filesystem or way of fencing | [`fs`] |
 //!
 //! # Time and replay
@@ -41,6 +43,8 @@
 //! `biased`. Sockets and threads of your own need a real clock: a paused one jumps ahead whenever the
 //! runtime is idle.
 
+#[cfg(feature = "chaos")]
+pub mod chaos;
 mod client;
 mod cluster;
 mod config;
@@ -66,13 +70,14 @@ pub use crate::client::{
     Scanner, SortedFileWriter, Table, TableOptions, TabletInfo, TransactionInfo,
 };
 pub use crate::cluster::{
-    Ack, BreakpointTrap, Builder, CallTrap, MiniCluster, NodeContext, NodeHandle,
+    Ack, BreakpointTrap, Builder, CallTrap, DiskTrap, FileKind, MiniCluster, NodeContext,
+    NodeHandle,
 };
 pub use crate::coordination::ServiceLock;
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::iterators::{IteratorContext, RowIterator};
 pub use crate::node::{
-    Breakpoint, Call, Event, EventKind, Events, Hit, LossDetection, NodeState, Trap,
+    Breakpoint, Call, DiskOp, Event, EventKind, Events, Hit, LossDetection, NodeState, Trap,
 };
 pub use crate::schema::{
     Cell, CellPart, Comparison, Extent, IteratorOptions, IteratorScope, LockId, NodeId, NodeKind,

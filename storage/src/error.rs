@@ -15,11 +15,15 @@ pub enum ErrorKind {
     AlreadyExists,
     /// The writer may no longer write to the file. Nothing was appended.
     LeaseLost,
+    /// Another holder has a timed lease on the file. Nothing was changed.
+    LeaseHeld,
+    /// There is no space left. Nothing was written.
+    Full,
     /// A path is malformed, or entries are out of order. Nothing was changed.
     InvalidInput,
     /// The file's bytes are damaged.
     Corrupt,
-    /// The file is in a newer format than this version reads.
+    /// The file is in a newer format than this version reads, or the filesystem lacks the operation.
     Unsupported,
     /// The device failed. A write may have happened in part or in full.
     Io,

@@ -29,6 +29,7 @@
 //! # }).unwrap().unwrap();
 //! ```
 
+pub mod closing;
 mod codec;
 mod error;
 pub mod fs;

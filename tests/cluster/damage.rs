@@ -1,9 +1,8 @@
 //! A torn log tail is dropped. Any other damage is an error that names the file, never wrong data.
 
-use minicluster::{ErrorKind, MiniCluster, Result};
+use minicluster::{DiskOp, ErrorKind, FileKind, MiniCluster, Result};
 
 use crate::fixture::*;
-use crate::flaky_fs::FlakyFs;
 
 /// Replaces the one file in `directory` with a changed copy. Returns its path and its old bytes.
 async fn rewrite(
@@ -76,28 +75,26 @@ async fn a_missing_log_blocks_recovery() -> Result<()> {
 
 #[tokio::test(start_paused = true)]
 async fn a_half_written_replay_is_never_taken_for_finished() -> Result<()> {
-    let fs = FlakyFs::default();
-    let (cluster, users, server) = users_on(builder(2).filesystem(fs.clone())).await?;
+    let (cluster, users, server) = users_on(builder(2)).await?;
     fill(&users, 0..5).await?;
-    fs.tear_appends("/tables/1/");
+    let fault = cluster.disk(FileKind::Sorted).only([DiskOp::Append]).always().fail();
     server.kill();
-    assert_fails(cluster.settle().await, ErrorKind::TimedOut, "the disk is flaky");
+    assert_fails(cluster.settle().await, ErrorKind::TimedOut, "a trap failed the disk");
     assert_eq!(users.tablets().await?[0].files.len(), 0);
 
-    fs.heal();
+    fault.release();
     assert_filled(&users, 0..5).await?;
     cluster.shutdown().await
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_log_with_a_torn_append_is_not_used_again() -> Result<()> {
-    let fs = FlakyFs::default();
-    let (cluster, users, server) = users_on(builder(2).filesystem(fs.clone())).await?;
+    let (cluster, users, server) = users_on(builder(2)).await?;
     let pinned = cluster.client().pinned_to(server.id()).table("users").await?;
     fill(&pinned, [0]).await?;
-    fs.tear_appends("/logs/tserver-1.1/");
-    assert_fails(fill(&pinned, [1]).await, ErrorKind::UnknownOutcome, "the disk is flaky");
-    fs.heal();
+    let fault = cluster.disk(FileKind::Log).only([DiskOp::Append]).fail();
+    assert_fails(fill(&pinned, [1]).await, ErrorKind::UnknownOutcome, "a trap failed the disk");
+    fault.release();
     fill(&pinned, [2]).await?;
 
     server.kill();

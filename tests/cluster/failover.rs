@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use minicluster::zk::OpKind;
 use minicluster::{
-    Breakpoint, Call, ErrorKind, EventKind, MiniCluster, NodeState, Result, TableId,
+    Breakpoint, Call, DiskOp, ErrorKind, EventKind, FileKind, MiniCluster, NodeState, Result,
+    TableId,
 };
 use tokio::time::{Instant, sleep};
 
 use crate::fixture::*;
-use crate::flaky_fs::FlakyFs;
 
 on_every_runtime!(
     writes_survive_a_data_server,
@@ -292,17 +292,21 @@ async fn an_unload_that_outlives_its_move_is_followed_by_an_assignment() -> Resu
 
 #[tokio::test(start_paused = true)]
 async fn a_server_that_cannot_tell_whether_it_unloaded_a_tablet_keeps_it_closed() -> Result<()> {
-    let fs = FlakyFs::default();
-    let (cluster, users, server) = users_on(builder(3).filesystem(fs.clone())).await?;
+    let (cluster, users, server) = users_on(builder(3)).await?;
     cluster.client().metadata_table().flush().await?;
     let lost = cluster.intercept(Call::ConditionalWrite).from(server.id()).drop_reply();
     let blind = async {
         lost.reached().await?;
-        fs.fail_reads("/tables/0/");
+        let fault = cluster
+            .disk(FileKind::Sorted)
+            .table(TableId::METADATA)
+            .only([DiskOp::Read])
+            .always()
+            .fail();
         sleep(Duration::from_secs(15)).await;
         let pinned = cluster.client().pinned_to(server.id()).table("users").await?;
         assert_fails(fill(&pinned, [0]).await, ErrorKind::NotServing, "unloading");
-        fs.heal();
+        fault.release();
         Ok(())
     };
     tokio::try_join!(biased; users.move_tablet("", "tserver-2".parse()?), blind)?;

@@ -9,7 +9,6 @@ mod damage;
 mod every_step;
 mod failover;
 mod fixture;
-mod flaky_fs;
 mod hooks;
 mod import;
 mod isolation;

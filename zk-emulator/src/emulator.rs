@@ -92,7 +92,7 @@ impl Emulator {
         let tick = self.0.tick;
         let timeout = timeout.clamp(2 * tick, 20 * tick);
         let ticks = timeout.as_nanos().div_ceil(tick.as_nanos()) as u64;
-        Client::open(self.clone(), Box::new(link), timeout, ticks)
+        Client::open(self.clone(), Arc::new(link), timeout, ticks)
     }
 
     /// The open sessions, oldest first.

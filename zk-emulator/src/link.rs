@@ -19,6 +19,9 @@ pub trait Link: Send + Sync + 'static {
     async fn reply(&self, _message: Message<'_>) -> Delivery {
         Delivery::Deliver
     }
+
+    /// Called when a watch has fired, before its owner hears of that. An event is never lost.
+    async fn watch_event(&self) {}
 }
 
 /// What a [`Link`] does with a message.

@@ -60,6 +60,19 @@ pub struct ClientStats {
     pub renewal_tasks: usize,
 }
 
+impl ClientStats {
+    pub(crate) fn of(node: &Node) -> Self {
+        let counters = node.counters();
+        Self {
+            rpcs: counters.rpcs.get(),
+            lookups: counters.lookups.get(),
+            hints_followed: counters.hints_followed.get(),
+            retries: counters.retries.get(),
+            renewal_tasks: counters.renewal_tasks.get(),
+        }
+    }
+}
+
 /// Ends a client's own node with its last clone.
 struct Owner(Node);
 
@@ -101,14 +114,7 @@ impl Client {
 
     /// The client's counters.
     pub fn stats(&self) -> ClientStats {
-        let counters = self.router.node().counters();
-        ClientStats {
-            rpcs: counters.rpcs.get(),
-            lookups: counters.lookups.get(),
-            hints_followed: counters.hints_followed.get(),
-            retries: counters.retries.get(),
-            renewal_tasks: counters.renewal_tasks.get(),
-        }
+        ClientStats::of(self.node())
     }
 
     fn node(&self) -> &Node {

@@ -23,13 +23,16 @@ pub struct TabletInfo {
     /// Its sorted files, as paths in the cluster's [filesystem](crate::MiniCluster::filesystem).
     /// Tablets can share a file, and one that uses several parts of a file lists it for each.
     pub files: Vec<String>,
+    /// The logs of a dead server that its next host has to replay.
+    pub logs: Vec<String>,
 }
 
 impl TabletInfo {
-    fn new(row: TabletRow) -> Self {
+    pub(crate) fn new(row: TabletRow) -> Self {
         Self {
             server: row.host().map(|host| host.instance.node),
             files: row.files.into_iter().map(|file| file.path).collect(),
+            logs: row.recovery.map(|recovery| recovery.logs).unwrap_or_default(),
             extent: row.extent,
         }
     }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use minicluster_storage::fs::{FileSystem, LeaseFileSystem, LogCloser, RecoverLease};
+use minicluster_storage::fs::{FileSystem, LeaseFileSystem, Leases, LogCloser, RecoverLease};
 use tokio::runtime::Handle;
 
 use super::{Machines, MiniCluster};
 use crate::Result;
-use crate::config::Config;
+use crate::config::{Config, require_some};
 use crate::coordination::paths;
 use crate::error::error;
 use crate::iterators::RowIterator;
@@ -26,6 +26,8 @@ pub struct Builder {
     scan_servers: usize,
     seed: Option<u64>,
     storage: Storage,
+    leases: Option<Leases>,
+    recovery_polls: Option<u32>,
     closer: Arc<dyn LogCloser>,
     config: Config,
 }
@@ -45,6 +47,8 @@ impl Default for Builder {
             scan_servers: 0,
             seed: None,
             storage: Storage::Temporary,
+            leases: None,
+            recovery_polls: None,
             closer: Arc::new(RecoverLease),
             config: Config::default(),
         }
@@ -122,7 +126,27 @@ impl Builder {
         self
     }
 
-    /// How a dead server is shut out of its logs. [`RecoverLease`] by default.
+    /// How the cluster's own filesystem keeps a writer out. As HDFS does, by default.
+    pub fn leases(mut self, leases: Leases) -> Self {
+        self.leases = Some(leases);
+        self
+    }
+
+    /// How many calls it takes that filesystem to recover a lease. One by default.
+    pub fn lease_recovery_polls(mut self, polls: u32) -> Self {
+        self.recovery_polls = Some(polls);
+        self
+    }
+
+    /// Has half of all messages and syncs take a random time, of up to `limit` and rarely fifty times
+    /// that. The [seed](Self::seed) then decides how nodes interleave. None do by default.
+    pub fn random_delays(mut self, limit: Duration) -> Self {
+        self.config.random_delays = limit;
+        self
+    }
+
+    /// How a dead server is shut out of its logs. [`RecoverLease`] by default. One that the filesystem
+    /// cannot support is refused.
     pub fn log_closer(mut self, closer: impl LogCloser) -> Self {
         self.closer = Arc::new(closer);
         self
@@ -247,7 +271,13 @@ impl Builder {
         }
         let runtime = Handle::try_current()
             .map_err(|_| error!(InvalidState, "a cluster must be started on a tokio runtime"))?;
-        let (fs, own_fs) = self.storage.open().await?;
+        let (fs, own_fs) = self.open_storage().await?;
+        if let Err(error) = self.closer.check(&*fs).await {
+            return Err(error!(
+                InvalidInput,
+                "the log closer {:?} does not suit the filesystem: {error}", self.closer
+            ));
+        }
         let world = World::new(self.config, self.seed, runtime);
         let machines = Arc::new(Machines::new(world, fs, self.closer));
         let cluster = MiniCluster { client: machines.new_client(), machines, own_fs };
@@ -265,14 +295,33 @@ impl Builder {
         cluster.settle().await?;
         Ok(cluster)
     }
-}
 
-impl Storage {
-    async fn open(self) -> Result<(Arc<dyn FileSystem>, Option<LeaseFileSystem>)> {
-        let own = match self {
-            Self::Temporary => LeaseFileSystem::temporary()?,
-            Self::Memory => LeaseFileSystem::memory(),
-            Self::Given(fs) => {
+    /// The same cluster with `seed`, in memory unless it has a filesystem, and with some random delays.
+    #[cfg(feature = "chaos")]
+    pub(crate) fn simulated(mut self, seed: u64) -> Self {
+        if matches!(self.storage, Storage::Temporary) {
+            self = self.in_memory();
+        }
+        if self.config.random_delays.is_zero() {
+            self = self.random_delays(Duration::from_millis(4));
+        }
+        self.seed(seed)
+    }
+
+    /// Returns the filesystem, and once more if it is the cluster's own.
+    async fn open_storage(&self) -> Result<(Arc<dyn FileSystem>, Option<LeaseFileSystem>)> {
+        let polls = self.recovery_polls.unwrap_or(1);
+        require_some("lease_recovery_polls", polls.into())?;
+        let own = match &self.storage {
+            Storage::Temporary => LeaseFileSystem::temporary()?,
+            Storage::Memory => LeaseFileSystem::memory(),
+            Storage::Given(_) if self.leases.is_some() || self.recovery_polls.is_some() => {
+                return Err(error!(
+                    InvalidInput,
+                    "a filesystem of your own has its own leases; set them on it"
+                ));
+            }
+            Storage::Given(fs) => {
                 for directory in layout::ALL {
                     if let Some(file) = fs.list(directory).await?.first() {
                         let path = file.path.escape_debug();
@@ -282,9 +331,10 @@ impl Storage {
                         ));
                     }
                 }
-                return Ok((fs, None));
+                return Ok((fs.clone(), None));
             }
         };
+        let own = own.with_leases(self.leases.unwrap_or_default()).with_recovery_polls(polls);
         Ok((Arc::new(own.clone()), Some(own)))
     }
 }

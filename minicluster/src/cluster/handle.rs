@@ -3,11 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use minicluster_storage::fs::PowerLoss;
+
 use super::Machines;
 use crate::Result;
 use crate::coordination::found;
 use crate::error::error;
-use crate::node::{Node, NodeState, Retry};
+use crate::node::{Action, EventKind, Node, NodeState, Point, Retry, Rule, Trap};
 use crate::rpc::proto::MisplaceRequest;
 use crate::schema::{Extent, NodeId, NodeKind};
 
@@ -78,17 +80,57 @@ impl NodeHandle {
         self.machines.await_ready(&self.machines.start(self.id)).await
     }
 
+    /// Kills the node, and cuts back the files that it was writing to what it had synced.
+    pub async fn lose_power(&self, loss: PowerLoss) -> Result<()> {
+        let node = self.alive("cut the power of")?;
+        announce(&node, "lose power");
+        // Nobody may hear of the death, and replay the logs, before they are cut.
+        node.kill_silently();
+        let lost = node.lose_unsynced(&*self.machines.fs, loss).await;
+        node.expire_sessions();
+        Ok(lost?)
+    }
+
     /// Has the node keep running when it loses its lock, until it is restarted. That makes a *zombie*.
-    pub fn suppress_halt(&self) {
-        self.node().iter().for_each(Node::suppress_halt);
+    pub fn suppress_halt(&self) -> Ack {
+        Ack(self.alive("suppress the halt of").map(|node| {
+            announce(&node, "suppress halt");
+            node.suppress_halt();
+        }))
+    }
+
+    /// Undoes [`suppress_halt`](Self::suppress_halt). A zombie halts.
+    pub fn allow_halt(&self) -> Ack {
+        Ack(self.alive("allow the halt of").map(|node| {
+            announce(&node, "allow halt");
+            node.allow_halt();
+        }))
     }
 
     /// Deletes the node's lock in ZooKeeper, so that the others take it for dead.
     pub async fn delete_lock(&self) -> Result<()> {
-        let has_none = || error!(InvalidState, "{} holds no lock", self.id);
-        let lock = self.node()?.lock().ok_or_else(has_none)?;
+        let (node, has_none) = (self.node()?, || error!(InvalidState, "{} holds no lock", self.id));
+        let lock = node.lock().ok_or_else(has_none)?;
+        announce(&node, "delete lock");
         let session = self.machines.observer.zookeeper().session();
         found(session.delete(lock.path(), None).await)?.ok_or_else(has_none)
+    }
+
+    /// Has ZooKeeper expire the node's session now, and with it its lock and its watches. A node that
+    /// lives on opens a new session.
+    pub fn expire_session(&self) -> Ack {
+        Ack(self.node().and_then(|node| {
+            announce(&node, "expire session");
+            let has_none = || error!(InvalidState, "{} has no session", self.id);
+            node.expire_sessions().then_some(()).ok_or_else(has_none)
+        }))
+    }
+
+    /// Keeps ZooKeeper's watch events from the node until the trap is released. It still finds out what
+    /// it asks about, which managers and servers do three times in a session timeout.
+    pub fn withhold_watch_events(&self) -> Trap {
+        let rule = Rule { node: Some(self.id), times: usize::MAX, ..Rule::default() };
+        Trap::arm(self.machines.world.clone(), Point::WatchEvent, rule, Action::Hold)
     }
 
     /// Has a tablet server drop a tablet, memtable and all, while the metadata still names it as the
@@ -114,10 +156,26 @@ impl NodeHandle {
         reply.map(drop).map_err(|error| error.introduced("the hook is for"))
     }
 
-    fn node(&self) -> Result<Node> {
+    fn alive(&self, verb: &str) -> Result<Node> {
+        match self.node()? {
+            node if node.state().is_alive() => Ok(node),
+            node => Err(error!(
+                InvalidState,
+                "cannot {verb} {}, which {}; restart it",
+                self.id,
+                node.state()
+            )),
+        }
+    }
+
+    pub(super) fn node(&self) -> Result<Node> {
         let node = self.machines.world.node(self.id);
         node.ok_or_else(|| error!(Stopped, "the cluster has been shut down"))
     }
+}
+
+fn announce(node: &Node, hook: &str) {
+    node.emit(EventKind::Hooked { hook: hook.into() });
 }
 
 impl fmt::Debug for NodeHandle {

@@ -1,8 +1,11 @@
-//! Setting traps: at a breakpoint, or for a message.
+//! Setting traps: at a breakpoint, for a message, or on the disk.
+
+use std::time::Duration;
 
 use super::MiniCluster;
-use crate::node::{Action, Breakpoint, Call, Point, Rule, Trap};
-use crate::schema::{NodeId, TableId};
+use crate::config::LONGEST_WAIT;
+use crate::node::{Action, Breakpoint, Call, DiskOp, Point, Rule, Spoil, Trap};
+use crate::schema::{NodeId, TableId, layout};
 
 impl MiniCluster {
     /// Prepares a trap for the next node that reaches `breakpoint`.
@@ -49,9 +52,51 @@ impl MiniCluster {
     pub fn intercept(&self, call: Call) -> CallTrap<'_> {
         CallTrap { cluster: self, call, rule: Rule::default() }
     }
+
+    /// Prepares a fault for the next call that a node makes to the filesystem about this kind of file.
+    ///
+    /// ```
+    /// use minicluster::{FileKind, MiniCluster};
+    ///
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> minicluster::Result<()> {
+    /// let cluster = MiniCluster::builder().start().await?;
+    /// let users = cluster.client().create_table("users").await?;
+    /// users.put("ada", "info", "city", "London").await?;
+    ///
+    /// let full = cluster.disk(FileKind::Sorted).always().full();
+    /// assert!(users.flush().await.unwrap_err().to_string().contains("the disk is full"));
+    /// full.release();
+    /// users.flush().await?;
+    /// # cluster.shutdown().await
+    /// # }
+    /// ```
+    pub fn disk(&self, files: FileKind) -> DiskTrap<'_> {
+        let directory = match files {
+            FileKind::Log => layout::LOGS,
+            FileKind::Sorted => layout::TABLES,
+            FileKind::Any => "/",
+        };
+        DiskTrap {
+            cluster: self,
+            rule: Rule { path_prefix: Some(directory.into()), ..Rule::default() },
+        }
+    }
 }
 
-/// The choices that both kinds of trap offer.
+/// Which files a [disk fault](MiniCluster::disk) is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileKind {
+    /// Write-ahead logs.
+    Log,
+    /// Tables' sorted files.
+    Sorted,
+    /// All, even those of imports and of your own nodes.
+    Any,
+}
+
+/// The choices that all kinds of trap offer.
 macro_rules! common_filters {
     () => {
         /// Only when it is about this table.
@@ -102,6 +147,11 @@ impl BreakpointTrap<'_> {
         self.arm(Action::Hold)
     }
 
+    /// Holds the task there for this long.
+    pub fn delay(self, delay: Duration) -> Trap {
+        self.arm(Action::Delay(delay.min(LONGEST_WAIT)))
+    }
+
     /// Pauses the whole node there.
     pub fn pause(self) -> Trap {
         self.arm(Action::Pause)
@@ -114,7 +164,7 @@ impl BreakpointTrap<'_> {
 
     /// Fails the step there, with [`Injected`](crate::ErrorKind::Injected).
     pub fn fail(self) -> Trap {
-        self.arm(Action::Fail)
+        self.arm(Action::Spoil(Spoil::Fail))
     }
 
     fn arm(self, action: Action) -> Trap {
@@ -162,12 +212,22 @@ impl CallTrap<'_> {
 
     /// Loses the request, which then has no effect.
     pub fn drop_request(self) -> Trap {
-        self.arm(Point::Request, Action::Fail)
+        self.arm(Point::Request, Action::Spoil(Spoil::Drop))
     }
 
     /// Lets the request take effect, and loses its reply.
     pub fn drop_reply(self) -> Trap {
-        self.arm(Point::Reply, Action::Fail)
+        self.arm(Point::Reply, Action::Spoil(Spoil::Drop))
+    }
+
+    /// Refuses the request at once, as if nobody were listening. It has no effect.
+    pub fn fail(self) -> Trap {
+        self.arm(Point::Request, Action::Spoil(Spoil::Fail))
+    }
+
+    /// Keeps the request on its way for this long.
+    pub fn delay(self, delay: Duration) -> Trap {
+        self.arm(Point::Request, Action::Delay(delay.min(LONGEST_WAIT)))
     }
 
     /// Keeps the request on its way until the trap is released.
@@ -182,5 +242,57 @@ impl CallTrap<'_> {
 
     fn arm(self, point: fn(Call) -> Point, action: Action) -> Trap {
         Trap::arm(self.cluster.world().clone(), point(self.call), self.rule, action)
+    }
+}
+
+/// A [fault of the disk](MiniCluster::disk), until an action arms it.
+#[derive(Debug)]
+#[must_use = "choose an action to arm the trap"]
+pub struct DiskTrap<'a> {
+    cluster: &'a MiniCluster,
+    rule: Rule,
+}
+
+impl DiskTrap<'_> {
+    /// Only this node's calls.
+    pub fn on(mut self, node: NodeId) -> Self {
+        self.rule.node = Some(node);
+        self
+    }
+
+    /// Only these calls.
+    pub fn only(mut self, ops: impl IntoIterator<Item = DiskOp>) -> Self {
+        self.rule.disk_ops = Some(ops.into_iter().collect());
+        self
+    }
+
+    common_filters!();
+
+    /// Fails the call with an I/O error. An append writes half its bytes first.
+    pub fn fail(self) -> Trap {
+        self.arm(Action::Spoil(Spoil::Fail))
+    }
+
+    /// Refuses to create or append, for lack of space.
+    pub fn full(mut self) -> Trap {
+        self.rule.disk_ops.get_or_insert(vec![DiskOp::Create, DiskOp::Append]);
+        self.arm(Action::Spoil(Spoil::NoSpace))
+    }
+
+    /// Holds the call until the trap is released. The rest of its node runs on.
+    pub fn stall(self) -> Trap {
+        self.arm(Action::Hold)
+    }
+
+    /// Flips one bit of what a read returns, and leaves the file sound. With
+    /// [`only`](Self::only)`([DiskOp::Append])`, flips one of what is written, for good.
+    pub fn corrupt(mut self) -> Trap {
+        let ops = self.rule.disk_ops.get_or_insert(vec![DiskOp::Read]);
+        ops.retain(|op| matches!(op, DiskOp::Read | DiskOp::Append));
+        self.arm(Action::Spoil(Spoil::FlipBit))
+    }
+
+    fn arm(self, action: Action) -> Trap {
+        Trap::arm(self.cluster.world().clone(), Point::Disk, self.rule, action)
     }
 }

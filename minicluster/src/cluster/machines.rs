@@ -11,7 +11,7 @@ use zk_emulator::{self as zk, Emulator};
 use super::NodeContext;
 use crate::client::{Client, Router};
 use crate::coordination::ZooKeeper;
-use crate::node::{Node, NodeState, World};
+use crate::node::{Node, NodeDisk, NodeState, World};
 use crate::rpc::{Network, Rpc};
 use crate::schema::{NodeId, NodeKind};
 use crate::{ErrorKind, Result, manager, scan_server, tablet_server};
@@ -82,7 +82,7 @@ impl Machines {
     /// Starts the next incarnation of a manager, server or app.
     pub(super) fn start(&self, id: NodeId) -> Node {
         let (node, rpc, zookeeper) = self.boot(id);
-        let (fs, closer) = (self.fs.clone(), self.closer.clone());
+        let (fs, closer) = (NodeDisk::mount(&node, self.fs.clone()), self.closer.clone());
         let program = self.programs.lock().get(&id).cloned();
         let (this, group) = (node.clone(), self.groups.lock().get(&id).cloned());
         node.spawn(async move {

@@ -7,7 +7,9 @@ mod app;
 mod builder;
 mod handle;
 mod hooks;
+mod inspect;
 mod machines;
+mod partitions;
 mod settle;
 
 use std::fmt;
@@ -20,7 +22,7 @@ use zk_emulator as zk;
 pub use self::app::NodeContext;
 pub use self::builder::Builder;
 pub use self::handle::{Ack, NodeHandle};
-pub use self::hooks::{BreakpointTrap, CallTrap};
+pub use self::hooks::{BreakpointTrap, CallTrap, DiskTrap, FileKind};
 use self::machines::Machines;
 use crate::Result;
 use crate::client::Client;
@@ -43,7 +45,7 @@ impl MiniCluster {
         Builder::default()
     }
 
-    fn world(&self) -> &Arc<World> {
+    pub(crate) fn world(&self) -> &Arc<World> {
         &self.machines.world
     }
 
@@ -144,6 +146,11 @@ impl MiniCluster {
         Ok(self.handle(&node))
     }
 
+    /// Stops every node, and lets go of users' programs.
+    pub(crate) fn stop(&self) {
+        self.machines.stop();
+    }
+
     fn handles(&self, kind: NodeKind) -> Vec<NodeHandle> {
         let nodes = self.world().nodes();
         nodes.iter().filter(|node| node.id().kind() == kind).map(|node| self.handle(node)).collect()
@@ -169,7 +176,10 @@ impl MiniCluster {
 
 impl Drop for MiniCluster {
     fn drop(&mut self) {
-        self.machines.stop();
+        if std::thread::panicking() {
+            eprint!("{}", self.timeline(50));
+        }
+        self.stop();
         self.own_fs.iter().for_each(LeaseFileSystem::destroy);
     }
 }

@@ -37,6 +37,24 @@ impl MiniCluster {
         machines.wait("the cluster to settle", |attempt| machines.check_settled(attempt)).await
     }
 
+    /// Ends every fault, and [settles](Self::settle). It releases all traps, heals all links, resumes all
+    /// nodes and lets them halt, and restarts the managers and servers that are dead or have lost their
+    /// locks. Your own nodes are not restarted, and damaged files stay damaged.
+    pub async fn heal_all(&self) -> Result<()> {
+        let (machines, world) = (&self.machines, self.world());
+        world.traps.release_all();
+        self.heal("everyone", "everyone")?;
+        for node in world.nodes() {
+            _ = node.resume();
+            node.allow_halt();
+        }
+        let heal = |attempt| async move {
+            machines.revive().await?;
+            machines.check_settled(attempt).await
+        };
+        machines.wait("the cluster to heal", heal).await
+    }
+
     /// The server that hosts `row` of `table` and holds its lock. Waits until there is one.
     pub async fn server_for(&self, table: &str, row: impl AsRef<[u8]>) -> Result<NodeHandle> {
         let (machines, row) = (&self.machines, row.as_ref());
@@ -80,7 +98,11 @@ fn not_yet(reason: impl Display) -> Error {
 
 impl Machines {
     /// Repeats `check` at each event, until it succeeds or fails for good.
-    async fn wait<T, F>(&self, goal: impl Display, check: impl Fn(Attempt) -> F) -> Result<T>
+    pub(super) async fn wait<T, F>(
+        &self,
+        goal: impl Display,
+        check: impl Fn(Attempt) -> F,
+    ) -> Result<T>
     where
         F: Future<Output = Result<T>>,
     {
@@ -118,6 +140,31 @@ impl Machines {
             }
         };
         self.wait(format!("{} to ask for its lock", node.id()), check).await
+    }
+
+    /// Restarts the managers and servers that need it, and fails until all have asked for their locks.
+    async fn revive(&self) -> Result<()> {
+        use NodeKind::{Manager, ScanServer, TabletServer};
+        let (mut nodes, mut outcome) = (self.world.nodes(), Ok(()));
+        nodes.retain(|node| matches!(node.id().kind(), Manager | TabletServer | ScanServer));
+        for mut node in nodes {
+            if self.has_lost_lock(&node).await? || !node.state().is_alive() {
+                // One that died in silence may still hold its lock.
+                node.expire_sessions();
+                node = self.start(node.id());
+            }
+            if !node.has_registered() {
+                outcome = Err(not_yet(format_args!("{} is starting", node.id())));
+            }
+        }
+        outcome
+    }
+
+    async fn has_lost_lock(&self, node: &Node) -> Result<bool> {
+        match node.lock() {
+            Some(lock) => Ok(!self.observer.zookeeper().is_held(&lock).await?),
+            None => Ok(false),
+        }
     }
 
     async fn check_settled(&self, attempt: Attempt) -> Result<()> {
@@ -188,10 +235,7 @@ impl Machines {
             self.world.traps.is_armed(Point::Breakpoint(Breakpoint::BeforeHalt));
         let mut wants_manager = false;
         for node in self.world.nodes().iter().filter(|node| node.state() == NodeState::Running) {
-            let has_lost = match node.lock() {
-                Some(lock) => !self.observer.zookeeper().is_held(&lock).await?,
-                None => false,
-            };
+            let has_lost = self.has_lost_lock(node).await?;
             if has_lost && !node.is_halt_suppressed() && !is_halting_trapped {
                 return Err(not_yet(format_args!(
                     "{} has lost its lock and not halted",
@@ -234,7 +278,7 @@ impl Machines {
         }
     }
 
-    async fn root(&self) -> Result<TabletRow> {
+    pub(super) async fn root(&self) -> Result<TabletRow> {
         let root = self.observer.zookeeper().record(paths::ROOT).await?;
         root.map(|(row, _)| row).ok_or_else(|| not_yet("no manager has initialized the cluster"))
     }

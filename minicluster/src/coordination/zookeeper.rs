@@ -10,7 +10,7 @@ use zk_emulator::{self as zk, Delivery, Emulator, Message, Op, Stat};
 
 use super::{ServiceLock, lock, paths};
 use crate::error::error;
-use crate::node::{Breakpoint, Call, LossDetection, Node, Point, Retry, Site};
+use crate::node::{Breakpoint, Call, LossDetection, Node, Party, Point, Retry, Site};
 use crate::schema::{
     Instance, LockId, Server, TableId, TableRecord, TableState, Transaction, record,
 };
@@ -45,7 +45,7 @@ impl ZooKeeper {
         let timeout = self.node.config().session_timeout;
         let (session, heartbeat) = self.emulator.connect_over(Link(self.node.clone()), timeout);
         let (emulator, id) = (self.emulator.clone(), session.session_id());
-        self.node.on_death(move || _ = emulator.expire(id));
+        self.node.add_session(move || _ = emulator.expire(id));
         self.node.spawn(heartbeat);
         session
     }
@@ -199,27 +199,42 @@ pub(crate) fn found<T>(result: zk::Result<T>) -> zk::Result<Option<T>> {
     }
 }
 
-/// Passes a node's ZooKeeper traffic by the cluster's traps.
+/// Passes a node's ZooKeeper traffic over the cluster's links, and by its traps.
 struct Link(Node);
 
 impl Link {
-    async fn carry(&self, point: fn(Call) -> Point, message: Message<'_>) -> Delivery {
-        let node = &self.0;
-        let passes = node.world().traps.is_empty() || {
-            let site = Site { node: node.id(), peer: None, table: None, paths: &message.paths() };
-            node.passes(point(Call::ZooKeeper(message.kind())), site).await
-        };
+    async fn carry(
+        &self,
+        (from, to): (Party, Party),
+        point: fn(Call) -> Point,
+        message: Message<'_>,
+    ) -> Delivery {
+        let (node, world) = (&self.0, self.0.world());
+        let passes = world.carry(from, to).await
+            && (world.traps.is_empty() || {
+                let site = Site { paths: &message.paths(), ..Site::of(node.id()) };
+                node.passes(point(Call::ZooKeeper(message.kind())), site).await.is_ok()
+            });
         if passes && node.state().is_alive() { Delivery::Deliver } else { Delivery::Lose }
+    }
+
+    fn me(&self) -> Party {
+        Party::Node(self.0.id())
     }
 }
 
 #[async_trait]
 impl zk::Link for Link {
     async fn request(&self, message: Message<'_>) -> Delivery {
-        self.carry(Point::Request, message).await
+        self.carry((self.me(), Party::ZooKeeper), Point::Request, message).await
     }
 
     async fn reply(&self, message: Message<'_>) -> Delivery {
-        self.carry(Point::Reply, message).await
+        self.carry((Party::ZooKeeper, self.me()), Point::Reply, message).await
+    }
+
+    async fn watch_event(&self) {
+        _ = self.0.passes(Point::WatchEvent, Site::of(self.0.id())).await;
+        self.0.world().deliver(Party::ZooKeeper, self.me()).await;
     }
 }

@@ -6,15 +6,15 @@
 //! 2. List its markers, and close each of those logs. From now on it can get no write acknowledged.
 //! 3. In one update, clear the tablet's location and attach the logs, for the next host to replay.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use minicluster_storage::fs::{Closing, LogCloser};
+use minicluster_storage::closing;
+use minicluster_storage::fs::LogCloser;
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use super::Manager;
-use crate::config::LONGEST_WAIT;
 use crate::coordination::paths;
 use crate::error::error;
 use crate::node::{Breakpoint, EventKind};
@@ -25,15 +25,18 @@ use crate::{Error, Result};
 pub(super) struct ClosedLogs {
     closer: Arc<dyn LogCloser>,
     by_server: Mutex<BTreeMap<Instance, Arc<OnceCell<Vec<String>>>>>,
+    /// The logs that a task of this manager keeps closed.
+    held: Mutex<BTreeSet<String>>,
 }
 
 impl ClosedLogs {
     pub(super) fn new(closer: Arc<dyn LogCloser>) -> Self {
-        Self { closer, by_server: Mutex::default() }
+        Self { closer, by_server: Mutex::default(), held: Mutex::default() }
     }
 
     pub(super) fn forget(&self, server: Instance) {
         self.by_server.lock().remove(&server);
+        self.held.lock().retain(|path| layout::log_writer(path) != Some(server));
     }
 }
 
@@ -76,12 +79,13 @@ impl Manager {
 
     async fn close_log(&self, path: &str) -> Result<()> {
         self.node.breakpoint(Breakpoint::BeforeLogClose, None).await?;
-        loop {
-            match self.closed_logs.closer.close(&*self.fs, path).await? {
-                Closing::Done => return Ok(()),
-                Closing::RetryAfter(delay) => tokio::time::sleep(delay.min(LONGEST_WAIT)).await,
-                other => return Err(error!(Unsupported, "the log closer answered {other:?}")),
-            }
+        let (closer, fs, path) =
+            (self.closed_logs.closer.clone(), self.fs.clone(), path.to_owned());
+        if let Some(delay) = closing::close(&*closer, &*fs, &path).await?
+            && self.closed_logs.held.lock().insert(path.clone())
+        {
+            self.node.spawn(async move { closing::hold(&*closer, &*fs, &path, delay).await });
         }
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Breakpoint, Call, NodeState, Watched, World};
+use super::{Breakpoint, Call, DiskOp, NodeState, Watched, World};
 use crate::error::error;
 use crate::schema::{Extent, LockId, NodeId, Step, TransactionId};
 use crate::{Error, Result};
@@ -72,6 +72,14 @@ pub enum EventKind {
     /// A trap took the reply to a request that the node sent.
     #[non_exhaustive]
     ReplyIntercepted { call: Call },
+    /// A trap took one of the node's calls to the filesystem.
+    #[non_exhaustive]
+    DiskIntercepted { op: DiskOp, path: String },
+    /// A watch of the node's has fired, and a trap keeps the news from it.
+    WatchEventWithheld,
+    /// A hook was used that has no event of its own, such as "partition from zookeeper".
+    #[non_exhaustive]
+    Hooked { hook: String },
 
     /// The manager saw a server's lock appear.
     #[non_exhaustive]

@@ -5,13 +5,16 @@
 //! *kill* drops the tasks, like SIGKILL. Every poll holds the node's gate, and both return only
 //! once the gate is free, so they mean the same on a multi-thread runtime.
 //!
-//! What nodes have in common is the [`World`]: a clock, a seed, the event log and the traps. None of
+//! What nodes have in common is the [`World`]: a clock, a seed, the event log, the traps and
+//! the state of the links. None of
 //! it carries information from one node to another.
 
 mod clock;
 mod counters;
+mod disk;
 mod event;
 mod executor;
+mod links;
 mod owned_task;
 mod pacer;
 mod point;
@@ -20,6 +23,7 @@ mod trap;
 mod watched;
 mod world;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::{fmt, future};
@@ -28,13 +32,15 @@ use parking_lot::Mutex;
 
 pub(crate) use self::counters::Counted;
 use self::counters::Counters;
+pub(crate) use self::disk::NodeDisk;
 pub use self::event::{Event, EventKind, Events, LossDetection};
 use self::executor::Executor;
+pub(crate) use self::links::{LinkFault, Party};
 pub(crate) use self::owned_task::OwnedTask;
 pub(crate) use self::pacer::Pacer;
-pub use self::point::{Breakpoint, Call};
+pub use self::point::{Breakpoint, Call, DiskOp};
 pub(crate) use self::retry::{Attempt, Retry};
-pub(crate) use self::trap::{Action, Point, Rule, Site};
+pub(crate) use self::trap::{Action, Point, Rule, Site, Spoil};
 pub use self::trap::{Hit, Trap};
 pub(crate) use self::watched::Watched;
 pub(crate) use self::world::World;
@@ -85,7 +91,7 @@ impl fmt::Display for NodeState {
 #[derive(Clone)]
 pub(crate) struct Node(Arc<Inner>);
 
-type Obituary = Box<dyn FnOnce() + Send>;
+type Expiry = Box<dyn FnOnce() + Send>;
 
 struct Inner {
     instance: Instance,
@@ -97,8 +103,11 @@ struct Inner {
     is_queued: AtomicBool,
     /// For the hooks: the lock that the node took, and whether it knows that it has lost it.
     lock: Mutex<Option<(LockId, bool)>>,
-    /// What announces the node's death, unless it dies silently. `None` once it has died.
-    obituaries: Mutex<Option<Vec<Obituary>>>,
+    /// What ends each of its ZooKeeper sessions. A death does, unless it is silent.
+    sessions: Mutex<Vec<Expiry>>,
+    is_silent: AtomicBool,
+    /// The files that it has created and not closed.
+    writing: Mutex<BTreeSet<String>>,
 }
 
 impl Node {
@@ -112,7 +121,9 @@ impl Node {
             halt_suppressed: AtomicBool::new(false),
             is_queued: AtomicBool::new(false),
             lock: Mutex::new(None),
-            obituaries: Mutex::new(Some(Vec::new())),
+            sessions: Mutex::default(),
+            is_silent: AtomicBool::new(false),
+            writing: Mutex::default(),
         }))
     }
 
@@ -208,7 +219,7 @@ impl Node {
 
     /// Kills the node, and leaves the others to find out by its silence.
     pub(crate) fn kill_silently(&self) {
-        self.0.obituaries.lock().take();
+        self.0.is_silent.store(true, Ordering::SeqCst);
         self.kill();
     }
 
@@ -219,19 +230,39 @@ impl Node {
 
     pub(crate) fn stop(&self, state: NodeState) {
         self.0.executor.stop(self, state, || self.emit(EventKind::Stopped { state }));
-        let obituaries = self.0.obituaries.lock().take();
-        obituaries.into_iter().flatten().for_each(|announce| announce());
+        if !self.0.is_silent.load(Ordering::SeqCst) {
+            self.expire_sessions();
+        }
     }
 
-    /// Has `announce` called when the node dies, unless it dies silently.
-    pub(crate) fn on_death(&self, announce: impl FnOnce() + Send + 'static) {
-        if let Some(obituaries) = &mut *self.0.obituaries.lock() {
-            obituaries.push(Box::new(announce));
-        }
+    pub(crate) fn add_session(&self, expire: impl FnOnce() + Send + 'static) {
+        self.0.sessions.lock().push(Box::new(expire));
+    }
+
+    /// Returns whether there were any.
+    pub(crate) fn expire_sessions(&self) -> bool {
+        let sessions = std::mem::take(&mut *self.0.sessions.lock());
+        sessions.into_iter().map(|expire| expire()).count() > 0
     }
 
     pub(crate) fn suppress_halt(&self) {
         self.0.halt_suppressed.store(true, Ordering::SeqCst);
+    }
+
+    /// A node that knows that it has lost its lock halts as soon as it runs.
+    pub(crate) fn allow_halt(&self) {
+        if self.0.halt_suppressed.swap(false, Ordering::SeqCst) {
+            let node = self.clone();
+            self.spawn(async move {
+                if node.knows_lock_is_lost() {
+                    node.halt().await;
+                }
+            });
+        }
+    }
+
+    pub(crate) fn knows_lock_is_lost(&self) -> bool {
+        self.0.lock.lock().as_ref().is_some_and(|(_, knows)| *knows)
     }
 
     pub(crate) fn is_halt_suppressed(&self) -> bool {
@@ -277,17 +308,16 @@ impl Node {
 
     /// Gives a trap the chance to hold this task, to pause or kill this node, or to fail the step.
     pub(crate) async fn breakpoint(&self, at: Breakpoint, table: Option<TableId>) -> Result<()> {
-        let site = Site { node: self.id(), peer: None, table, paths: &[] };
-        if self.passes(Point::Breakpoint(at), site).await {
-            return Ok(());
-        }
-        Err(error!(Injected, "a trap failed {} at {at:?}", self.id()))
+        self.world().traps.count_pass(at);
+        let passed =
+            self.passes(Point::Breakpoint(at), Site { table, ..Site::of(self.id()) }).await;
+        passed.map_err(|_| error!(Injected, "a trap failed {} at {at:?}", self.id()))
     }
 
-    /// Whether the step or message at `point` goes ahead, once any trap lets it.
-    pub(crate) async fn passes(&self, point: Point, site: Site<'_>) -> bool {
+    /// Waits until any trap at `point` lets the step or message go ahead, or spoils it.
+    pub(crate) async fn passes(&self, point: Point, site: Site<'_>) -> Result<(), Spoil> {
         match self.world().traps.spring(point, &site) {
-            None => true,
+            None => Ok(()),
             Some(sprung) => Box::pin(sprung.act(self)).await,
         }
     }

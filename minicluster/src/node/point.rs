@@ -5,7 +5,7 @@ use zk_emulator::OpKind;
 use crate::schema::Step;
 
 /// A place in a protocol where a [`Trap`](crate::Trap) can be set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Breakpoint {
     /// A manager, server or user's node has created its entry in ZooKeeper, and is about to ask for
@@ -122,4 +122,28 @@ pub enum Call {
     Collect,
     /// Any node's request to ZooKeeper.
     ZooKeeper(OpKind),
+}
+
+/// A kind of call to the filesystem, for a [fault](crate::MiniCluster::disk).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DiskOp {
+    /// Creates a file.
+    Create,
+    /// Appends to a file.
+    Append,
+    /// Syncs or closes a file.
+    Sync,
+    /// Opens a file for reading.
+    Open,
+    /// Reads from a file.
+    Read,
+    /// Lists a directory.
+    List,
+    /// Renames a file.
+    Rename,
+    /// Deletes a file.
+    Delete,
+    /// Recovers or acquires a lease.
+    Lease,
 }

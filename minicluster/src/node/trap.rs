@@ -1,12 +1,14 @@
-//! Traps: what a test has asked to happen at a breakpoint or to a message.
+//! Traps: what a test has asked to happen at a breakpoint, to a message or to a call to the disk.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 use std::{fmt, future};
 
 use parking_lot::Mutex;
 
-use super::{Breakpoint, Call, EventKind, Node, Watched, World};
+use super::{Breakpoint, Call, DiskOp, EventKind, Node, Watched, World};
 use crate::Result;
 use crate::error::error;
 use crate::schema::{NodeId, NodeKind, TableId};
@@ -16,6 +18,8 @@ pub(crate) enum Point {
     Breakpoint(Breakpoint),
     Request(Call),
     Reply(Call),
+    WatchEvent,
+    Disk,
 }
 
 /// Who is passing a point, and about what.
@@ -27,6 +31,13 @@ pub(crate) struct Site<'a> {
     pub(crate) peer: Option<NodeId>,
     pub(crate) table: Option<TableId>,
     pub(crate) paths: &'a [&'a str],
+    pub(crate) disk_op: Option<DiskOp>,
+}
+
+impl Site<'_> {
+    pub(crate) fn of(node: NodeId) -> Self {
+        Self { node, peer: None, table: None, paths: &[], disk_op: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,8 +45,18 @@ pub(crate) enum Action {
     Hold,
     Pause,
     Kill,
-    /// Fails the step, or drops the message.
+    Delay(Duration),
+    Spoil(Spoil),
+}
+
+/// How a pass goes wrong. Whoever is passing sees to that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Spoil {
     Fail,
+    /// The message is lost in silence.
+    Drop,
+    NoSpace,
+    FlipBit,
 }
 
 /// Which passes of a point a trap takes.
@@ -45,13 +66,22 @@ pub(crate) struct Rule {
     pub(crate) peer: Option<NodeId>,
     pub(crate) table: Option<TableId>,
     pub(crate) path_prefix: Option<String>,
+    pub(crate) disk_ops: Option<Vec<DiskOp>>,
     pub(crate) skip: usize,
     pub(crate) times: usize,
 }
 
 impl Default for Rule {
     fn default() -> Self {
-        Self { node: None, peer: None, table: None, path_prefix: None, skip: 0, times: 1 }
+        Self {
+            node: None,
+            peer: None,
+            table: None,
+            path_prefix: None,
+            disk_ops: None,
+            skip: 0,
+            times: 1,
+        }
     }
 }
 
@@ -63,6 +93,10 @@ impl Rule {
             && self.node.is_none_or(|node| node == site.node)
             && self.peer.is_none_or(|peer| Some(peer) == site.peer)
             && self.table.is_none_or(|table| Some(table) == site.table)
+            && self
+                .disk_ops
+                .as_ref()
+                .is_none_or(|ops| site.disk_op.is_some_and(|op| ops.contains(&op)))
             && self.path_prefix.as_ref().is_none_or(has_path);
         let takes = matches && self.skip == 0;
         self.skip = self.skip.saturating_sub(matches.into());
@@ -99,6 +133,8 @@ struct Progress {
 pub(crate) struct Traps {
     any: AtomicBool,
     armed: Mutex<Vec<Arc<Armed>>>,
+    /// How often each breakpoint has been passed, if anyone wants to know.
+    passes: OnceLock<Mutex<BTreeMap<Breakpoint, u64>>>,
 }
 
 impl Traps {
@@ -110,6 +146,27 @@ impl Traps {
         self.armed.lock().iter().any(|trap| trap.point == point)
     }
 
+    /// Disarms every trap, and lets go of all that they hold.
+    pub(crate) fn release_all(&self) {
+        let mut released = Vec::new();
+        self.change(|traps| released.append(traps));
+        released
+            .iter()
+            .for_each(|trap| trap.progress.update(|progress| progress.is_released = true));
+    }
+
+    /// The passes of each breakpoint since the first call of this.
+    #[cfg(feature = "chaos")]
+    pub(crate) fn passes(&self) -> BTreeMap<Breakpoint, u64> {
+        self.passes.get_or_init(Mutex::default).lock().clone()
+    }
+
+    pub(super) fn count_pass(&self, breakpoint: Breakpoint) {
+        if let Some(passes) = self.passes.get() {
+            *passes.lock().entry(breakpoint).or_default() += 1;
+        }
+    }
+
     /// Finds the oldest trap that takes this pass.
     pub(super) fn spring(&self, point: Point, site: &Site<'_>) -> Option<Sprung> {
         if self.is_empty() || site.node.kind == NodeKind::Observer {
@@ -117,7 +174,14 @@ impl Traps {
         }
         let armed = self.armed.lock();
         let trap = armed.iter().find(|trap| trap.point == point && trap.rule.lock().takes(site))?;
-        Some(Sprung { trap: trap.clone(), hit: Hit { node: site.node, table: site.table } })
+        let event = match (point, site.disk_op) {
+            (Point::Breakpoint(breakpoint), _) => EventKind::BreakpointHit { breakpoint },
+            (Point::Request(call), _) => EventKind::RequestIntercepted { call },
+            (Point::Reply(call), _) => EventKind::ReplyIntercepted { call },
+            (_, Some(op)) => EventKind::DiskIntercepted { op, path: site.paths.concat() },
+            (_, None) => EventKind::WatchEventWithheld,
+        };
+        Some(Sprung { trap: trap.clone(), hit: Hit { node: site.node, table: site.table }, event })
     }
 
     fn change(&self, change: impl FnOnce(&mut Vec<Arc<Armed>>)) {
@@ -130,22 +194,18 @@ impl Traps {
 pub(super) struct Sprung {
     trap: Arc<Armed>,
     hit: Hit,
+    event: EventKind,
 }
 
 impl Sprung {
-    /// Does to the current task of `node` what the trap asks. Returns whether to go ahead.
-    pub(super) async fn act(self, node: &Node) -> bool {
-        let Self { trap, hit } = self;
-        let event = match trap.point {
-            Point::Breakpoint(breakpoint) => EventKind::BreakpointHit { breakpoint },
-            Point::Request(call) => EventKind::RequestIntercepted { call },
-            Point::Reply(call) => EventKind::ReplyIntercepted { call },
-        };
+    /// Does to the current task of `node` what the trap asks, or leaves that to the caller.
+    pub(super) async fn act(self, node: &Node) -> Result<(), Spoil> {
+        let Self { trap, hit, event } = self;
         node.world().emit(hit.node, event);
         match trap.action {
             Action::Pause => drop(node.pause()),
             Action::Kill => node.kill(),
-            Action::Hold | Action::Fail => {}
+            Action::Hold | Action::Delay(_) | Action::Spoil(_) => {}
         }
         trap.progress.update(|progress| {
             progress.hits += 1;
@@ -155,13 +215,15 @@ impl Sprung {
             Action::Hold => trap.progress.wait_for(|p| p.is_released.then_some(())).await,
             Action::Pause => tokio::task::yield_now().await,
             Action::Kill => future::pending().await,
-            Action::Fail => return false,
+            Action::Delay(delay) => tokio::time::sleep(delay).await,
+            Action::Spoil(spoil) => return Err(spoil),
         }
-        true
+        Ok(())
     }
 }
 
-/// An armed [breakpoint](crate::MiniCluster::at) or [interception](crate::MiniCluster::intercept).
+/// An armed [breakpoint](crate::MiniCluster::at), [interception](crate::MiniCluster::intercept) or
+/// [disk fault](crate::MiniCluster::disk).
 /// Dropping it disarms it, and lets go of whatever it holds.
 #[must_use = "a trap is disarmed when it is dropped"]
 pub struct Trap {

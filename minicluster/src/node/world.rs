@@ -11,6 +11,7 @@ use tokio::task::JoinHandle;
 use super::clock::Clock;
 use super::event::EventLog;
 use super::executor::Executor;
+use super::links::Links;
 use super::trap::Traps;
 use super::{EventKind, Node};
 use crate::config::Config;
@@ -23,6 +24,7 @@ pub(crate) struct World {
     pub(crate) clock: Clock,
     pub(crate) events: EventLog,
     pub(crate) traps: Traps,
+    pub(crate) links: Links,
     runtime: Handle,
     random: Mutex<fastrand::Rng>,
     register: Mutex<Register>,
@@ -48,6 +50,7 @@ impl World {
             seed,
             clock,
             traps: Traps::default(),
+            links: Links::default(),
             runtime,
             random: Mutex::new(fastrand::Rng::with_seed(seed)),
             register: Mutex::default(),
@@ -58,7 +61,7 @@ impl World {
         self.random.lock().u64(..)
     }
 
-    pub(super) fn emit(&self, node: NodeId, kind: EventKind) {
+    pub(crate) fn emit(&self, node: NodeId, kind: EventKind) {
         self.events.push(self.clock.elapsed(), node, kind);
     }
 

@@ -22,7 +22,7 @@ pub(crate) use self::validate::{
     validate_authorizations, validate_row, validate_rows, validate_splits,
 };
 use crate::error::error;
-use crate::node::{Attempt, Node, NodeState};
+use crate::node::{Attempt, Node, NodeState, Party};
 use crate::schema::{Instance, LockId, limits};
 use crate::{Error, ErrorKind, Result};
 
@@ -91,7 +91,7 @@ impl Rpc {
             request_id = envelope.request_id,
         );
         *request.envelope() = Some(envelope);
-        let channel = Channel::new(&self.network, self.node.id(), target, M::CALL, request.table());
+        let channel = Channel::new(&self.network, &self.node, target, M::CALL, request.table());
         let reply = request.send(channel).instrument(span);
 
         let unanswered =
@@ -122,7 +122,11 @@ impl Rpc {
 
     /// Why `target` might not answer. For messages only: no node may act on this knowledge.
     fn diagnose(&self, target: Instance) -> String {
-        match self.node.world().node(target.node) {
+        let (world, [me, it]) = (self.node.world(), [self.node.id(), target.node].map(Party::Node));
+        match world.node(target.node) {
+            _ if world.links.is_cut(me, it) || world.links.is_cut(it, me) => {
+                "is partitioned".into()
+            }
             None => "does not exist".into(),
             Some(node) if ![0, node.instance().incarnation].contains(&target.incarnation) => {
                 "has been restarted".into()

@@ -15,7 +15,7 @@ use tonic::codegen::Service;
 use tonic::codegen::http::{Request, Response};
 use tonic::server::NamedService;
 
-use crate::node::{Call, Node, Point, Site};
+use crate::node::{Call, Node, Party, Point, Site, Spoil, World};
 use crate::schema::{Instance, NodeId, TableId};
 
 type Reply = BoxFuture<'static, Result<Response<Body>, Infallible>>;
@@ -116,6 +116,8 @@ impl std::error::Error for Unreachable {}
 /// The tower service under a generated client. It runs the target's service on the target's node.
 pub(crate) struct Channel {
     port: Option<Port>,
+    world: Arc<World>,
+    ends: [Party; 2],
     call: Call,
     site: Site<'static>,
 }
@@ -123,13 +125,20 @@ pub(crate) struct Channel {
 impl Channel {
     pub(super) fn new(
         network: &Network,
-        from: NodeId,
+        from: &Node,
         to: Instance,
         call: Call,
         table: Option<TableId>,
     ) -> Self {
         let port = network.ports.lock().get(&to.node).cloned();
-        Self { port, call, site: Site { node: from, peer: Some(to.node), table, paths: &[] } }
+        let site = Site { peer: Some(to.node), table, ..Site::of(from.id()) };
+        Self {
+            port,
+            world: from.world().clone(),
+            ends: [from.id(), to.node].map(Party::Node),
+            call,
+            site,
+        }
     }
 }
 
@@ -143,21 +152,36 @@ impl Service<Request<Body>> for Channel {
     }
 
     fn call(&mut self, request: Request<Body>) -> Self::Future {
-        let (call, site) = (self.call, self.site);
+        let (call, site, [caller, callee]) = (self.call, self.site, self.ends);
         let (mut sender, receiver) = oneshot::channel();
         let is_accepted = self.port.take().is_some_and(|Port { node, services }| {
             node.clone().spawn(async move {
-                if node.passes(Point::Request(call), site).await {
+                let served = async {
+                    node.world().carry(caller, callee).await.then_some(()).ok_or(Spoil::Drop)?;
+                    node.passes(Point::Request(call), site).await?;
                     let Ok(reply) = services.call(request).await;
-                    if node.passes(Point::Reply(call), site).await {
-                        return drop(sender.send(reply));
-                    }
+                    node.passes(Point::Reply(call), site).await.map(|()| reply)
+                };
+                match served.await {
+                    // Silence: only a timeout or this node's death ends the caller's wait.
+                    Err(Spoil::Drop) => sender.closed().await,
+                    served => _ = sender.send(served.map_err(|_| Unreachable::Refused)),
                 }
-                // A dropped message is silence: only a timeout or this node's death ends the wait.
-                sender.closed().await;
             })
         });
-        let failure = if is_accepted { Unreachable::Reset } else { Unreachable::Refused };
-        Box::pin(async move { receiver.await.map_err(|_| failure) })
+        let (world, failure) = (
+            self.world.clone(),
+            if is_accepted { Unreachable::Reset } else { Unreachable::Refused },
+        );
+        Box::pin(async move {
+            let reply = receiver.await.unwrap_or(Err(failure));
+            // Even the news that a node is dead needs a way there and back.
+            if reply.is_err() && world.links.is_cut(caller, callee)
+                || !world.carry(callee, caller).await
+            {
+                return future::pending().await;
+            }
+            reply
+        })
     }
 }

@@ -104,8 +104,8 @@ impl SharedLog {
         table: TableId,
     ) -> Result<(), LogFailure> {
         writer.append(record).await.map_err(|error| {
-            use storage::ErrorKind::{LeaseLost, NotFound};
-            let may_be_logged = !matches!(error.kind(), LeaseLost | NotFound);
+            use storage::ErrorKind::{Full, LeaseHeld, LeaseLost, NotFound};
+            let may_be_logged = !matches!(error.kind(), LeaseLost | LeaseHeld | NotFound | Full);
             LogFailure { error: error.into(), may_be_logged }
         })?;
         let held = self.node().breakpoint(Breakpoint::BeforeLogSync, Some(table)).await;

@@ -3,17 +3,20 @@
 //! One mutex spans each operation, which is what makes the lease check and the append one step.
 //! I/O runs inline: no thread is involved, so a paused clock stays deterministic.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 use std::{fmt, io};
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use parking_lot::Mutex;
 
+use super::leases::LeaseTable;
 use super::local::LocalDisk;
 use super::memory::MemoryDisk;
-use super::{FileReader, FileStatus, FileSystem, FileWriter};
+use super::{FileReader, FileStatus, FileSystem, FileWriter, Leases, PowerLoss, unsupported};
 use crate::{Error, ErrorKind, Result};
 
 /// The longest path that a [`LeaseFileSystem`] accepts.
@@ -31,21 +34,46 @@ pub(super) trait Disk: Send {
     fn rename(&mut self, file: FileId, from: &str, to: &str) -> io::Result<()>;
     fn remove(&mut self, file: FileId, path: &str) -> io::Result<()>;
 
-    /// `None` if the file has been removed.
+    /// Whether the file is neither closed nor recovered. `None` if it has been removed.
     fn is_leased(&self, file: FileId) -> io::Result<Option<bool>>;
     fn end_lease(&mut self, file: FileId) -> io::Result<()>;
 
     fn size(&mut self, file: FileId) -> io::Result<u64>;
     fn append(&mut self, file: FileId, bytes: &[u8]) -> io::Result<()>;
+    fn truncate(&mut self, file: FileId, size: u64) -> io::Result<()>;
+    /// Reads fewer bytes where the file ends.
     fn read(&mut self, file: FileId, offset: u64, len: usize) -> io::Result<Bytes>;
 }
 
-/// A [`FileSystem`] with HDFS's leases, in memory or in a temporary directory. Clones share it.
+struct Volume {
+    disk: Box<dyn Disk>,
+    leases: LeaseTable,
+    /// How many of the last bytes of a file that is being written are not synced.
+    unsynced: BTreeMap<FileId, u64>,
+}
+
+impl Volume {
+    fn find(&self, path: &str) -> Result<FileId, Fault> {
+        self.disk.lookup(path)?.ok_or(Fault::NotFound)
+    }
+
+    fn is_open(&self, file: FileId) -> Result<bool, Fault> {
+        self.disk.is_leased(file)?.ok_or(Fault::NotFound)
+    }
+
+    fn make_final(&mut self, file: FileId) -> io::Result<()> {
+        self.unsynced.remove(&file);
+        self.disk.end_lease(file)
+    }
+}
+
+/// A [`FileSystem`] with [`Leases`] of any kind, in memory or in a temporary directory. Clones share it.
 ///
-/// Neither kind outlives the process, so `sync` checks the lease and does not wait for a device.
+/// Neither kind outlives the process, so `sync` does not wait for a device. It checks the lease, and
+/// notes what a [loss of power](FileSystem::lose_unsynced) would spare.
 #[derive(Clone)]
 pub struct LeaseFileSystem {
-    disk: Arc<Mutex<Option<Box<dyn Disk>>>>,
+    volume: Arc<Mutex<Option<Volume>>>,
     directory: Option<Arc<PathBuf>>,
 }
 
@@ -71,10 +99,27 @@ impl LeaseFileSystem {
     }
 
     fn new(disk: impl Disk + 'static, directory: Option<PathBuf>) -> Self {
-        Self {
-            disk: Arc::new(Mutex::new(Some(Box::new(disk)))),
-            directory: directory.map(Arc::new),
-        }
+        let volume = Volume {
+            disk: Box::new(disk),
+            leases: LeaseTable::default(),
+            unsynced: BTreeMap::new(),
+        };
+        Self { volume: Arc::new(Mutex::new(Some(volume))), directory: directory.map(Arc::new) }
+    }
+
+    /// Has the filesystem keep writers out in this way, and not as HDFS does.
+    pub fn with_leases(self, leases: Leases) -> Self {
+        self.volume.lock().iter_mut().for_each(|volume| volume.leases.kind = leases);
+        self
+    }
+
+    /// Has the recovery of a lease take this many calls, and not one. The writer can append until the last.
+    pub fn with_recovery_polls(self, polls: u32) -> Self {
+        self.volume
+            .lock()
+            .iter_mut()
+            .for_each(|volume| volume.leases.slow_polls = polls.saturating_sub(1));
+        self
     }
 
     /// The directory that holds the files, unless they are in memory.
@@ -84,13 +129,13 @@ impl LeaseFileSystem {
 
     /// Discards every file and the directory now, whatever handles remain. Those then fail.
     pub fn destroy(&self) {
-        self.disk.lock().take();
+        self.volume.lock().take();
     }
 
     /// Runs one operation on the file at `path`, and names that file in its errors.
-    fn with<T>(&self, path: &str, f: impl FnOnce(&mut dyn Disk) -> Result<T, Fault>) -> Result<T> {
-        let result = match self.disk.lock().as_deref_mut() {
-            Some(disk) => f(disk),
+    fn with<T>(&self, path: &str, f: impl FnOnce(&mut Volume) -> Result<T, Fault>) -> Result<T> {
+        let result = match self.volume.lock().as_mut() {
+            Some(volume) => f(volume),
             None => Err(Fault::Destroyed),
         };
         result.map_err(|fault| {
@@ -98,11 +143,17 @@ impl LeaseFileSystem {
                 Fault::NotFound => (ErrorKind::NotFound, "no such file".into()),
                 Fault::Exists => (ErrorKind::AlreadyExists, "the file exists".into()),
                 Fault::LeaseLost => (ErrorKind::LeaseLost, "the lease was recovered".into()),
+                Fault::LeaseHeld => (ErrorKind::LeaseHeld, "another holds a lease on it".into()),
                 Fault::Destroyed => (ErrorKind::Io, "the filesystem was destroyed".into()),
                 Fault::Io(error) => (ErrorKind::Io, error.to_string()),
             };
             Error::new(kind, path, cause)
         })
+    }
+
+    fn require(&self, leases: Leases, path: &str, what: &str) -> Result<()> {
+        let is_so = self.with(path, |volume| Ok(volume.leases.kind == leases))?;
+        is_so.then_some(()).ok_or_else(|| unsupported(path, what))
     }
 
     fn handle(&self, file: FileId, path: &str, size: u64) -> Box<Handle> {
@@ -116,10 +167,11 @@ impl fmt::Debug for LeaseFileSystem {
     }
 }
 
-enum Fault {
+pub(super) enum Fault {
     NotFound,
     Exists,
     LeaseLost,
+    LeaseHeld,
     Destroyed,
     Io(io::Error),
 }
@@ -146,7 +198,7 @@ fn validate(path: &str) -> Result<()> {
 impl FileSystem for LeaseFileSystem {
     async fn create(&self, path: &str) -> Result<Box<dyn FileWriter>> {
         validate(path)?;
-        let file = self.with(path, |disk| match disk.lookup(path)? {
+        let file = self.with(path, |Volume { disk, .. }| match disk.lookup(path)? {
             Some(_) => Err(Fault::Exists),
             None => Ok(disk.create(path)?),
         })?;
@@ -154,46 +206,64 @@ impl FileSystem for LeaseFileSystem {
     }
 
     async fn open(&self, path: &str) -> Result<Box<dyn FileReader>> {
-        let (file, size) = self.with(path, |disk| {
-            let file = disk.lookup(path)?.ok_or(Fault::NotFound)?;
-            Ok((file, disk.size(file)?))
+        let (file, size) = self.with(path, |volume| {
+            let file = volume.find(path)?;
+            Ok((file, volume.disk.size(file)?))
         })?;
         Ok(self.handle(file, path, size))
     }
 
     async fn rename(&self, from: &str, to: &str) -> Result<()> {
         validate(to)?;
-        let renamed = self.with(from, |disk| {
-            let file = disk.lookup(from)?.ok_or(Fault::NotFound)?;
-            let is_free = disk.lookup(to)?.is_none();
-            Ok(is_free.then(|| disk.rename(file, from, to)).transpose()?)
+        let renamed = self.with(from, |volume| {
+            let (file, is_free) = (volume.find(from)?, volume.disk.lookup(to)?.is_none());
+            Ok(is_free.then(|| volume.disk.rename(file, from, to)).transpose()?)
         })?;
         renamed.ok_or_else(|| Error::new(ErrorKind::AlreadyExists, to, "the file exists"))
     }
 
     async fn delete(&self, path: &str) -> Result<bool> {
-        self.with(path, |disk| {
-            Ok(disk.lookup(path)?.map(|file| disk.remove(file, path)).transpose()?.is_some())
+        self.with(path, |Volume { disk, leases, unsynced }| {
+            let Some(file) = disk.lookup(path)? else { return Ok(false) };
+            leases.forget(file);
+            unsynced.remove(&file);
+            Ok(disk.remove(file, path).map(|()| true)?)
         })
     }
 
     async fn list(&self, directory: &str) -> Result<Vec<FileStatus>> {
         let prefix = format!("{}/", directory.trim_end_matches('/'));
-        self.with(directory, |disk| {
-            let files = disk.list(&prefix)?.into_iter();
-            files
-                .map(|(path, file)| {
-                    Ok(FileStatus::new(path, disk.size(file)?, disk.is_leased(file)? == Some(true)))
-                })
-                .collect()
+        self.with(directory, |volume| {
+            let files = volume.disk.list(&prefix)?.into_iter();
+            let status = |(path, file)| {
+                let is_leased = volume.leases.is_leased(file, volume.is_open(file)?);
+                Ok(FileStatus::new(path, volume.disk.size(file)?, is_leased))
+            };
+            files.map(status).collect()
         })
     }
 
     async fn recover_lease(&self, path: &str) -> Result<bool> {
-        self.with(path, |disk| {
-            let file = disk.lookup(path)?.ok_or(Fault::NotFound)?;
-            disk.end_lease(file)?;
-            Ok(true)
+        self.require(Leases::Hdfs, path, "recover a writer's lease")?;
+        self.with(path, |volume| {
+            let file = volume.find(path)?;
+            let is_done = !volume.is_open(file)? || volume.leases.poll_recovery(file);
+            Ok(is_done.then(|| volume.make_final(file)).transpose()?.is_some())
+        })
+    }
+
+    async fn acquire_lease(&self, path: &str, holder: &str, duration: Duration) -> Result<()> {
+        self.require(Leases::Blob, path, "grant a timed lease")?;
+        self.with(path, |volume| volume.leases.acquire(volume.find(path)?, holder, duration))
+    }
+
+    async fn lose_unsynced(&self, path: &str, loss: PowerLoss) -> Result<()> {
+        self.with(path, |volume| {
+            let file = volume.find(path)?;
+            let unsynced = volume.unsynced.remove(&file).unwrap_or(0);
+            let lost = if loss == PowerLoss::Tear { unsynced.div_ceil(2) } else { unsynced };
+            let size = volume.disk.size(file)?;
+            Ok(volume.disk.truncate(file, size.saturating_sub(lost))?)
         })
     }
 }
@@ -208,11 +278,10 @@ struct Handle {
 }
 
 impl Handle {
-    fn with_lease(&self, f: impl FnOnce(&mut dyn Disk) -> io::Result<()>) -> Result<()> {
-        self.fs.with(&self.path, |disk| match disk.is_leased(self.file)? {
-            Some(true) => Ok(f(disk)?),
-            Some(false) => Err(Fault::LeaseLost),
-            None => Err(Fault::NotFound),
+    fn write(&self, f: impl FnOnce(&mut Volume) -> io::Result<()>) -> Result<()> {
+        self.fs.with(&self.path, |volume| {
+            volume.leases.check_write(self.file, volume.is_open(self.file)?)?;
+            Ok(f(volume)?)
         })
     }
 }
@@ -220,15 +289,22 @@ impl Handle {
 #[async_trait]
 impl FileWriter for Handle {
     async fn append(&mut self, bytes: Bytes) -> Result<()> {
-        self.with_lease(|disk| disk.append(self.file, &bytes))
+        self.write(|Volume { disk, unsynced, .. }| {
+            disk.append(self.file, &bytes)?;
+            *unsynced.entry(self.file).or_default() += bytes.len() as u64;
+            Ok(())
+        })
     }
 
     async fn sync(&mut self) -> Result<()> {
-        self.with_lease(|_| Ok(()))
+        self.write(|volume| {
+            volume.unsynced.insert(self.file, 0);
+            Ok(())
+        })
     }
 
     async fn close(self: Box<Self>) -> Result<()> {
-        self.with_lease(|disk| disk.end_lease(self.file))
+        self.write(|volume| volume.make_final(self.file))
     }
 }
 
@@ -239,9 +315,9 @@ impl FileReader for Handle {
     }
 
     async fn read_at(&self, offset: u64, len: usize) -> Result<Bytes> {
-        self.fs.with(&self.path, |disk| {
+        self.fs.with(&self.path, |Volume { disk, .. }| {
             disk.is_leased(self.file)?.ok_or(Fault::NotFound)?;
-            // Files only grow, so the size is looked up only for a read past the known end.
+            // The size is looked up only for a read past the known end.
             let is_known = offset.saturating_add(len as u64) <= self.size;
             let size = if is_known { self.size } else { disk.size(self.file)? };
             match size.saturating_sub(offset).min(len as u64) {

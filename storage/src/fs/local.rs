@@ -137,9 +137,13 @@ impl Disk for LocalDisk {
 
     fn read(&mut self, file: FileId, offset: u64, len: usize) -> io::Result<Bytes> {
         let file = self.open(file, false)?;
-        let mut bytes = vec![0; len];
+        let mut bytes = Vec::with_capacity(len);
         file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(&mut bytes)?;
+        file.take(len as u64).read_to_end(&mut bytes)?;
         Ok(bytes.into())
+    }
+
+    fn truncate(&mut self, file: FileId, size: u64) -> io::Result<()> {
+        File::options().write(true).open(self.real_path(file))?.set_len(size)
     }
 }

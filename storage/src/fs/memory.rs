@@ -72,6 +72,11 @@ impl Disk for MemoryDisk {
     }
 
     fn read(&mut self, file: FileId, offset: u64, len: usize) -> io::Result<Bytes> {
-        self.file(file).map(|file| Bytes::copy_from_slice(&file.bytes[offset as usize..][..len]))
+        let rest = self.file(file)?.bytes.get(offset as usize..).unwrap_or_default();
+        Ok(Bytes::copy_from_slice(&rest[..len.min(rest.len())]))
+    }
+
+    fn truncate(&mut self, file: FileId, size: u64) -> io::Result<()> {
+        self.file(file).map(|file| file.bytes.truncate(size as usize))
     }
 }

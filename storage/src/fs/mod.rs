@@ -1,31 +1,35 @@
-//! An append-only filesystem with leases, after HDFS.
+//! An append-only filesystem with [leases](Leases), and the [closers](LogCloser) that use them.
 //!
-//! Whoever creates a file holds its lease, and only the holder can append. A crashed writer keeps
-//! the lease until someone recovers it; from then on the file is final, and the old writer's
-//! appends fail. That is what stops a server that was wrongly taken for dead from adding to a log
-//! that has been replayed elsewhere.
+//! A lease is what stops a server that was wrongly taken for dead from adding to a log that has been
+//! replayed elsewhere. Whether it does depends on the filesystem and the closer together;
+//! [`check_fencing`] finds out.
 //!
 //! Paths are absolute and `/`-separated, of at most [`MAX_PATH_BYTES`]. Directories are implicit.
 //! Implement the traits with [`async_trait`](https://docs.rs/async-trait).
 
 mod closer;
+mod fencing;
 mod leased;
+mod leases;
 mod local;
 mod memory;
 
 use std::fmt::Debug;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
 
-pub use self::closer::{Closing, LogCloser, RecoverLease};
+pub use self::closer::{AcquireLease, Closing, HoldLease, LeaveOpen, LogCloser, RecoverLease};
+pub use self::fencing::{FencingReport, Scenario, check_fencing};
 pub use self::leased::{LeaseFileSystem, MAX_PATH_BYTES};
-use crate::Result;
+pub use self::leases::Leases;
+use crate::{Error, ErrorKind, Result};
 
 /// Where logs and sorted files live.
 #[async_trait]
 pub trait FileSystem: Debug + Send + Sync + 'static {
-    /// Creates an empty file, whose lease the returned writer holds. Fails if the path is taken.
+    /// Creates an empty file, whose lease, if writers have one, the returned writer holds. Fails if the path is taken.
     async fn create(&self, path: &str) -> Result<Box<dyn FileWriter>>;
 
     /// Opens a file for reading.
@@ -42,7 +46,39 @@ pub trait FileSystem: Debug + Send + Sync + 'static {
 
     /// Revokes the writer's lease for good. Returns whether the file is now final; if it is not
     /// yet, ask again.
-    async fn recover_lease(&self, path: &str) -> Result<bool>;
+    ///
+    /// This and the next two are optional. A filesystem without one answers
+    /// [`Unsupported`](ErrorKind::Unsupported), whether or not the file exists.
+    async fn recover_lease(&self, path: &str) -> Result<bool> {
+        Err(unsupported(path, "recover a writer's lease"))
+    }
+
+    /// Takes a lease that blocks writes to the file for `duration` from now. The same `holder` can
+    /// renew it; another gets [`LeaseHeld`](ErrorKind::LeaseHeld) until it has expired.
+    async fn acquire_lease(&self, path: &str, holder: &str, duration: Duration) -> Result<()> {
+        _ = (holder, duration);
+        Err(unsupported(path, "grant a timed lease"))
+    }
+
+    /// Simulates the loss of power of the file's writer. A file that is final is not affected.
+    async fn lose_unsynced(&self, path: &str, loss: PowerLoss) -> Result<()> {
+        _ = loss;
+        Err(unsupported(path, "simulate a loss of power"))
+    }
+}
+
+fn unsupported(path: &str, what: &str) -> Error {
+    Error::new(ErrorKind::Unsupported, path, format_args!("this filesystem cannot {what}"))
+}
+
+/// What becomes of the bytes that were appended to a file and not synced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PowerLoss {
+    /// They are all lost.
+    Drop,
+    /// The first half of them stays.
+    Tear,
 }
 
 /// Appends to one file. Dropping it neither syncs nor gives up the lease, just as a crash would
@@ -51,11 +87,12 @@ pub trait FileSystem: Debug + Send + Sync + 'static {
 pub trait FileWriter: Debug + Send {
     /// Checks the lease and appends, in one atomic step.
     ///
-    /// [`LeaseLost`](crate::ErrorKind::LeaseLost) and [`NotFound`](crate::ErrorKind::NotFound)
-    /// promise that nothing was appended; any other error leaves that open.
+    /// [`LeaseLost`](ErrorKind::LeaseLost), [`LeaseHeld`](ErrorKind::LeaseHeld),
+    /// [`NotFound`](ErrorKind::NotFound) and [`Full`](ErrorKind::Full) promise that nothing was
+    /// appended; any other error leaves that open.
     async fn append(&mut self, bytes: Bytes) -> Result<()>;
 
-    /// Makes everything appended so far durable. Fails if the lease is lost.
+    /// Makes everything appended so far durable. Fails when an append would.
     async fn sync(&mut self) -> Result<()>;
 
     /// Syncs, and gives up the lease.
@@ -80,7 +117,7 @@ pub struct FileStatus {
     pub path: String,
     /// How many bytes have been appended to it.
     pub size: u64,
-    /// Whether a writer holds its lease.
+    /// Whether a writer holds its lease, or anyone a timed one.
     pub leased: bool,
 }
 

@@ -1,5 +1,7 @@
 //! The two filesystems, against each other and against the rules of leases.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -31,6 +33,71 @@ fn a_recovered_lease_shuts_the_writer_out() -> Result<()> {
             Ok(())
         })
     })
+}
+
+#[test]
+fn a_slow_recovery_shuts_the_writer_out_only_at_its_last_poll() -> Result<()> {
+    both().into_iter().try_for_each(|fs| {
+        run(async {
+            let fs = fs.with_recovery_polls(3);
+            let mut writer = fs.create("/log").await?;
+            for is_last in [false, false, true] {
+                assert_eq!(fs.recover_lease("/log").await?, is_last);
+                assert_eq!(writer.append("x".into()).await.is_err(), is_last);
+            }
+            Ok(())
+        })
+    })
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_blob_lease_cannot_be_broken_and_blocks_writes_until_it_expires() -> Result<()> {
+    let minute = Duration::from_secs(60);
+    for fs in both().map(|fs| fs.with_leases(Leases::Blob)) {
+        let mut writer = fs.create("/log").await?;
+        assert!(!fs.list("/").await?[0].leased);
+        fs.acquire_lease("/log", "a", minute).await?;
+        fs.acquire_lease("/log", "a", Duration::ZERO).await?;
+        tokio::time::sleep(minute - Duration::from_secs(1)).await;
+
+        assert!(fs.list("/").await?[0].leased);
+        assert_eq!(fs.recover_lease("/log").await.unwrap_err().kind(), ErrorKind::Unsupported);
+        let refused = [
+            fs.acquire_lease("/log", "b", minute).await,
+            writer.append("x".into()).await,
+            writer.sync().await,
+        ];
+        assert_eq!(refused.map(|result| result.unwrap_err().kind()), [ErrorKind::LeaseHeld; 3]);
+
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        writer.append("x".into()).await?;
+        fs.acquire_lease("/log", "b", Duration::MAX).await?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_loss_of_power_takes_only_unsynced_bytes_of_a_file_that_is_not_final() -> Result<()> {
+    let cases = [
+        (PowerLoss::Drop, false, "kept"),
+        (PowerLoss::Tear, false, "kept12"),
+        (PowerLoss::Drop, true, "kept1234"),
+    ];
+    for (fs, (loss, is_final, expected)) in
+        cases.into_iter().flat_map(|case| both().map(|fs| (fs, case)))
+    {
+        let mut writer = run(fs.create("/log"))?;
+        run(writer.append("kept".into()))?;
+        run(writer.sync())?;
+        run(writer.append("1234".into()))?;
+        let reader = run(fs.open("/log"))?;
+        if is_final {
+            run(fs.recover_lease("/log"))?;
+        }
+        run(fs.lose_unsynced("/log", loss))?;
+        assert_eq!(run(reader.read_at(0, 8))?, expected);
+    }
+    Ok(())
 }
 
 #[test]

@@ -30,7 +30,7 @@ struct Session {
     id: SessionId,
     timeout: Duration,
     emulator: Emulator,
-    link: Box<dyn Link>,
+    link: Arc<dyn Link>,
     watchers: Arc<Watchers>,
     names: AtomicU64,
 }
@@ -48,7 +48,7 @@ macro_rules! call {
 impl Client {
     pub(crate) fn open(
         emulator: Emulator,
-        link: Box<dyn Link>,
+        link: Arc<dyn Link>,
         timeout: Duration,
         timeout_ticks: u64,
     ) -> (Self, Heartbeat) {
@@ -182,7 +182,10 @@ impl Client {
         // The watcher is added under the server's lock, so that no event can come in between.
         let reply = emulator.with_server(|server, now| {
             let response = server.handle(*id, &request, now)?;
-            Ok((response, request.watch().map(|(kind, path)| watchers.add(*id, kind, path))))
+            Ok((
+                response,
+                request.watch().map(|(kind, path)| watchers.add(*id, link.clone(), kind, path)),
+            ))
         });
         delivered(link.reply(Message(&request)).await)?;
         reply.unwrap_or_else(|| Err(Error::new(ErrorKind::SessionExpired, "server shut down")))

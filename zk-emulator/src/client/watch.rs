@@ -1,7 +1,9 @@
 //! Hands a session's notifications to the futures that wait for them.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
 
@@ -10,22 +12,23 @@ use tokio::sync::{Notify, oneshot};
 
 use crate::protocol::WatchKind;
 use crate::server::Sink;
-use crate::{Error, ErrorKind, Result, SessionId, WatchEvent};
+use crate::{Error, ErrorKind, Link, Result, SessionId, WatchEvent};
 
 /// Resolves to the first change after the read that set it, or to
 /// [`SessionExpired`](ErrorKind::SessionExpired) if the session ends or its client is dropped.
-#[derive(Debug)]
-pub struct Watch {
-    session: SessionId,
-    event: oneshot::Receiver<WatchEvent>,
-}
+pub struct Watch(Pin<Box<dyn Future<Output = Result<WatchEvent>> + Send>>);
 
 impl Future for Watch {
     type Output = Result<WatchEvent>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        let event = Pin::new(&mut self.event).poll(cx);
-        event.map_err(|_| Error::new(ErrorKind::SessionExpired, self.session))
+        self.0.as_mut().poll(cx)
+    }
+}
+
+impl fmt::Debug for Watch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Watch").finish_non_exhaustive()
     }
 }
 
@@ -39,13 +42,23 @@ pub(super) struct Watchers {
 }
 
 impl Watchers {
-    pub(super) fn add(&self, session: SessionId, kind: WatchKind, path: &str) -> Watch {
+    pub(super) fn add(
+        &self,
+        session: SessionId,
+        link: Arc<dyn Link>,
+        kind: WatchKind,
+        path: &str,
+    ) -> Watch {
         let (sender, event) = oneshot::channel();
         let mut waiting = self.waiting.lock();
         let senders = waiting.entry((kind, path.to_owned())).or_default();
         senders.retain(|sender| !sender.is_closed());
         senders.push(sender);
-        Watch { session, event }
+        Watch(Box::pin(async move {
+            let event = event.await;
+            link.watch_event().await;
+            event.map_err(|_| Error::new(ErrorKind::SessionExpired, session))
+        }))
     }
 
     pub(super) fn end(&self) {

@@ -1,0 +1,298 @@
+//! Carries a schedule out, through the public hooks, and restarts what it kills.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use fastrand::Rng;
+use futures_util::future::{join, join_all};
+use minicluster_storage::fs::PowerLoss;
+use parking_lot::Mutex;
+use tokio::time::{Instant, sleep, timeout};
+use zk_emulator::OpKind;
+
+use super::report::Fault;
+use super::schedule::{FaultKind, Planned};
+use crate::cluster::{FileKind, MiniCluster, NodeHandle};
+use crate::node::{Breakpoint, Call, NodeState, Trap};
+use crate::schema::{NodeId, NodeKind, Step};
+
+/// How soon a dead node is restarted, unless a fault keeps it down.
+const RESTART_PERIOD: Duration = Duration::from_secs(5);
+/// How long a trap waits for something to take.
+const TRAP_LIFETIME: Duration = Duration::from_secs(60);
+/// How long a zombie runs before it may halt.
+const ZOMBIE_LIFETIME: Duration = Duration::from_secs(90);
+
+#[rustfmt::skip]
+const BREAKPOINTS: &[Breakpoint] = {
+    use Breakpoint::*;
+    &[
+        BeforeLock, BeforeEntryDelete, BeforeHalt,
+        BeforeLogMarker, BeforeLogAppend, BeforeLogSync, AfterLogSync,
+        BeforeFlushWrite, BeforeFlushCommit, AfterFlushCommit,
+        BeforeCompactionWrite, BeforeCompactionCommit, AfterCompactionCommit,
+        BeforeRefreshInstall, BeforeScanRead, BeforePin, BeforeCollect,
+        BeforeLogClose, BeforeLogAttach, BeforeLoadRequest, BeforeReplay, BeforeLoadCommit, AfterLoadCommit,
+        BeforeUnloadCommit, BeforeMetadataUpdate,
+    ]
+};
+
+#[rustfmt::skip]
+const STEPS: &[Step] = {
+    use Step::*;
+    &[
+        FindTable, ReserveTablets, AwaitUnloaded, SplitTablets, MergeTablets, ReleaseTablets, AwaitHosted,
+        CheckFiles, ChooseTime, CopyFiles, LoadFiles, RefreshTablets, RemoveMarkers, RequestMove, AwaitMove,
+    ]
+};
+
+#[rustfmt::skip]
+const CALLS: &[Call] = {
+    use Call::*;
+    &[
+        Get, Scan, NextBatch, Write, ConditionalWrite, Flush, Compact, Refresh, Pins, Load, Unload, Admin,
+        ZooKeeper(OpKind::Multi), ZooKeeper(OpKind::Create), ZooKeeper(OpKind::Exists), ZooKeeper(OpKind::GetData),
+    ]
+};
+
+pub(super) struct Injector<'a> {
+    cluster: &'a MiniCluster,
+    down_until: Mutex<BTreeMap<NodeId, Instant>>,
+    /// The faults that have found something to act on.
+    injected: Mutex<Vec<Fault>>,
+}
+
+impl<'a> Injector<'a> {
+    pub(super) fn new(cluster: &'a MiniCluster) -> Self {
+        Self { cluster, down_until: Mutex::default(), injected: Mutex::default() }
+    }
+
+    pub(super) fn injected(&self) -> Vec<Fault> {
+        self.injected.lock().clone()
+    }
+
+    /// Never ends, since nodes can halt long after their faults.
+    pub(super) async fn run(&self, schedule: &[Planned]) {
+        let inject = |plan| async move {
+            let mut injection = Injection { injector: self, plan, rng: Rng::with_seed(plan.seed) };
+            sleep(plan.at).await;
+            injection.run().await
+        };
+        join(join_all(schedule.iter().map(inject)), self.restart_the_dead()).await;
+    }
+
+    async fn restart_the_dead(&self) {
+        loop {
+            sleep(RESTART_PERIOD).await;
+            for node in self.nodes() {
+                let is_finished =
+                    node.id().kind() == NodeKind::App && node.state() == NodeState::Exited;
+                let is_down = self
+                    .down_until
+                    .lock()
+                    .get(&node.id())
+                    .is_some_and(|until| Instant::now() < *until);
+                if !node.state().is_alive() && !is_finished && !is_down {
+                    // It starts at once. Waiting for its lock would hold up the others.
+                    _ = timeout(Duration::ZERO, node.restart()).await;
+                }
+            }
+        }
+    }
+
+    fn nodes(&self) -> Vec<NodeHandle> {
+        self.cluster
+            .world()
+            .nodes()
+            .iter()
+            .filter_map(|node| self.cluster.node(node.id()).ok())
+            .collect()
+    }
+}
+
+struct Injection<'a> {
+    injector: &'a Injector<'a>,
+    plan: &'a Planned,
+    rng: Rng,
+}
+
+impl Injection<'_> {
+    /// A hook that fails has changed nothing, and ends the fault.
+    async fn run(&mut self) -> Option<()> {
+        use FaultKind::*;
+        match self.plan.kind {
+            Kill | SilentKill | PowerLoss | Stop => self.end_node().await,
+            Pause | LockDeletion | SessionExpiry | WithheldWatches => self.disturb_node().await,
+            Zombie | SleepingZombie | CutOffZombie => self.make_zombie().await,
+            Partition | OneWayPartition | Delay => self.break_link().await,
+            LostRequests | LostReplies | RefusedCalls => self.spoil_calls().await,
+            DiskError | DiskFull | DiskStall | DiskCorruption => self.break_disk().await,
+            KillAtBreakpoint | ZombieAtBreakpoint | HoldAtBreakpoint | FailAtBreakpoint => {
+                self.spring_breakpoint().await
+            }
+        }
+    }
+
+    async fn end_node(&mut self) -> Option<()> {
+        let (cluster, kind) = (self.injector.cluster, self.plan.kind);
+        let node = self.victim(matches!(kind, FaultKind::PowerLoss | FaultKind::Stop))?;
+        match kind {
+            FaultKind::Kill => node.kill(),
+            FaultKind::SilentKill => node.kill_silently(),
+            FaultKind::Stop => cluster.new_client().stop_server(node.id()).await.ok()?,
+            _ => {
+                let unsynced = cluster.at(Breakpoint::BeforeLogSync).on(node.id()).hold();
+                _ = timeout(self.plan.lasts, unsynced.reached()).await;
+                node.lose_power(self.rng.choice([PowerLoss::Drop, PowerLoss::Tear])?).await.ok()?;
+            }
+        }
+        self.injector.down_until.lock().insert(node.id(), Instant::now() + self.plan.lasts);
+        self.record(node.id());
+        Some(())
+    }
+
+    async fn disturb_node(&mut self) -> Option<()> {
+        let (node, mut _trap) = (self.victim(false)?, None);
+        match self.plan.kind {
+            FaultKind::Pause => node.pause().check().ok()?,
+            FaultKind::LockDeletion => node.delete_lock().await.ok()?,
+            FaultKind::SessionExpiry => node.expire_session().check().ok()?,
+            _ => _trap = Some(node.withhold_watch_events()),
+        }
+        self.record(node.id());
+        sleep(self.plan.lasts).await;
+        (self.plan.kind == FaultKind::Pause).then(|| _ = node.resume())
+    }
+
+    async fn make_zombie(&mut self) -> Option<()> {
+        let (cluster, node) = (self.injector.cluster, self.victim(false)?);
+        node.suppress_halt();
+        self.record(node.id());
+        match self.plan.kind {
+            FaultKind::Zombie => _ = node.delete_lock().await,
+            FaultKind::SleepingZombie => {
+                node.pause();
+                // Often past a blob lease too.
+                sleep(Duration::from_secs(self.rng.u64(35..150))).await;
+                node.resume();
+            }
+            _ => {
+                cluster.partition(node.id(), "zookeeper").ok()?;
+                sleep(Duration::from_secs(35) + self.plan.lasts).await;
+                cluster.heal(node.id(), "zookeeper").ok()?;
+            }
+        }
+        sleep(ZOMBIE_LIFETIME).await;
+        node.allow_halt().check().ok()
+    }
+
+    async fn break_link(&mut self) -> Option<()> {
+        let (cluster, one) = (self.injector.cluster, self.victim(false)?.id());
+        let nodes = cluster.world().nodes();
+        let others = nodes
+            .iter()
+            .map(|node| node.id())
+            .filter(|id| *id != one && id.kind() != NodeKind::Observer);
+        let other = self.rng.choice(others.collect::<Vec<_>>())?.to_string();
+        let mut ends =
+            [one.to_string(), self.rng.choice(["zookeeper", "everyone", &other, &other])?.into()];
+        self.rng.shuffle(&mut ends);
+        let [a, b] = &ends;
+        let broken = match self.plan.kind {
+            FaultKind::Partition => cluster.partition(a, b),
+            FaultKind::OneWayPartition => cluster.partition_one_way(a, b),
+            _ => cluster.delay(a, b, Duration::from_millis(1 << self.rng.u8(5..15))),
+        };
+        broken.ok()?;
+        self.record(format_args!("{a} to {b}"));
+        sleep(self.plan.lasts).await;
+        cluster.heal(a, b).ok()
+    }
+
+    async fn spoil_calls(&mut self) -> Option<()> {
+        let call = *self.rng.choice(CALLS)?;
+        let calls = self
+            .injector
+            .cluster
+            .intercept(call)
+            .skip(self.rng.usize(..3))
+            .times(self.rng.usize(1..5));
+        let trap = match self.plan.kind {
+            FaultKind::LostRequests => calls.drop_request(),
+            FaultKind::LostReplies => calls.drop_reply(),
+            _ => calls.fail(),
+        };
+        self.await_hit(&trap, format!("{call:?}")).await?;
+        sleep(self.plan.lasts).await;
+        Some(())
+    }
+
+    async fn break_disk(&mut self) -> Option<()> {
+        let (node, files) = (
+            self.victim(false)?.id(),
+            self.rng.choice([FileKind::Log, FileKind::Sorted, FileKind::Any])?,
+        );
+        let disk = self.injector.cluster.disk(files).on(node).skip(self.rng.usize(..4));
+        let trap = match self.plan.kind {
+            FaultKind::DiskError => disk.times(self.rng.usize(1..5)).fail(),
+            FaultKind::DiskFull => disk.always().full(),
+            FaultKind::DiskStall => disk.always().stall(),
+            _ => disk.times(self.rng.usize(1..5)).corrupt(),
+        };
+        self.await_hit(&trap, format!("{files:?} files")).await?;
+        sleep(self.plan.lasts).await;
+        Some(())
+    }
+
+    async fn spring_breakpoint(&mut self) -> Option<()> {
+        let step = *self.rng.choice(STEPS)?;
+        let breakpoint = match self.rng.u8(..6) {
+            0 => Breakpoint::BeforeStep(step),
+            1 => Breakpoint::AfterStep(step),
+            _ => *self.rng.choice(BREAKPOINTS)?,
+        };
+        let at = self.injector.cluster.at(breakpoint).skip(self.rng.usize(..2));
+        let trap = match self.plan.kind {
+            FaultKind::KillAtBreakpoint => at.kill(),
+            FaultKind::ZombieAtBreakpoint => at.pause(),
+            FaultKind::HoldAtBreakpoint => at.hold(),
+            _ => at.times(self.rng.usize(1..3)).fail(),
+        };
+        let node = self.await_hit(&trap, format!("{breakpoint:?}")).await?;
+        if self.plan.kind != FaultKind::ZombieAtBreakpoint {
+            sleep(self.plan.lasts).await;
+            return Some(());
+        }
+        let node = self.injector.cluster.node(node).ok()?;
+        node.suppress_halt();
+        _ = node.delete_lock().await;
+        sleep(self.plan.lasts).await;
+        node.resume();
+        sleep(ZOMBIE_LIFETIME).await;
+        node.allow_halt().check().ok()
+    }
+
+    async fn await_hit(&self, trap: &Trap, what: String) -> Option<NodeId> {
+        let node = timeout(TRAP_LIFETIME, trap.reached()).await.ok()?.ok()?.node;
+        self.record(format_args!("{node}, {what}"));
+        Some(node)
+    }
+
+    /// A running node. Of managers, the active one is the likelier.
+    fn victim(&mut self, is_tablet_server: bool) -> Option<NodeHandle> {
+        let mut nodes = self.injector.nodes();
+        nodes.retain(|node| node.state() == NodeState::Running);
+        nodes.retain(|node| !is_tablet_server || node.id().kind() == NodeKind::TabletServer);
+        let world = self.injector.cluster.world();
+        let holds_lock =
+            |node: &&NodeHandle| world.node(node.id()).is_some_and(|node| node.lock().is_some());
+        let weighted: Vec<_> = nodes.iter().chain(nodes.iter().filter(holds_lock)).collect();
+        self.rng.choice(weighted).cloned()
+    }
+
+    fn record(&self, target: impl std::fmt::Display) {
+        let (Planned { index, kind, .. }, at) =
+            (self.plan.clone(), self.injector.cluster.world().clock.elapsed());
+        self.injector.injected.lock().push(Fault { index, at, kind, target: target.to_string() });
+    }
+}

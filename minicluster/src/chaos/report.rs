@@ -1,0 +1,132 @@
+//! What came of one run, and of many.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use super::FaultKind;
+use crate::node::Breakpoint;
+
+/// A promise that was broken.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Violation {
+    /// Which, such as `lost-write`.
+    pub kind: String,
+    /// The evidence.
+    pub message: String,
+}
+
+/// A fault that found something to act on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// Its place in the seed's schedule, for [`only_faults`](super::Simulation::only_faults).
+    pub index: usize,
+    /// How long after the cluster's start it struck.
+    pub at: Duration,
+    /// What it did.
+    pub kind: FaultKind,
+    /// To whom, and where.
+    pub target: String,
+}
+
+/// One seed's run. It displays as its violations and its faults.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Run {
+    /// The seed.
+    pub seed: u64,
+    /// A hash of every event and [operation](super::Trial::record). Equal runs have equal digests, in any
+    /// process.
+    pub digest: u64,
+    /// Empty if the run passed.
+    pub violations: Vec<Violation>,
+    /// The faults that struck, in order.
+    pub faults: Vec<Fault>,
+    /// The indexes of all that were scheduled. A trap that takes nothing can still change the timing.
+    pub scheduled: Vec<usize>,
+    /// How many operations the workload recorded.
+    pub operations: u64,
+    /// How much virtual time passed.
+    pub elapsed: Duration,
+    /// How often each breakpoint was passed, and how often a trap took it.
+    pub breakpoints: BTreeMap<Breakpoint, (u64, u64)>,
+    /// All its events, a line each, if it failed.
+    pub timeline: String,
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 5;
+        let Self { seed, digest, operations, violations, faults, .. } = self;
+        write!(
+            f,
+            "seed {seed}: digest {digest:016x}, {operations} operations, {} faults",
+            faults.len()
+        )?;
+        for Violation { kind, message } in violations.iter().take(SHOWN) {
+            write!(f, "\n  {kind}: {message}")?;
+        }
+        if violations.len() > SHOWN {
+            write!(f, "\n  and {} more violations", violations.len() - SHOWN)?;
+        }
+        for Fault { index, at, kind, target } in faults.iter().filter(|_| !violations.is_empty()) {
+            write!(f, "\n  fault {index} at {:.3}s: {kind:?} ({target})", at.as_secs_f64())?;
+        }
+        Ok(())
+    }
+}
+
+/// What many runs have covered. It displays as tables.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// How many runs there were.
+    pub runs: u64,
+    /// How many of them failed.
+    pub failures: u64,
+    /// Their operations.
+    pub operations: u64,
+    /// Their virtual time.
+    pub elapsed: Duration,
+    /// How many faults of each kind struck.
+    pub faults: BTreeMap<FaultKind, u64>,
+    /// How often each breakpoint was passed, and how often a trap took it.
+    pub breakpoints: BTreeMap<Breakpoint, (u64, u64)>,
+}
+
+impl Report {
+    /// Counts one more run.
+    pub fn add(&mut self, run: &Run) {
+        self.runs += 1;
+        self.failures += u64::from(!run.violations.is_empty());
+        self.operations += run.operations;
+        self.elapsed += run.elapsed;
+        run.faults.iter().for_each(|fault| *self.faults.entry(fault.kind).or_default() += 1);
+        for (breakpoint, (passes, hits)) in &run.breakpoints {
+            let total = self.breakpoints.entry(*breakpoint).or_default();
+            *total = (total.0 + passes, total.1 + hits);
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{:<32} {:>10}", "fault", "struck")?;
+        for (kind, count) in &self.faults {
+            writeln!(f, "{:<32} {count:>10}", format!("{kind:?}"))?;
+        }
+        writeln!(f, "\n{:<32} {:>10} {:>8}", "breakpoint", "passed", "trapped")?;
+        for (breakpoint, (passes, hits)) in &self.breakpoints {
+            writeln!(f, "{:<32} {passes:>10} {hits:>8}", format!("{breakpoint:?}"))?;
+        }
+        let (Self { runs, failures, operations, .. }, faults) =
+            (self, self.faults.values().sum::<u64>());
+        let seconds = self.elapsed.as_secs();
+        write!(
+            f,
+            "\n{runs} runs, {failures} failed: {operations} operations and {faults} faults in {seconds} simulated seconds"
+        )
+    }
+}

@@ -1,0 +1,287 @@
+//! Running seeds, and shrinking one that fails.
+
+use std::collections::BTreeMap;
+use std::ops::{Bound, ControlFlow, RangeBounds, RangeInclusive};
+use std::panic::{AssertUnwindSafe, resume_unwind};
+use std::time::Duration;
+use std::{env, thread};
+
+use futures_util::FutureExt;
+use parking_lot::Mutex;
+
+use super::inject::Injector;
+use super::schedule::{self, FaultKind};
+use super::{Report, Run, Trial};
+use crate::Result;
+use crate::cluster::Builder;
+use crate::config::LONGEST_WAIT;
+use crate::error::{describe_panic, error};
+use crate::node::EventKind;
+
+/// How long a workload may go on after its faults, in virtual time.
+const OVERTIME: Duration = Duration::from_secs(3600);
+const MAX_FAULTS: usize = 100_000;
+/// How many runs each thread does before their results are handed over.
+const RUNS_PER_ROUND: usize = 16;
+
+/// Runs a workload under seeded faults. See the [module](super).
+///
+/// Each run has a thread and a paused runtime of its own, and several run at once. The methods block
+/// until they are done.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Simulation {
+    cluster: Builder,
+    seeds: RangeInclusive<u64>,
+    duration: Duration,
+    faults: usize,
+    kinds: Vec<FaultKind>,
+    only: Option<Vec<usize>>,
+}
+
+impl Simulation {
+    /// On clusters like this one, with each run's seed. Its files are kept in memory, and unless it has
+    /// [random delays](Builder::random_delays) it gets some of up to 4 ms.
+    pub fn new(cluster: Builder) -> Self {
+        let kinds = FaultKind::ALL.into();
+        Self {
+            cluster,
+            seeds: 0..=99,
+            duration: Duration::from_secs(400),
+            faults: 20,
+            kinds,
+            only: None,
+        }
+    }
+
+    /// The seeds to run; `0..100` by default.
+    #[expect(clippy::reversed_empty_ranges, reason = "that is what an empty range comes to")]
+    pub fn seeds(self, seeds: impl RangeBounds<u64>) -> Self {
+        let first = match seeds.start_bound() {
+            Bound::Included(first) => Some(*first),
+            Bound::Excluded(before) => before.checked_add(1),
+            Bound::Unbounded => Some(0),
+        };
+        let last = match seeds.end_bound() {
+            Bound::Included(last) => Some(*last),
+            Bound::Excluded(end) => end.checked_sub(1),
+            Bound::Unbounded => Some(u64::MAX),
+        };
+        Self { seeds: first.zip(last).map_or(1..=0, |(first, last)| first..=last), ..self }
+    }
+
+    /// The virtual time over which the faults are spread; 400 s by default.
+    pub fn duration(self, duration: Duration) -> Self {
+        Self { duration: duration.min(LONGEST_WAIT), ..self }
+    }
+
+    /// How many faults to schedule for each run; 20 by default, and at most 100,000.
+    pub fn faults(self, faults: usize) -> Self {
+        Self { faults, ..self }
+    }
+
+    /// Uses only these kinds of fault, and not all.
+    pub fn fault_kinds(self, kinds: impl IntoIterator<Item = FaultKind>) -> Self {
+        Self { kinds: kinds.into_iter().collect(), ..self }
+    }
+
+    /// Leaves out all of a schedule's faults but those with these indexes.
+    pub fn only_faults(self, indexes: impl IntoIterator<Item = usize>) -> Self {
+        Self { only: Some(indexes.into_iter().collect()), ..self }
+    }
+
+    /// Runs every seed. The first run that fails is [shrunk](Self::shrink), and returned as an error of
+    /// the kind [`Violation`](crate::ErrorKind::Violation).
+    ///
+    /// The environment variables `MINICLUSTER_SEED` and `MINICLUSTER_FAULTS` replay one run instead, and
+    /// add its timeline to the error.
+    pub fn run<F: Future<Output = Result<()>>>(
+        &self,
+        workload: impl Fn(Trial) -> F + Sync,
+    ) -> Result<Report> {
+        let replay = self.replay_from_environment()?;
+        let (mut report, mut failed) = (Report::default(), None);
+        replay.as_ref().unwrap_or(self).for_each(&workload, |run| {
+            report.add(&run);
+            failed = Some(run).filter(|run| !run.violations.is_empty());
+            if failed.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        match (failed, replay) {
+            (None, _) => Ok(report),
+            (Some(run), Some(_)) => Err(error!(Violation, "{}{run}", run.timeline)),
+            (Some(run), None) => {
+                let (before, run) = (run.scheduled.len(), self.shrink(workload, run)?);
+                let faults: Vec<_> = run.scheduled.iter().map(usize::to_string).collect();
+                Err(error!(
+                    Violation,
+                    "{run}\nshrunk from {before} faults; replay with MINICLUSTER_SEED={} MINICLUSTER_FAULTS={}",
+                    run.seed,
+                    faults.join(",")
+                ))
+            }
+        }
+    }
+
+    /// Runs every seed, and hands the runs to `each` in order until it breaks off. Fails only if a setting is
+    /// invalid, or a cluster cannot start.
+    pub fn for_each<F: Future<Output = Result<()>>>(
+        &self,
+        workload: impl Fn(Trial) -> F + Sync,
+        mut each: impl FnMut(Run) -> ControlFlow<()>,
+    ) -> Result<()> {
+        if self.seeds.is_empty() || self.kinds.is_empty() || self.faults > MAX_FAULTS {
+            return Err(error!(
+                InvalidInput,
+                "a simulation needs a seed, a kind of fault, and at most {MAX_FAULTS} faults"
+            ));
+        }
+        let (mut seeds, threads) =
+            (self.seeds.clone(), thread::available_parallelism().map_or(1, usize::from));
+        while !seeds.is_empty() {
+            let round: Vec<_> = seeds.by_ref().take(threads * RUNS_PER_ROUND).collect();
+            for run in self.run_in_parallel(&workload, round, threads) {
+                if each(run?).is_break() {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves faults out of a failed run for as long as it still has a violation of the same kind as its
+    /// first. Returns a run from which no single fault can be left out.
+    pub fn shrink<F: Future<Output = Result<()>>>(
+        &self,
+        workload: impl Fn(Trial) -> F + Sync,
+        mut run: Run,
+    ) -> Result<Run> {
+        let Some(kind) = run.violations.first().map(|violation| violation.kind.clone()) else {
+            return Ok(run);
+        };
+        let mut stride = run.scheduled.len();
+        while stride > 0 {
+            let (before, mut start) = (run.scheduled.len(), 0);
+            while start < run.scheduled.len() {
+                let mut fewer = run.scheduled.clone();
+                fewer.drain(start..fewer.len().min(start + stride));
+                let trial = self
+                    .clone()
+                    .only_faults(fewer)
+                    .run_in_parallel(&workload, vec![run.seed], 1)
+                    .remove(0)?;
+                match trial.violations.iter().any(|violation| violation.kind == kind) {
+                    true => run = trial,
+                    false => start += stride,
+                }
+            }
+            // Leaving one fault out can make another dispensable that has been tried already.
+            stride = if stride == 1 && run.scheduled.len() < before { 1 } else { stride / 2 };
+        }
+        Ok(run)
+    }
+
+    fn replay_from_environment(&self) -> Result<Option<Self>> {
+        let Ok(seed) = env::var("MINICLUSTER_SEED") else { return Ok(None) };
+        let invalid =
+            |name, text: &str| error!(InvalidInput, "{name} has {text:?} where a number should be");
+        let seed: u64 = seed.parse().map_err(|_| invalid("MINICLUSTER_SEED", &seed))?;
+        let replay = self.clone().seeds(seed..=seed);
+        let Ok(faults) = env::var("MINICLUSTER_FAULTS") else { return Ok(Some(replay)) };
+        let parse = |index: &str| index.parse().map_err(|_| invalid("MINICLUSTER_FAULTS", index));
+        Ok(Some(
+            replay
+                .only_faults(faults.split_terminator(',').map(parse).collect::<Result<Vec<_>>>()?),
+        ))
+    }
+
+    fn run_in_parallel<F: Future<Output = Result<()>>>(
+        &self,
+        workload: &(impl Fn(Trial) -> F + Sync),
+        seeds: Vec<u64>,
+        threads: usize,
+    ) -> Vec<Result<Run>> {
+        let (seeds, runs) = (Mutex::new(seeds.into_iter()), Mutex::new(BTreeMap::new()));
+        let work = || {
+            for seed in std::iter::from_fn(|| seeds.lock().next()) {
+                let runtime = tokio::runtime::Builder::new_current_thread()
+                    .enable_time()
+                    .start_paused(true)
+                    .build();
+                let run =
+                    runtime.map_err(|cause| error!(Internal, "cannot start a runtime: {cause}"));
+                let run = run.and_then(|runtime| runtime.block_on(self.run_seed(workload, seed)));
+                runs.lock().insert(seed, run);
+            }
+        };
+        thread::scope(|scope| {
+            let threads: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+            threads
+                .into_iter()
+                .for_each(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        });
+        runs.into_inner().into_values().collect()
+    }
+
+    async fn run_seed<F: Future<Output = Result<()>>>(
+        &self,
+        workload: impl Fn(Trial) -> F,
+        seed: u64,
+    ) -> Result<Run> {
+        let trial = Trial::new(self.cluster.clone().simulated(seed).start().await?, self.duration);
+        let (world, injector) = (trial.cluster().world(), Injector::new(trial.cluster()));
+        world.traps.passes();
+        let mut schedule = schedule::plan(seed, &self.kinds, self.faults, self.duration);
+        schedule.retain(|fault| self.only.as_ref().is_none_or(|only| only.contains(&fault.index)));
+
+        let faults = trial.while_faulty(injector.run(&schedule)).then(|()| std::future::pending());
+        let work = AssertUnwindSafe(async { workload(trial.clone()).await }).catch_unwind();
+        let outcome = tokio::select! {
+            biased;
+            outcome = faults => outcome,
+            outcome = tokio::time::timeout(self.duration + OVERTIME, Box::pin(work)) => outcome,
+        };
+        match outcome {
+            Ok(Ok(Ok(()))) if trial.is_calm() => {
+                trial.violation("workload", "it never called start_faults")
+            }
+            Ok(Ok(Ok(()))) => {}
+            Ok(Ok(Err(error))) => trial.violation("workload", format_args!("{error:?}")),
+            Ok(Err(panic)) => trial.violation("workload", describe_panic(&*panic)),
+            Err(_) => trial.violation(
+                "workload",
+                format_args!("it was still running {OVERTIME:?} after its faults"),
+            ),
+        }
+        if let Err(crash) = world.check_crashes() {
+            trial.violation("crash", crash);
+        }
+
+        let (mut notes, events) = (trial.notes(), trial.cluster().event_log());
+        let mut breakpoints: BTreeMap<_, _> =
+            world.traps.passes().into_iter().map(|(at, passes)| (at, (passes, 0))).collect();
+        for event in &events {
+            notes.digest.update(format!("{event:?}").as_bytes());
+            if let EventKind::BreakpointHit { breakpoint } = event.kind {
+                breakpoints.entry(breakpoint).or_default().1 += 1;
+            }
+        }
+        let run = Run {
+            seed,
+            digest: notes.digest.digest(),
+            timeline: if notes.violations.is_empty() {
+                String::new()
+            } else {
+                trial.cluster().timeline(usize::MAX)
+            },
+            violations: notes.violations,
+            faults: injector.injected(),
+            scheduled: schedule.iter().map(|fault| fault.index).collect(),
+            operations: notes.operations,
+            elapsed: world.clock.elapsed(),
+            breakpoints,
+        };
+        // The workload's nodes may hold the trial, and so keep the cluster from being dropped.
+        trial.cluster().stop();
+        Ok(run)
+    }
+}

@@ -1,0 +1,56 @@
+//! The client that reshapes the table, and imports into it.
+
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use super::worker::Worker;
+use super::{COLUMNS, FAMILY};
+use crate::chaos::history::{Action, Answer};
+use crate::{Import, Result, SortedFileWriter};
+
+impl Worker<'_> {
+    /// Returns the rows of each import.
+    pub(super) async fn administer(mut self) -> Vec<Vec<String>> {
+        let (cluster, mut imports) = (self.shared.trial.cluster(), Vec::new());
+        while self.shared.trial.has_faults_to_come() {
+            let (a, b, servers) = (self.row(), self.row(), cluster.tablet_servers());
+            let server = servers[self.rng.usize(..servers.len())].id();
+            let (table, metadata) = (self.table.clone(), self.client.metadata_table());
+            let (what, result) = match self.rng.u8(..12) {
+                0..3 => ("split", table.split([&a, &b]).await),
+                3..6 => ("merge", table.merge((&a).min(&b)..=(&a).max(&b)).await),
+                6 => ("compact", table.compact().await),
+                7 => ("move", table.move_tablet(&a, server).await),
+                8 => ("move the metadata", metadata.move_tablet("", server).await),
+                9 => ("flush", table.flush().await),
+                _ => ("import", self.import(&mut imports).await),
+            };
+            self.shared.outcome(format_args!("{what} {a} {b} {server}"), result);
+            sleep(Duration::from_secs(self.rng.u64(1..16))).await;
+        }
+        imports
+    }
+
+    /// Imports a few new rows, among the others.
+    async fn import(&mut self, imports: &mut Vec<Vec<String>>) -> Result<()> {
+        let (value, fs) = (self.shared.next(), self.shared.trial.cluster().filesystem());
+        let mut rows: Vec<_> =
+            (0..3).map(|index| format!("{}/{value}-{index}", self.row())).collect();
+        rows.sort();
+        let mut file = SortedFileWriter::create(&*fs, &format!("/import/{value}/file")).await?;
+        for (row, column) in rows.iter().flat_map(|row| COLUMNS.map(|column| (row, column))) {
+            file.put(row, FAMILY, column, 0, value.to_string()).await?;
+        }
+        file.finish().await?;
+
+        let (import, start) = (Import::new(format!("/import/{value}")), self.shared.now());
+        let result =
+            self.table.import(if self.rng.bool() { import.stamp_time() } else { import }).await;
+        let answer = if result.is_ok() { Answer::Once } else { Answer::Pending };
+        rows.iter()
+            .for_each(|row| self.shared.note(row, start, Action::Write(Some(value), answer)));
+        imports.push(rows);
+        result
+    }
+}

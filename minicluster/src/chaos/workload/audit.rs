@@ -1,0 +1,64 @@
+//! The checks on the healed cluster.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::worker::Worker;
+use super::{COLUMNS, Shared};
+use crate::{ReadLevel, Result, RowRange, Scan, Table};
+
+impl Shared {
+    pub(super) async fn audit(&self, imports: &[Vec<String>]) -> Result<()> {
+        self.trial.heal().await?;
+        let mut worker = Worker::new(self).await?;
+        worker.scan(RowRange::all(), ReadLevel::Verified).await?;
+        self.audit_imports(&worker.table, imports).await?;
+        // This fails unless the tablets tile the table.
+        worker.table.tablets().await?;
+        self.audit_files().await
+    }
+
+    async fn audit_imports(&self, table: &Table, imports: &[Vec<String>]) -> Result<()> {
+        let stored =
+            table.scan(Scan::new(..).raw().level(ReadLevel::Verified)).await?.into_vec().await?;
+        for rows in imports {
+            let counts: Vec<_> = rows
+                .iter()
+                .map(|row| stored.iter().filter(|cell| cell.row == *row).count())
+                .collect();
+            if ![0, COLUMNS.len()].iter().any(|whole| counts.iter().all(|count| count == whole)) {
+                self.trial.violation(
+                    "bad-import",
+                    format_args!("the rows {rows:?} have {counts:?} cells"),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Once pins have expired and the collector has been round, the files are just those in the metadata.
+    async fn audit_files(&self) -> Result<()> {
+        let (cluster, config) = (self.trial.cluster(), &self.trial.cluster().world().config);
+        let pins = config.scan_server_cache.max(config.scanner_lease);
+        tokio::time::sleep(pins + 3 * config.maintenance_period + Duration::from_secs(1)).await;
+        cluster.heal_all().await?;
+
+        let tablets = cluster.tablets().await?;
+        let listed: BTreeSet<_> = tablets.into_iter().flat_map(|tablet| tablet.files).collect();
+        let present: BTreeSet<_> =
+            cluster.files().await?.into_iter().map(|file| file.path).collect();
+        if let Some(missing) = listed.difference(&present).next() {
+            self.trial.violation(
+                "inconsistent",
+                format_args!("the metadata lists {missing}, which is missing"),
+            );
+        }
+        if let Some(stray) = present.difference(&listed).next() {
+            self.trial.violation(
+                "inconsistent",
+                format_args!("{stray} is in no tablet, and was not collected"),
+            );
+        }
+        Ok(())
+    }
+}
