@@ -47,7 +47,7 @@ impl Simulation {
         Self {
             cluster,
             seeds: 0..=99,
-            duration: Duration::from_secs(400),
+            duration: Duration::from_secs(300),
             faults: 20,
             kinds,
             only: None,
@@ -70,7 +70,7 @@ impl Simulation {
         Self { seeds: first.zip(last).map_or(1..=0, |(first, last)| first..=last), ..self }
     }
 
-    /// The virtual time over which the faults are spread; 400 s by default.
+    /// The virtual time over which the faults are spread; 300 s by default.
     pub fn duration(self, duration: Duration) -> Self {
         Self { duration: duration.min(LONGEST_WAIT), ..self }
     }

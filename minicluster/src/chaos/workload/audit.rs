@@ -40,7 +40,7 @@ impl Shared {
     async fn audit_files(&self) -> Result<()> {
         let (cluster, config) = (self.trial.cluster(), &self.trial.cluster().world().config);
         let pins = config.scan_server_cache.max(config.scanner_lease);
-        tokio::time::sleep(pins + 3 * config.maintenance_period + Duration::from_secs(1)).await;
+        tokio::time::sleep(pins + 2 * config.maintenance_period + Duration::from_secs(1)).await;
         cluster.heal_all().await?;
 
         let tablets = cluster.tablets().await?;

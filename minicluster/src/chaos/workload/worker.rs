@@ -39,10 +39,10 @@ impl<'a> Worker<'a> {
     /// Works in bursts, so that clients race each other, and yet the run lasts through its faults.
     pub(super) async fn run(mut self, is_sleepy: bool) {
         while self.shared.trial.has_faults_to_come() {
-            for _ in 0..self.rng.u8(1..12) {
+            for _ in 0..self.rng.u8(1..9) {
                 self.act(is_sleepy).await;
             }
-            let pause = if is_sleepy { self.rng.u64(40..140) } else { self.rng.u64(1..8) };
+            let pause = if is_sleepy { self.rng.u64(40..140) } else { self.rng.u64(1..10) };
             // All wake on whole seconds.
             let past = self.shared.now().time.subsec_nanos();
             sleep(Duration::from_secs(pause) - Duration::from_nanos(past.into())).await;
