@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use minicluster::zk::OpKind;
-use minicluster::{Breakpoint, Call, ErrorKind, EventKind, NodeState, Result, ServiceLock};
+use minicluster::{
+    Breakpoint, Call, ErrorKind, EventKind, FileKind, NodeState, Result, ServiceLock,
+};
 
 use crate::fixture::*;
 
@@ -133,5 +135,71 @@ async fn misuse_is_an_error() -> Result<()> {
     assert_fails(server.delete_lock().await, ErrorKind::InvalidState, "no lock");
     let unreached = cluster.at(Breakpoint::BeforeFlushWrite).hold();
     assert_fails(unreached.reached().await, ErrorKind::TimedOut, "BeforeFlushWrite");
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_zombie_halts_when_it_is_allowed_to() -> Result<()> {
+    let (cluster, _, zombie) = users_on(builder(2)).await?;
+    zombie.suppress_halt().check()?;
+    zombie.expire_session().check()?;
+    cluster.settle().await?;
+    assert!(cluster.timeline(0).contains("tserver-1 is running as a zombie"));
+    zombie.allow_halt().check()?;
+    cluster.settle().await?;
+    assert_eq!(zombie.state(), NodeState::Halted);
+    for ack in [zombie.allow_halt(), zombie.suppress_halt(), zombie.expire_session()] {
+        assert_fails(ack.check(), ErrorKind::InvalidState, "tserver-1");
+    }
+    cluster.shutdown().await
+}
+
+on_every_runtime!(heal_all_ends_every_kind_of_fault_at_once);
+
+async fn heal_all_ends_every_kind_of_fault_at_once() -> Result<()> {
+    let cluster = builder(3).managers(2).scan_servers(1).start().await?;
+    let table = spread(&cluster).await?;
+    fill(&table, 0..40).await?;
+    let _traps = [
+        cluster.disk(FileKind::Any).always().stall(),
+        cluster.at(Breakpoint::BeforeLoadCommit).always().hold(),
+    ];
+    cluster.node("tserver-0")?.kill_silently();
+    cluster.node("tserver-1")?.pause();
+    cluster.node("sserver-0")?.kill();
+    for zombie in [cluster.node("tserver-2")?, cluster.active_manager().await?] {
+        zombie.suppress_halt();
+        zombie.delete_lock().await?;
+    }
+    cluster.partition("everyone", "everyone")?;
+
+    cluster.heal_all().await?;
+    let nodes = [cluster.managers(), cluster.tablet_servers(), cluster.scan_servers()].concat();
+    assert!(nodes.iter().all(|node| node.state() == NodeState::Running), "{nodes:?}");
+    assert_filled(&table, 0..40).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_recovery_can_be_inspected_even_if_the_client_is_cut_off() -> Result<()> {
+    let (cluster, users, server) = users_on(builder(2)).await?;
+    fill(&users, [0]).await?;
+    users.flush().await?;
+    fill(&users, [1]).await?;
+    assert!(server.stats().rpcs > 0 && cluster.logs().await?.iter().all(|log| log.leased));
+    let replaying = cluster.at(Breakpoint::BeforeReplay).hold();
+    server.kill();
+    replaying.reached().await?;
+    cluster.partition(cluster.client().id(), "everyone")?;
+
+    let [_, tablet] = <[_; 2]>::try_from(cluster.tablets().await?).unwrap();
+    let closed = cluster.logs().await?.into_iter().filter(|log| !log.leased).map(|log| log.path);
+    assert_eq!((tablet.server, tablet.logs), (None, closed.collect()));
+    assert_eq!(tablet.files, [cluster.files().await?.remove(0).path]);
+    let timeline = cluster.timeline(2);
+    assert!(
+        timeline.contains("BeforeReplay") && timeline.contains("tserver-1 was killed"),
+        "{timeline}"
+    );
     cluster.shutdown().await
 }

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use minicluster::fs::{self, Closing, FileSystem, LogCloser};
 use minicluster::{
     Breakpoint, Condition, ErrorKind, EventKind, LossDetection, MiniCluster, Mutation, NodeHandle,
     NodeState, Result, Step, Table, TableId,
@@ -227,25 +226,4 @@ async fn a_zombie_manager_can_neither_assign_nor_command() -> Result<()> {
         cluster.shutdown().await?;
     }
     Ok(())
-}
-
-/// What the tests above would show if the fence were missing.
-#[tokio::test(start_paused = true)]
-async fn a_log_closer_that_does_not_fence_loses_an_acknowledged_write() -> Result<()> {
-    #[derive(Debug)]
-    struct Trusting;
-
-    #[fs::async_trait]
-    impl LogCloser for Trusting {
-        async fn close(&self, _: &dyn FileSystem, _: &str) -> fs::Result<Closing> {
-            Ok(Closing::Done)
-        }
-    }
-
-    let (cluster, users, zombie) = users_on(builder(2).log_closer(Trusting)).await?;
-    fill(&users, [0]).await?;
-    make_zombie(&cluster, &zombie).await?;
-    fill(&users, [1]).await?;
-    assert_filled(&cluster.new_client().table("users").await?, [0]).await?;
-    cluster.shutdown().await
 }

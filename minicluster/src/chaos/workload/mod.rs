@@ -30,7 +30,8 @@ const SLEEPY_WORKERS: usize = 3;
 pub fn standard_cluster() -> Builder {
     let nodes = MiniCluster::builder().managers(2).tablet_servers(3).scan_servers(1);
     let sizes = nodes
-        .memtable_size(5000).log_size(5000)
+        .memtable_size(5000)
+        .log_size(5000)
         .max_logs(3)
         .compaction_threshold(4)
         .split_size(4000);
