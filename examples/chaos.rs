@@ -4,13 +4,15 @@
 
 use std::time::Duration;
 
+use minicluster::chaos::FaultKind::{Kill, LostReplies, LostRequests, Pause, Zombie};
 use minicluster::chaos::{Simulation, Trial};
 use minicluster::{Condition, ErrorKind, MiniCluster, Mutation, ReadLevel, Result, Table};
 
 fn main() -> Result<()> {
-    let cluster = MiniCluster::builder().tablet_servers(2);
+    let cluster = || MiniCluster::builder().tablet_servers(2);
     let simulation =
         Simulation::new(cluster).seeds(0..8).duration(Duration::from_secs(60)).faults(12);
+    let simulation = simulation.fault_kinds([Kill, Pause, Zombie, LostRequests, LostReplies]);
 
     println!("First, a counter that repeats an increment until it is acknowledged:\n");
     let failure = simulation.run(|trial| count(trial, increment)).unwrap_err();

@@ -11,7 +11,7 @@ fn main() -> minicluster::Result<()> {
     let (mut speedups, mut operations, mut faults) = (Vec::new(), Vec::new(), Vec::new());
     for seed in 0..SEEDS {
         let start = std::time::Instant::now();
-        Simulation::new(standard_cluster()).seeds(seed..=seed).for_each(
+        Simulation::new(standard_cluster).seeds(seed..=seed).for_each(
             standard_workload,
             |run| {
                 assert!(run.violations.is_empty(), "{run}");

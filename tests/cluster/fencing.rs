@@ -163,3 +163,20 @@ async fn the_check_catches_a_closer_that_does_not_wait_for_a_slow_recovery() -> 
     );
     Ok(())
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_check_catches_a_closer_that_renews_too_late() -> Result<()> {
+    #[derive(Debug)]
+    struct Tardy;
+
+    #[async_trait]
+    impl LogCloser for Tardy {
+        async fn close(&self, fs: &dyn FileSystem, path: &str) -> fs::Result<Closing> {
+            AcquireLease::default().close(fs, path).await?;
+            Ok(Closing::Holding(Duration::from_secs(70)))
+        }
+    }
+    let blobs = LeaseFileSystem::memory().with_leases(Leases::Blob);
+    assert!(!check_fencing(&blobs, &Tardy, QUIET).await?.holds(QuietZombie));
+    Ok(())
+}

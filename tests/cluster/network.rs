@@ -141,3 +141,32 @@ async fn unknown_parties_are_errors() -> Result<()> {
     );
     cluster.shutdown().await
 }
+
+#[tokio::test(start_paused = true)]
+async fn healing_ends_the_delays_that_messages_and_tasks_are_in() -> Result<()> {
+    let (cluster, users, server) = users_on(builder(2)).await?;
+    cluster.delay(server.id(), "zookeeper", 3600 * SECOND)?;
+    let slow = cluster.at(minicluster::Breakpoint::BeforeLogAppend).delay(3600 * SECOND);
+    let write = background(&users, |users| async move { fill(&users, [0]).await });
+    sleep(15 * SECOND).await;
+    cluster.heal_all().await?;
+    write.await?;
+    sleep(60 * SECOND).await;
+    assert_eq!((slow.hits(), count!(cluster, ServerLost { .. })), (1, 0));
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_message_is_lost_if_its_link_is_cut_when_it_is_sent() -> Result<()> {
+    let (cluster, users, server) = users_on(builder(2)).await?;
+    fill(&users, [0]).await?;
+    server.pause();
+    cluster.partition(cluster.client().id(), server.id())?;
+    cluster.delay(cluster.client().id(), server.id(), SECOND)?;
+    let append = background(&users, |users| async move { users.append("z", "f", "q", "x").await });
+    idle().await;
+    cluster.heal_all().await?;
+    assert_fails(append.await, ErrorKind::UnknownOutcome, "did not answer");
+    assert_filled(&users, [0]).await?;
+    cluster.shutdown().await
+}

@@ -36,7 +36,7 @@ async fn careless_counter(trial: Trial) -> Result<()> {
 }
 
 fn small() -> Simulation {
-    Simulation::new(builder(2)).duration(Duration::from_secs(40)).faults(8)
+    Simulation::new(|| builder(2)).duration(Duration::from_secs(40)).faults(8)
 }
 
 #[test]
@@ -94,12 +94,16 @@ fn a_users_nodes_get_faults_and_are_restarted() -> Result<()> {
 #[test]
 fn a_run_that_would_prove_nothing_or_never_end_fails() {
     let one = || small().faults(0).seeds(0..1);
-    assert_fails(one().run(|_| async { Ok(()) }), ErrorKind::Violation, "start_faults");
-    let endless = Simulation::new(
+    assert_fails(
+        one().run(|trial| async move { trial.heal().await }),
+        ErrorKind::Violation,
+        "start_faults",
+    );
+    let endless = Simulation::new(|| {
         builder(1)
             .session_timeout(Duration::from_secs(3000))
-            .maintenance_period(Duration::from_secs(3000)),
-    );
+            .maintenance_period(Duration::from_secs(3000))
+    });
     assert_fails(
         endless.faults(0).seeds(0..1).run(|_| std::future::pending()),
         ErrorKind::Violation,
@@ -107,7 +111,7 @@ fn a_run_that_would_prove_nothing_or_never_end_fails() {
     );
     assert_fails(one().seeds(0..0).run(careless_counter), ErrorKind::InvalidInput, "a seed");
     assert_fails(
-        Simulation::new(builder(0)).run(careless_counter),
+        Simulation::new(|| builder(0)).run(careless_counter),
         ErrorKind::InvalidInput,
         "tablet_servers",
     );
@@ -115,16 +119,16 @@ fn a_run_that_would_prove_nothing_or_never_end_fails() {
 
 #[test]
 fn the_standard_workload_loses_writes_to_a_zombie_only_without_fencing() -> Result<()> {
-    let zombies = |cluster| {
+    let zombies = |cluster: fn() -> minicluster::Builder| {
         Simulation::new(cluster)
             .fault_kinds([FaultKind::Zombie])
             .duration(Duration::from_secs(40))
             .faults(3)
             .seeds(0..2)
     };
-    zombies(standard_cluster()).run(standard_workload)?;
+    zombies(standard_cluster).run(standard_workload)?;
     let unfenced = runs(
-        &zombies(standard_cluster().log_closer(minicluster::fs::LeaveOpen)),
+        &zombies(|| standard_cluster().log_closer(minicluster::fs::LeaveOpen)),
         standard_workload,
     )?;
     assert!(

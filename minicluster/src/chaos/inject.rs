@@ -46,14 +46,8 @@ const STEPS: &[Step] = {
     ]
 };
 
-#[rustfmt::skip]
-const CALLS: &[Call] = {
-    use Call::*;
-    &[
-        Get, Scan, NextBatch, Write, ConditionalWrite, Flush, Compact, Refresh, Pins, Load, Unload, Admin,
-        ZooKeeper(OpKind::Multi), ZooKeeper(OpKind::Create), ZooKeeper(OpKind::Exists), ZooKeeper(OpKind::GetData),
-    ]
-};
+const ZOOKEEPER_CALLS: [OpKind; 4] =
+    [OpKind::Multi, OpKind::Create, OpKind::Exists, OpKind::GetData];
 
 pub(super) struct Injector<'a> {
     cluster: &'a MiniCluster,
@@ -139,7 +133,11 @@ impl Injection<'_> {
         match kind {
             FaultKind::Kill => node.kill(),
             FaultKind::SilentKill => node.kill_silently(),
-            FaultKind::Stop => cluster.new_client().stop_server(node.id()).await.ok()?,
+            FaultKind::Stop => {
+                // The transaction goes on even if its client gives up, so it is on record from now.
+                self.record(node.id());
+                return cluster.new_client().stop_server(node.id()).await.ok();
+            }
             _ => {
                 let unsynced = cluster.at(Breakpoint::BeforeLogSync).on(node.id()).hold();
                 _ = timeout(self.plan.lasts, unsynced.reached()).await;
@@ -194,8 +192,12 @@ impl Injection<'_> {
             .map(|node| node.id())
             .filter(|id| *id != one && id.kind() != NodeKind::Observer);
         let other = self.rng.choice(others.collect::<Vec<_>>())?.to_string();
-        let mut ends =
-            [one.to_string(), self.rng.choice(["zookeeper", "everyone", &other, &other])?.into()];
+        // One time in five it is another party, such as a client, that loses ZooKeeper or everyone.
+        let (one, other) = match self.rng.u8(..5) {
+            0 => (other, "zookeeper".to_owned()),
+            _ => (one.to_string(), other),
+        };
+        let mut ends = [one, self.rng.choice(["zookeeper", "everyone", &other, &other])?.into()];
         self.rng.shuffle(&mut ends);
         let [a, b] = &ends;
         let broken = match self.plan.kind {
@@ -210,7 +212,12 @@ impl Injection<'_> {
     }
 
     async fn spoil_calls(&mut self) -> Option<()> {
-        let call = *self.rng.choice(CALLS)?;
+        // Of RPCs, those that this workload makes.
+        let calls = match self.rng.u8(..4) {
+            0 => ZOOKEEPER_CALLS.map(Call::ZooKeeper).into(),
+            _ => self.injector.cluster.world().traps.coverage().rpcs,
+        };
+        let call = self.rng.choice(calls)?;
         let calls = self
             .injector
             .cluster
@@ -246,7 +253,13 @@ impl Injection<'_> {
 
     async fn spring_breakpoint(&mut self) -> Option<()> {
         let step = *self.rng.choice(STEPS)?;
+        // A user's node would crash if its own breakpoint failed.
+        let mut custom = self.injector.cluster.world().traps.coverage().breakpoints;
+        custom.retain(|at, _| {
+            matches!(at, Breakpoint::Custom(_)) && self.plan.kind != FaultKind::FailAtBreakpoint
+        });
         let breakpoint = match self.rng.u8(..6) {
+            2 | 3 if !custom.is_empty() => self.rng.choice(custom.into_keys())?,
             0 => Breakpoint::BeforeStep(step),
             1 => Breakpoint::AfterStep(step),
             _ => *self.rng.choice(BREAKPOINTS)?,

@@ -26,7 +26,7 @@
 //!     Ok(())
 //! }
 //!
-//! let cluster = MiniCluster::builder().managers(2).tablet_servers(3);
+//! let cluster = || MiniCluster::builder().managers(2).tablet_servers(3);
 //! let report = Simulation::new(cluster).seeds(0..3).run(count_up)?;
 //! println!("{report}");
 //! # Ok::<_, minicluster::Error>(())

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::{Bound, ControlFlow, RangeBounds, RangeInclusive};
 use std::panic::{AssertUnwindSafe, resume_unwind};
+use std::sync::Arc;
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, fmt, thread};
 
 use futures_util::FutureExt;
 use parking_lot::Mutex;
@@ -28,10 +29,10 @@ const RUNS_PER_ROUND: usize = 16;
 ///
 /// Each run has a thread and a paused runtime of its own, and several run at once. The methods block
 /// until they are done.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[must_use]
 pub struct Simulation {
-    cluster: Builder,
+    cluster: Arc<dyn Fn() -> Builder + Send + Sync>,
     seeds: RangeInclusive<u64>,
     duration: Duration,
     faults: usize,
@@ -40,10 +41,11 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// On clusters like this one, with each run's seed. Its files are kept in memory, and unless it has
-    /// [random delays](Builder::random_delays) it gets some of up to 4 ms.
-    pub fn new(cluster: Builder) -> Self {
-        let kinds = FaultKind::ALL.into();
+    /// Calls `cluster` for each run, so that a filesystem or log closer of your own starts afresh. The run
+    /// sets its seed, keeps all its events, has its own filesystem in memory, and gives it
+    /// [random delays](Builder::random_delays) of up to 4 ms unless it has some.
+    pub fn new(cluster: impl Fn() -> Builder + Send + Sync + 'static) -> Self {
+        let (cluster, kinds) = (Arc::new(cluster), FaultKind::ALL.into());
         Self {
             cluster,
             seeds: 0..=99,
@@ -227,9 +229,9 @@ impl Simulation {
         workload: impl Fn(Trial) -> F,
         seed: u64,
     ) -> Result<Run> {
-        let trial = Trial::new(self.cluster.clone().simulated(seed).start().await?, self.duration);
+        let trial = Trial::new((self.cluster)().simulated(seed).start().await?, self.duration);
         let (world, injector) = (trial.cluster().world(), Injector::new(trial.cluster()));
-        world.traps.passes();
+        world.traps.start_counting();
         let mut schedule = schedule::plan(seed, &self.kinds, self.faults, self.duration);
         schedule.retain(|fault| self.only.as_ref().is_none_or(|only| only.contains(&fault.index)));
 
@@ -241,7 +243,7 @@ impl Simulation {
             outcome = tokio::time::timeout(self.duration + OVERTIME, Box::pin(work)) => outcome,
         };
         match outcome {
-            Ok(Ok(Ok(()))) if trial.is_calm() => {
+            Ok(Ok(Ok(()))) if !trial.notes().has_started_faults => {
                 trial.violation("workload", "it never called start_faults")
             }
             Ok(Ok(Ok(()))) => {}
@@ -257,8 +259,13 @@ impl Simulation {
         }
 
         let (mut notes, events) = (trial.notes(), trial.cluster().event_log());
-        let mut breakpoints: BTreeMap<_, _> =
-            world.traps.passes().into_iter().map(|(at, passes)| (at, (passes, 0))).collect();
+        let mut breakpoints: BTreeMap<_, _> = world
+            .traps
+            .coverage()
+            .breakpoints
+            .into_iter()
+            .map(|(at, passes)| (at, (passes, 0)))
+            .collect();
         for event in &events {
             notes.digest.update(format!("{event:?}").as_bytes());
             if let EventKind::BreakpointHit { breakpoint } = event.kind {
@@ -283,5 +290,11 @@ impl Simulation {
         // The workload's nodes may hold the trial, and so keep the cluster from being dropped.
         trial.cluster().stop();
         Ok(run)
+    }
+}
+
+impl fmt::Debug for Simulation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Simulation").field("seeds", &self.seeds).finish_non_exhaustive()
     }
 }

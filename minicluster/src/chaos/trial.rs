@@ -40,6 +40,7 @@ enum Phase {
 #[derive(Clone)]
 pub(super) struct Notes {
     rng: Rng,
+    pub(super) has_started_faults: bool,
     pub(super) operations: u64,
     pub(super) digest: Xxh3Default,
     pub(super) violations: Vec<Violation>,
@@ -48,8 +49,13 @@ pub(super) struct Notes {
 impl Trial {
     pub(super) fn new(cluster: MiniCluster, duration: Duration) -> Self {
         let rng = Rng::with_seed(!cluster.seed());
-        let notes =
-            Notes { rng, operations: 0, digest: Xxh3Default::new(), violations: Vec::new() };
+        let notes = Notes {
+            rng,
+            has_started_faults: false,
+            operations: 0,
+            digest: Xxh3Default::new(),
+            violations: Vec::new(),
+        };
         Self(Arc::new(Shared { cluster, duration, phase: Watched::default(), notes: notes.into() }))
     }
 
@@ -68,6 +74,7 @@ impl Trial {
     pub fn start_faults(&self) {
         self.0.phase.update(|phase| {
             if *phase == Phase::Calm {
+                self.0.notes.lock().has_started_faults = true;
                 *phase = Phase::FaultsUntil(Instant::now() + self.0.duration);
             }
         });
@@ -103,10 +110,6 @@ impl Trial {
 
     pub(super) fn notes(&self) -> Notes {
         self.0.notes.lock().clone()
-    }
-
-    pub(super) fn is_calm(&self) -> bool {
-        self.0.phase.read(|phase| *phase == Phase::Calm)
     }
 
     /// Runs `faults` from when the workload starts them until it heals the cluster.

@@ -305,7 +305,7 @@ impl Builder {
         if self.config.random_delays.is_zero() {
             self = self.random_delays(Duration::from_millis(4));
         }
-        self.seed(seed)
+        self.seed(seed).event_capacity(usize::MAX)
     }
 
     /// Returns the filesystem, and once more if it is the cluster's own.

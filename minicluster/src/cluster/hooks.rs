@@ -220,7 +220,7 @@ impl CallTrap<'_> {
         self.arm(Point::Reply, Action::Spoil(Spoil::Drop))
     }
 
-    /// Refuses the request at once, as if nobody were listening. It has no effect.
+    /// Refuses the request as soon as its target runs, as if nobody were listening. It has no effect.
     pub fn fail(self) -> Trap {
         self.arm(Point::Request, Action::Spoil(Spoil::Fail))
     }

@@ -65,8 +65,14 @@ impl MiniCluster {
         }
         let is = |party, name| name == Party::Everyone || party == name;
         self.world().links.change(|faults| match fault {
-            Some(fault) => faults
-                .extend([((a, b), fault)].into_iter().chain(is_mutual.then_some(((b, a), fault)))),
+            Some(fault) => {
+                for link in [(a, b)].into_iter().chain(is_mutual.then_some((b, a))) {
+                    // A delay does not end a partition.
+                    if faults.get(&link) != Some(&LinkFault::Cut) {
+                        faults.insert(link, fault);
+                    }
+                }
+            }
             None => faults
                 .retain(|&(from, to), _| !(is(from, a) && is(to, b) || is(from, b) && is(to, a))),
         });

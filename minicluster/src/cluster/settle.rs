@@ -49,6 +49,7 @@ impl MiniCluster {
             node.allow_halt();
         }
         let heal = |attempt| async move {
+            world.check_crashes()?;
             machines.revive().await?;
             machines.check_settled(attempt).await
         };

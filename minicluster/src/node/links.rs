@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
+
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{Watched, World};
 use crate::schema::{NodeId, NodeKind};
@@ -52,6 +55,16 @@ impl Links {
         self.fault(from, to) == Some(LinkFault::Cut)
     }
 
+    async fn healed(&self, from: Party, to: Party) {
+        loop {
+            let changed = self.faults.changed();
+            if self.fault(from, to).is_none() {
+                return;
+            }
+            changed.await;
+        }
+    }
+
     fn fault(&self, from: Party, to: Party) -> Option<LinkFault> {
         if !self.any.load(Ordering::Acquire) || from == to || is_observed(from, to) {
             return None;
@@ -67,22 +80,31 @@ fn is_observed(from: Party, to: Party) -> bool {
 }
 
 impl World {
-    /// Waits for as long as a message takes. Returns whether it arrives.
-    pub(crate) async fn carry(&self, from: Party, to: Party) -> bool {
-        let delay = match self.links.fault(from, to) {
-            Some(LinkFault::Cut) => return false,
-            _ if is_observed(from, to) => return true,
-            Some(LinkFault::Slow(delay)) => delay + self.random_delay(),
-            None => self.random_delay(),
+    /// Sends a message now. The future waits for as long as it takes, and says whether it arrives.
+    pub(crate) fn carry(
+        self: &Arc<Self>,
+        from: Party,
+        to: Party,
+    ) -> impl Future<Output = bool> + use<> {
+        let fault = self.links.fault(from, to);
+        let jitter = if is_observed(from, to) { Duration::ZERO } else { self.random_delay() };
+        let slow = match fault {
+            Some(LinkFault::Slow(delay)) => Some((self.clone(), Instant::now() + delay)),
+            _ => None,
         };
-        if !delay.is_zero() {
-            Box::pin(tokio::time::sleep(delay)).await;
+        async move {
+            if let Some((world, arrival)) = slow {
+                Box::pin(timeout_at(arrival, world.links.healed(from, to))).await.ok();
+            }
+            if !jitter.is_zero() {
+                Box::pin(sleep(jitter)).await;
+            }
+            fault != Some(LinkFault::Cut)
         }
-        true
     }
 
     /// Like [`carry`](Self::carry), for a message that is sent again until it arrives.
-    pub(crate) async fn deliver(&self, from: Party, to: Party) {
+    pub(crate) async fn deliver(self: &Arc<Self>, from: Party, to: Party) {
         loop {
             let changed = self.links.faults.changed();
             if self.carry(from, to).await {

@@ -308,7 +308,6 @@ impl Node {
 
     /// Gives a trap the chance to hold this task, to pause or kill this node, or to fail the step.
     pub(crate) async fn breakpoint(&self, at: Breakpoint, table: Option<TableId>) -> Result<()> {
-        self.world().traps.count_pass(at);
         let passed =
             self.passes(Point::Breakpoint(at), Site { table, ..Site::of(self.id()) }).await;
         passed.map_err(|_| error!(Injected, "a trap failed {} at {at:?}", self.id()))

@@ -133,8 +133,16 @@ struct Progress {
 pub(crate) struct Traps {
     any: AtomicBool,
     armed: Mutex<Vec<Arc<Armed>>>,
-    /// How often each breakpoint has been passed, if anyone wants to know.
-    passes: OnceLock<Mutex<BTreeMap<Breakpoint, u64>>>,
+    /// Kept only if anyone wants to know.
+    coverage: OnceLock<Mutex<Coverage>>,
+}
+
+/// Where there has been something to trap.
+#[derive(Clone, Default)]
+pub(crate) struct Coverage {
+    /// With how often each has been passed.
+    pub(crate) breakpoints: BTreeMap<Breakpoint, u64>,
+    pub(crate) rpcs: Vec<Call>,
 }
 
 impl Traps {
@@ -155,20 +163,31 @@ impl Traps {
             .for_each(|trap| trap.progress.update(|progress| progress.is_released = true));
     }
 
-    /// The passes of each breakpoint since the first call of this.
     #[cfg(feature = "chaos")]
-    pub(crate) fn passes(&self) -> BTreeMap<Breakpoint, u64> {
-        self.passes.get_or_init(Mutex::default).lock().clone()
+    pub(crate) fn start_counting(&self) {
+        self.coverage.get_or_init(Mutex::default);
     }
 
-    pub(super) fn count_pass(&self, breakpoint: Breakpoint) {
-        if let Some(passes) = self.passes.get() {
-            *passes.lock().entry(breakpoint).or_default() += 1;
+    #[cfg(feature = "chaos")]
+    pub(crate) fn coverage(&self) -> Coverage {
+        self.coverage.get().map(|coverage| coverage.lock().clone()).unwrap_or_default()
+    }
+
+    fn count(&self, point: Point) {
+        let Some(mut coverage) = self.coverage.get().map(Mutex::lock) else { return };
+        match point {
+            Point::Breakpoint(breakpoint) => {
+                *coverage.breakpoints.entry(breakpoint).or_default() += 1
+            }
+            Point::Request(Call::ZooKeeper(_)) => {}
+            Point::Request(call) if !coverage.rpcs.contains(&call) => coverage.rpcs.push(call),
+            _ => {}
         }
     }
 
     /// Finds the oldest trap that takes this pass.
     pub(super) fn spring(&self, point: Point, site: &Site<'_>) -> Option<Sprung> {
+        self.count(point);
         if self.is_empty() || site.node.kind == NodeKind::Observer {
             return None;
         }
@@ -211,11 +230,12 @@ impl Sprung {
             progress.hits += 1;
             progress.first_hit.get_or_insert(hit);
         });
+        let released = trap.progress.wait_for(|progress| progress.is_released.then_some(()));
         match trap.action {
-            Action::Hold => trap.progress.wait_for(|p| p.is_released.then_some(())).await,
+            Action::Hold => released.await,
             Action::Pause => tokio::task::yield_now().await,
             Action::Kill => future::pending().await,
-            Action::Delay(delay) => tokio::time::sleep(delay).await,
+            Action::Delay(delay) => _ = tokio::time::timeout(delay, released).await,
             Action::Spoil(spoil) => return Err(spoil),
         }
         Ok(())

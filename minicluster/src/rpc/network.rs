@@ -153,11 +153,12 @@ impl Service<Request<Body>> for Channel {
 
     fn call(&mut self, request: Request<Body>) -> Self::Future {
         let (call, site, [caller, callee]) = (self.call, self.site, self.ends);
-        let (mut sender, receiver) = oneshot::channel();
+        let ((mut sender, receiver), arrives) =
+            (oneshot::channel(), self.world.carry(caller, callee));
         let is_accepted = self.port.take().is_some_and(|Port { node, services }| {
             node.clone().spawn(async move {
                 let served = async {
-                    node.world().carry(caller, callee).await.then_some(()).ok_or(Spoil::Drop)?;
+                    arrives.await.then_some(()).ok_or(Spoil::Drop)?;
                     node.passes(Point::Request(call), site).await?;
                     let Ok(reply) = services.call(request).await;
                     node.passes(Point::Reply(call), site).await.map(|()| reply)

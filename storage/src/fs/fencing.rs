@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use tokio::time::{sleep, timeout};
 
 use super::{FileSystem, FileWriter, LogCloser};
@@ -24,6 +25,7 @@ pub enum Scenario {
     QuietZombieAfterCloserDies,
 }
 
+const QUIET_ZOMBIES: u32 = 50;
 const SCENARIOS: [Scenario; 5] = [
     Scenario::CleanDeath,
     Scenario::LateSync,
@@ -62,7 +64,7 @@ impl fmt::Display for FencingReport {
 /// Runs each [`Scenario`] on `fs` and `closer`, without a cluster, in files under `/fencing-check` that it
 /// removes again.
 ///
-/// A quiet zombie waits for `quiet`, which should be longer than any lease. That passes twice, so use a
+/// Fifty quiet zombies wait for up to `quiet`, which should be longer than any lease. That passes twice, so use a
 /// paused clock if the filesystem allows. The closer may take as long to close a log; its errors end the
 /// check.
 ///
@@ -86,11 +88,20 @@ pub async fn check_fencing(
     closer.check(fs).await?;
     let mut losses = Vec::new();
     for scenario in SCENARIOS {
-        let path = format!("/fencing-check/{scenario:?}.log");
-        let writer = fs.create(&path).await?;
-        let holds = Play { fs, closer, path: &path, quiet }.run(scenario, writer).await;
-        fs.delete(&path).await?;
-        losses.extend((!holds?).then_some(scenario));
+        // A fence can have gaps, and a writer that has been refused may never try again. So each
+        // moment gets a zombie of its own.
+        let is_quiet =
+            matches!(scenario, Scenario::QuietZombie | Scenario::QuietZombieAfterCloserDies);
+        let play = |index: u32| async move {
+            let path = format!("/fencing-check/{scenario:?}-{index}.log");
+            let (writer, wait) = (fs.create(&path).await?, quiet / QUIET_ZOMBIES * index);
+            let holds = Play { fs, closer, path: &path, quiet, wait }.run(scenario, writer).await;
+            fs.delete(&path).await.and(holds)
+        };
+        let plays = join_all((1..=if is_quiet { QUIET_ZOMBIES } else { 1 }).map(play)).await;
+        losses.extend(
+            plays.into_iter().collect::<Result<Vec<_>>>()?.contains(&false).then_some(scenario),
+        );
     }
     Ok(FencingReport { losses })
 }
@@ -100,6 +111,8 @@ struct Play<'a> {
     closer: &'a dyn LogCloser,
     path: &'a str,
     quiet: Duration,
+    /// How long this play's quiet zombie waits.
+    wait: Duration,
 }
 
 impl Play<'_> {
@@ -123,8 +136,8 @@ impl Play<'_> {
         let replayed = file.read_at(0, file.size() as usize).await?;
 
         match scenario {
-            Scenario::QuietZombie => _ = timeout(self.quiet, self.hold(hold)).await,
-            Scenario::QuietZombieAfterCloserDies => sleep(self.quiet).await,
+            Scenario::QuietZombie => _ = timeout(self.wait, self.hold(hold)).await,
+            Scenario::QuietZombieAfterCloserDies => sleep(self.wait).await,
             _ => {}
         }
         let mut acknowledged = EARLY.to_owned();

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::ValueEnum;
 use minicluster::chaos::{Report, Run, Simulation, standard_cluster, standard_workload};
 use minicluster::fs::{AcquireLease, HoldLease, Leases, LeaveOpen, RecoverLease};
-use minicluster::{Error, ErrorKind, Result};
+use minicluster::{Builder, Error, ErrorKind, Result};
 use serde_json::json;
 
 /// Runs a built-in workload under seeded faults, in virtual time, and checks what its clients saw
@@ -80,21 +80,11 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 
 impl Args {
     fn simulation(&self) -> Result<Simulation> {
-        let cluster = standard_cluster().leases(match self.fs {
-            Fs::Hdfs => Leases::Hdfs,
-            Fs::Blob => Leases::Blob,
-            Fs::Plain => Leases::Plain,
-        });
-        let cluster = match self.log_closer {
-            Closer::Recover => cluster.log_closer(RecoverLease),
-            Closer::Acquire => cluster.log_closer(AcquireLease::default()),
-            Closer::Hold => cluster.log_closer(HoldLease::default()),
-            Closer::None => cluster.log_closer(LeaveOpen),
-        };
+        let (fs, closer) = (self.fs, self.log_closer);
         let too_many =
             || Error::new(ErrorKind::InvalidInput, "the last seed would not fit in 64 bits");
         let last = self.seed.checked_add(self.runs - 1).ok_or_else(too_many)?;
-        let simulation = Simulation::new(cluster).seeds(self.seed..=last);
+        let simulation = Simulation::new(move || cluster(fs, closer)).seeds(self.seed..=last);
         Ok(self.faults.iter().cloned().fold(simulation, Simulation::only_faults))
     }
 
@@ -124,6 +114,20 @@ impl Args {
         format!(
             "minicluster chaos --seed {seed} --fs {fs} --log-closer {closer} --timeline --faults {faults}"
         )
+    }
+}
+
+fn cluster(fs: Fs, closer: Closer) -> Builder {
+    let cluster = standard_cluster().leases(match fs {
+        Fs::Hdfs => Leases::Hdfs,
+        Fs::Blob => Leases::Blob,
+        Fs::Plain => Leases::Plain,
+    });
+    match closer {
+        Closer::Recover => cluster.log_closer(RecoverLease),
+        Closer::Acquire => cluster.log_closer(AcquireLease::default()),
+        Closer::Hold => cluster.log_closer(HoldLease::default()),
+        Closer::None => cluster.log_closer(LeaveOpen),
     }
 }
 

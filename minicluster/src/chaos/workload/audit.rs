@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::worker::Worker;
 use super::{COLUMNS, Shared};
+use crate::schema::layout;
 use crate::{ReadLevel, Result, RowRange, Scan, Table};
 
 impl Shared {
@@ -45,8 +46,9 @@ impl Shared {
 
         let tablets = cluster.tablets().await?;
         let listed: BTreeSet<_> = tablets.into_iter().flat_map(|tablet| tablet.files).collect();
-        let present: BTreeSet<_> =
-            cluster.files().await?.into_iter().map(|file| file.path).collect();
+        let present =
+            [cluster.files().await?, cluster.filesystem().list(layout::STAGED).await?].concat();
+        let present: BTreeSet<_> = present.into_iter().map(|file| file.path).collect();
         if let Some(missing) = listed.difference(&present).next() {
             self.trial.violation(
                 "inconsistent",

@@ -28,7 +28,11 @@ const SLEEPY_WORKERS: usize = 3;
 /// Two managers, three tablet servers and a scan server, with sizes so small that logs roll and tablets
 /// flush, compact and split all the time.
 pub fn standard_cluster() -> Builder {
-    let nodes = MiniCluster::builder().managers(2).tablet_servers(3).scan_servers(1);
+    let nodes = MiniCluster::builder()
+        .managers(2)
+        .tablet_servers(3)
+        .scan_servers(1)
+        .lease_recovery_polls(2);
     let sizes = nodes
         .memtable_size(5000)
         .log_size(5000)
@@ -47,7 +51,7 @@ pub fn standard_cluster() -> Builder {
 /// | `deleted-data-back` | one returned what an acknowledged delete had removed |
 /// | `invented-value` | a read returned what nobody had written to that row |
 /// | `not-linearizable` | in some other way, no order explains a row's writes, swaps and verified reads |
-/// | `bad-read` | a scan was out of order or out of range, or a row was torn |
+/// | `bad-read` | a scan was out of order, out of range or missed a row that never changes, or a row was torn |
 /// | `bad-import` | an import was loaded in part, or twice |
 /// | `unexpected-error` | an operation failed in a way that no fault explains |
 /// | `unsettled` | the healed cluster did not settle, or could not be read |
@@ -61,6 +65,7 @@ pub async fn standard_workload(trial: Trial) -> Result<()> {
         workers.push(Worker::new(&shared).await?);
     }
     let admin = workers.remove(0);
+    admin.write_anchors().await?;
 
     shared.trial.start_faults();
     let workers =
@@ -80,6 +85,11 @@ pub async fn standard_workload(trial: Trial) -> Result<()> {
 
 fn row(number: u64) -> String {
     format!("row{number:02}")
+}
+
+/// Rows that are flushed before the faults and never change, so that even a stale scan must find them.
+fn anchors() -> impl Iterator<Item = String> {
+    (0..ROWS).step_by(3).map(|number| row(number) + "/anchor")
 }
 
 struct Shared {

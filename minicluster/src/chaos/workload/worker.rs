@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use tokio::time::sleep;
 
-use super::{COLUMNS, FAMILY, ROWS, Shared, TABLE, row};
+use super::{COLUMNS, FAMILY, ROWS, Shared, TABLE, anchors, row};
 use crate::chaos::history::{Action, Answer, Moment, Value};
 use crate::{Cell, Client, Condition, Mutation, ReadLevel, Result, RowRange, Scan, Table};
 
@@ -34,6 +34,11 @@ impl<'a> Worker<'a> {
         let client = shared.trial.cluster().new_client().with_timeout(PATIENCE);
         let rng = Rng::with_seed(shared.trial.random(u64::MAX));
         Ok(Self { shared, table: client.table(TABLE).await?, client, rng })
+    }
+
+    pub(super) async fn write_anchors(&self) -> Result<()> {
+        self.write(&anchors().map(|row| (row, Some(self.shared.next()))).collect::<Vec<_>>()).await;
+        self.table.flush().await
     }
 
     /// Works in bursts, so that clients race each other, and yet the run lasts through its faults.
@@ -137,7 +142,9 @@ impl<'a> Worker<'a> {
             .map(|cells| (&cells[0].row, self.value_of(cells)))
             .collect();
         let is_ordered = found.is_sorted_by(|a, b| if is_reverse { a.0 > b.0 } else { a.0 < b.0 });
-        if !is_ordered || !found.iter().all(|(row, _)| rows.contains(row)) {
+        let mut anchors = anchors().filter(|anchor| rows.contains(anchor.as_bytes()));
+        let is_complete = anchors.all(|anchor| found.iter().any(|(row, _)| **row == anchor));
+        if !is_ordered || !is_complete || !found.iter().all(|(row, _)| rows.contains(row)) {
             self.shared
                 .trial
                 .violation("bad-read", format_args!("a scan of {rows} returned {found:?}"));
