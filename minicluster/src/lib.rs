@@ -1,7 +1,8 @@
 //! A whole Accumulo/HBase-style cluster that starts inside a test, and breaks on request.
 //!
-//! A [`MiniCluster`] has managers, tablet and scan servers, a ZooKeeper and a filesystem with leases. They run the
-//! real protocols and share no memory, so a fault that a test causes is recovered from as in production.
+//! A [`MiniCluster`] has managers, tablet and scan servers, a ZooKeeper and a filesystem with leases.
+//! They run the real protocols and share no memory, so a fault that a test causes is recovered from as
+//! in production.
 //!
 //! ```
 //! use minicluster::MiniCluster;

@@ -56,9 +56,10 @@ pub(super) struct Contender<'a> {
 }
 
 impl ServiceLock {
-    /// Queues for the lock at `directory`, which is created if need be, and waits for at most
-    /// `wait` to be first. On a timeout it leaves the queue; if the future is dropped or ZooKeeper
-    /// is out of reach, its place is kept until the session ends. Others see `data` through [`holder`](Self::holder).
+    /// Queues for the lock at `directory`, which is created if need be, and waits for at most `wait` to
+    /// be first. On a timeout it leaves the queue; if the future is dropped or ZooKeeper is out of
+    /// reach, its place is kept until the session ends. Others see `data` through
+    /// [`holder`](Self::holder).
     pub async fn acquire(
         session: &zk::Client,
         directory: &str,

@@ -10,7 +10,8 @@
 //! 4. Ask the servers, and the scan servers, which they are reading.
 //!
 //! A server that does not answer ends the round. One without its lock is not asked: it can add nothing
-//! to the metadata, and its pins are void. What is found to be garbage stays garbage, so the deletes may be delayed for any time.
+//! to the metadata, and its pins are void. What is found to be garbage stays garbage, so the deletes
+//! may be delayed for any time.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

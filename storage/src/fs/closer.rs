@@ -10,8 +10,8 @@ use crate::{ErrorKind, Result};
 
 /// Makes sure that a server which is taken for dead can add nothing more to one of its logs.
 ///
-/// Nothing is replayed until the closer answers [`Closing::Done`] or [`Closing::Holding`], and an error is retried. If the
-/// writer can still append after that answer, writes that it acknowledges are lost.
+/// Nothing is replayed until the closer answers [`Closing::Done`] or [`Closing::Holding`], and an error
+/// is retried. If the writer can still append after that answer, writes that it acknowledges are lost.
 #[async_trait]
 pub trait LogCloser: Debug + Send + Sync + 'static {
     /// Closes the log at `path`, or takes a step towards it. May be called again for a closed log.

@@ -61,12 +61,12 @@ impl fmt::Display for FencingReport {
     }
 }
 
-/// Runs each [`Scenario`] on `fs` and `closer`, without a cluster, in files under `/fencing-check` that it
-/// removes again.
+/// Runs each [`Scenario`] on `fs` and `closer`, without a cluster, in files under `/fencing-check` that
+/// it removes again.
 ///
-/// Fifty quiet zombies wait for up to `quiet`, which should be longer than any lease. That passes twice, so use a
-/// paused clock if the filesystem allows. The closer may take as long to close a log; its errors end the
-/// check.
+/// Fifty quiet zombies wait for up to `quiet`, which should be longer than any lease. That passes
+/// twice, so use a paused clock if the filesystem allows. The closer may take as long to close a log;
+/// its errors end the check.
 ///
 /// ```
 /// use std::time::Duration;

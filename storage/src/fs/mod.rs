@@ -29,7 +29,8 @@ use crate::{Error, ErrorKind, Result};
 /// Where logs and sorted files live.
 #[async_trait]
 pub trait FileSystem: Debug + Send + Sync + 'static {
-    /// Creates an empty file, whose lease, if writers have one, the returned writer holds. Fails if the path is taken.
+    /// Creates an empty file, whose lease, if writers have one, the returned writer holds. Fails if the
+    /// path is taken.
     async fn create(&self, path: &str) -> Result<Box<dyn FileWriter>>;
 
     /// Opens a file for reading.
