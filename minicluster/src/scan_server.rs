@@ -89,11 +89,7 @@ impl ScanServer {
     }
 
     async fn pin(&self, row: &TabletRow) -> Result<Vec<OpenFile>> {
-        let mut files = Vec::with_capacity(row.files.len());
-        for file in &row.files {
-            files.push(self.files.open(file).await?);
-        }
-        Ok(files)
+        self.files.open_all(&row.files).await
     }
 }
 

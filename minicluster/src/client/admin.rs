@@ -94,7 +94,7 @@ impl Client {
         target: Option<request::Target>,
         operation: Operation,
     ) -> Result<TableId> {
-        let (retry, world) = (self.retry(&goal), self.router.node().world());
+        let (retry, world) = (self.retry(&goal), self.node().world());
         let request = &AdminRequest {
             envelope: None,
             token: world.random(),

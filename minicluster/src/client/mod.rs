@@ -122,7 +122,7 @@ impl Client {
     }
 
     fn retry<'a>(&'a self, goal: &'a Goal<'_>) -> Retry<'a> {
-        Retry::within(self.router.node(), self.timeout, goal)
+        Retry::within(self.node(), self.timeout, goal)
     }
 }
 

@@ -67,7 +67,7 @@ impl Table {
     /// Flushes each tablet and merges all its files into one, without the cells that are deleted,
     /// expired or surplus, and without the deletes themselves.
     pub async fn compact(&self) -> Result<()> {
-        let (table, token) = (self.id().0, self.client.router.node().world().random());
+        let (table, token) = (self.id().0, self.client.node().world().random());
         let mut next = Some(Bytes::new());
         while let Some(row) = next {
             let request = CompactRequest { envelope: None, table, row: row.clone(), token };

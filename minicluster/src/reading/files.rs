@@ -55,6 +55,14 @@ impl Files {
         Ok(OpenFile { reference: reference.clone(), file })
     }
 
+    pub(crate) async fn open_all(&self, references: &[FileRef]) -> Result<Vec<OpenFile>> {
+        let mut files = Vec::with_capacity(references.len());
+        for reference in references {
+            files.push(self.open(reference).await?);
+        }
+        Ok(files)
+    }
+
     /// Writes what `rewrite` yields to a new file, for as long as `is_wanted` does not object.
     pub(crate) async fn write(
         &self,

@@ -210,15 +210,12 @@ impl Tablet {
 
     /// Reads from the files that `row` lists, unless a newer row has been installed.
     pub(super) async fn install(&self, pool: &Files, row: &TabletRow) -> Result<()> {
-        let mut files = Vec::with_capacity(row.files.len());
-        for file in &row.files {
-            match pool.open(file).await {
-                Ok(file) => files.push(file),
-                // A newer row may have replaced the file, which was then collected.
-                Err(_) if self.revision() > row.revision => return Ok(()),
-                Err(error) => return Err(error),
-            }
-        }
+        let files = match pool.open_all(&row.files).await {
+            Ok(files) => files,
+            // A newer row may have replaced a file, which was then collected.
+            Err(_) if self.revision() > row.revision => return Ok(()),
+            Err(error) => return Err(error),
+        };
         self.contents.update(|contents| {
             if row.revision >= contents.revision {
                 contents.frozen.take_if(|frozen| frozen.sequence <= row.sequence);
