@@ -1,0 +1,1 @@
+"""Checks `zk-emulator` with real clients, and beside a real ZooKeeper."""
