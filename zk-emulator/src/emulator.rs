@@ -1,65 +1,47 @@
-//! Runs the server on a tokio runtime: its clock, its ticker and its hooks.
+//! Runs the state machine on a tokio runtime: its clock, its timers and its hooks.
 
 use std::fmt;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
+use tokio::sync::Notify;
 use tokio::task::AbortHandle;
-use tokio::time::{Instant, MissedTickBehavior};
+use tokio::time::{Instant, Interval, MissedTickBehavior};
 
 use crate::link::Direct;
-use crate::server::Server;
-use crate::{Client, Heartbeat, Link, SessionId};
-
-/// How an [`Emulator`] keeps time.
-#[derive(Clone, Debug)]
-pub struct Config {
-    tick: Duration,
-    start_time: Option<SystemTime>,
-}
-
-impl Default for Config {
-    fn default() -> Self {
-        Self { tick: Duration::from_secs(2), start_time: None }
-    }
-}
-
-impl Config {
-    /// ZooKeeper's `tickTime`: sessions expire on a tick, and their timeouts are brought to
-    /// between 2 and 20 ticks. Two seconds by default; kept between a millisecond and a day.
-    pub fn tick(self, tick: Duration) -> Self {
-        Self { tick: tick.clamp(Duration::from_millis(1), Duration::from_secs(86_400)), ..self }
-    }
-
-    /// The wall time at which the emulator starts, for the times in a [`Stat`](crate::Stat).
-    /// The system's by default.
-    pub fn start_time(self, time: SystemTime) -> Self {
-        Self { start_time: Some(time), ..self }
-    }
-}
+use crate::lost_reply::LostReplies;
+use crate::state::{State, Status};
+use crate::{
+    Client, Config, Heartbeat, Link, LostReply, RequestFilter, SessionId, SessionInfo, Znode,
+};
 
 /// An in-memory ZooKeeper server. Clones share it, and it runs until it is
 /// [shut down](Self::shutdown) or the last clone and client are dropped.
+///
+/// Its hooks act on in-process clients and on those that connect to a port alike. None of them is
+/// `async`, and each has taken effect when it returns.
 #[derive(Clone)]
 pub struct Emulator(Arc<Shared>);
 
 struct Shared {
-    server: Mutex<Option<Server>>,
-    tick: Duration,
+    /// None once it is shut down.
+    state: Mutex<Option<State>>,
+    status_changed: Notify,
+    config: Config,
     started: Instant,
     start_time: Duration,
-    ticker: AbortHandle,
+    timers: AbortHandle,
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        self.ticker.abort();
+        self.timers.abort();
     }
 }
 
 impl Emulator {
-    /// Starts a server with an empty tree.
+    /// Starts a server on the current runtime, and opens no port. Its tree has only `/zookeeper`.
     ///
     /// # Panics
     ///
@@ -68,11 +50,12 @@ impl Emulator {
         #[expect(clippy::disallowed_methods, reason = "read once, as the clock's origin")]
         let start_time = config.start_time.unwrap_or_else(SystemTime::now);
         Self(Arc::new_cyclic(|shared| Shared {
-            server: Mutex::new(Some(Server::default())),
-            tick: config.tick,
+            state: Mutex::new(Some(State::default())),
+            status_changed: Notify::new(),
             started: Instant::now(),
             start_time: start_time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default(),
-            ticker: tokio::spawn(tick_forever(shared.clone(), config.tick)).abort_handle(),
+            timers: tokio::spawn(run_timers(shared.clone(), config.clone())).abort_handle(),
+            config,
         }))
     }
 
@@ -89,50 +72,162 @@ impl Emulator {
 
     /// Opens a session whose messages pass through `link`. The caller runs the [`Heartbeat`].
     pub fn connect_over(&self, link: impl Link, timeout: Duration) -> (Client, Heartbeat) {
-        let tick = self.0.tick;
-        let timeout = timeout.clamp(2 * tick, 20 * tick);
-        let ticks = timeout.as_nanos().div_ceil(tick.as_nanos()) as u64;
-        Client::open(self.clone(), Arc::new(link), timeout, ticks)
+        Client::open(self.clone(), Arc::new(link), self.config().negotiate(timeout))
     }
 
     /// The open sessions, oldest first.
-    pub fn sessions(&self) -> Vec<SessionId> {
-        self.with_server(|server, _| server.sessions()).unwrap_or_default()
+    pub fn sessions(&self) -> Vec<SessionInfo> {
+        self.with_state(|state, _| state.sessions()).unwrap_or_default()
+    }
+
+    /// Every node, whatever its access control list. Each is followed by its descendants.
+    pub fn dump(&self) -> Vec<Znode> {
+        self.with_state(|state, _| state.dump()).unwrap_or_default()
     }
 
     /// Expires a session now, as if it had timed out. Returns whether it was open.
-    pub fn expire(&self, session: SessionId) -> bool {
-        self.with_server(|server, now| server.end_session(session, now)).unwrap_or(false)
+    pub fn expire(&self, session: impl Into<SessionId>) -> bool {
+        let session = session.into();
+        self.with_state(|state, now| state.expire(session, now)).unwrap_or(false)
+    }
+
+    /// Closes a session's socket, and leaves the session open for its client to come back to.
+    /// Returns whether it had a socket.
+    pub fn disconnect(&self, session: impl Into<SessionId>) -> bool {
+        let session = session.into();
+        self.with_state(|state, _| state.disconnect(session)).unwrap_or(false)
+    }
+
+    /// Keeps a session's watch events from it, even across connections, until they are
+    /// [released](Self::release_events). Returns whether it is open.
+    ///
+    /// Its replies still arrive, so it can read a change before it hears of it, as a program can whose
+    /// event thread lags. A session that has 32 MiB of events held expires.
+    pub fn hold_events(&self, session: impl Into<SessionId>) -> bool {
+        let session = session.into();
+        self.with_state(|state, _| state.hold_events(session, true)).unwrap_or(false)
+    }
+
+    /// Delivers a session's [held](Self::hold_events) events in order, and holds no more. Returns
+    /// whether it is open.
+    pub fn release_events(&self, session: impl Into<SessionId>) -> bool {
+        let session = session.into();
+        self.with_state(|state, _| state.hold_events(session, false)).unwrap_or(false)
+    }
+
+    /// Applies the next request that `filter` matches, and then closes its connection in place of the
+    /// reply. Its client sees a [`ConnectionLoss`](crate::ErrorKind::ConnectionLoss), and keeps its
+    /// session.
+    pub fn lose_reply(&self, filter: impl Into<RequestFilter>) -> LostReply {
+        let filter = filter.into();
+        match &mut *self.0.state.lock() {
+            Some(state) => state.lost_replies.add(filter),
+            None => LostReplies::default().add(filter),
+        }
+    }
+
+    /// Deletes the containers whose last child has gone and the TTL nodes that have run out, without
+    /// waiting for the [period](Config::sweep_period) to end.
+    pub fn sweep(&self) {
+        self.with_state(State::sweep);
+    }
+
+    /// Stops answering, and keeps connections open. Requests wait, and no session ages.
+    pub fn pause(&self) {
+        self.change_status(Status::Running, Status::Paused);
+    }
+
+    /// Ends a [pause](Self::pause).
+    pub fn resume(&self) {
+        self.change_status(Status::Paused, Status::Running);
     }
 
     /// Ends every session and discards the tree. Sessions opened later are born expired.
     pub fn shutdown(&self) {
-        self.0.ticker.abort();
-        let Some(mut server) = self.0.server.lock().take() else { return };
-        for session in server.sessions() {
-            server.end_session(session, 0);
+        self.0.timers.abort();
+        let mut slot = self.0.state.lock();
+        if let Some(mut state) = slot.take() {
+            state.session_ids().into_iter().for_each(|session| _ = state.expire(session, 0));
+        }
+        self.0.status_changed.notify_waiters();
+    }
+
+    pub(crate) fn config(&self) -> &Config {
+        &self.0.config
+    }
+
+    pub(crate) fn change_status(&self, from: Status, to: Status) {
+        self.with_state(|state, _| {
+            state.status = if state.status == from { to } else { state.status }
+        });
+        self.0.status_changed.notify_waiters();
+    }
+
+    /// Closes every socket, and fails in-process requests until the status is changed back.
+    pub(crate) fn stop(&self) {
+        self.with_state(|state, _| state.stop());
+        self.0.status_changed.notify_waiters();
+    }
+
+    /// The wall time in milliseconds.
+    pub(crate) fn now(&self) -> i64 {
+        (self.0.start_time + self.0.started.elapsed()).as_millis() as i64
+    }
+
+    /// Calls `f` with the locked state and the [time](Self::now), unless shut down.
+    pub(crate) fn with_state<T>(&self, f: impl FnOnce(&mut State, i64) -> T) -> Option<T> {
+        self.0.state.lock().as_mut().map(|state| f(state, self.now()))
+    }
+
+    /// Like [`with_state`](Self::with_state), and waits out a pause first.
+    pub(crate) async fn when_unpaused<T>(&self, f: impl FnOnce(&mut State, i64) -> T) -> Option<T> {
+        loop {
+            let changed = self.0.status_changed.notified();
+            match &mut *self.0.state.lock() {
+                Some(state) if state.status == Status::Paused => {}
+                state => return state.as_mut().map(|state| f(state, self.now())),
+            }
+            changed.await;
         }
     }
 
-    /// Calls `f` with the locked server and the wall time in milliseconds, unless shut down.
-    pub(crate) fn with_server<T>(&self, f: impl FnOnce(&mut Server, i64) -> T) -> Option<T> {
-        let now = self.0.start_time + self.0.started.elapsed();
-        self.0.server.lock().as_mut().map(|server| f(server, now.as_millis() as i64))
+    /// Waits until the emulator is shut down.
+    pub(crate) async fn ended(&self) {
+        loop {
+            let changed = self.0.status_changed.notified();
+            if self.0.state.lock().is_none() {
+                return;
+            }
+            changed.await;
+        }
     }
 }
 
 impl fmt::Debug for Emulator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Emulator").field("tick", &self.0.tick).finish_non_exhaustive()
+        f.debug_struct("Emulator").field("config", self.config()).finish_non_exhaustive()
     }
 }
 
-async fn tick_forever(shared: Weak<Shared>, tick: Duration) {
-    let mut ticks = tokio::time::interval_at(Instant::now() + tick, tick);
-    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+async fn run_timers(shared: Weak<Shared>, config: Config) {
+    let (mut ticks, mut sweeps) = (every(config.tick), every(config.sweep_period));
     loop {
-        ticks.tick().await;
+        let is_tick = tokio::select! {
+            biased;
+            _ = ticks.tick() => true,
+            _ = sweeps.tick() => false,
+        };
         let Some(shared) = shared.upgrade() else { return };
-        Emulator(shared).with_server(Server::tick);
+        Emulator(shared).with_state(|state, now| match state.status {
+            Status::Running if is_tick => state.tick(config.tick, now),
+            Status::Running => state.sweep(now),
+            Status::Paused | Status::Stopped => {}
+        });
     }
+}
+
+fn every(period: Duration) -> Interval {
+    let mut interval = tokio::time::interval_at(Instant::now() + period, period);
+    interval.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    interval
 }

@@ -12,10 +12,16 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// The request or its reply was lost, so the operation may or may not have happened.
     ConnectionLoss = -4,
+    /// The server could not make sense of a value in the request, or the reply would be too large.
+    MarshallingError = -5,
+    /// The emulator leaves this request out.
+    Unimplemented = -6,
     /// The path is malformed or the request is too large.
     BadArguments = -8,
     /// The node, or the parent of a new one, does not exist.
     NoNode = -101,
+    /// An access control list forbids it.
+    NoAuth = -102,
     /// The node's version is not the expected one.
     BadVersion = -103,
     /// The parent of a new node is ephemeral.
@@ -26,12 +32,24 @@ pub enum ErrorKind {
     NotEmpty = -111,
     /// The session has ended, and its ephemeral nodes and watches with it.
     SessionExpired = -112,
+    /// An access control list is empty or malformed.
+    InvalidAcl = -114,
+    /// The scheme of authentication is unknown.
+    AuthFailed = -115,
+    /// The path has no such watch.
+    NoWatcher = -121,
 }
 
 impl fmt::Display for ErrorKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::ConnectionLoss => "the connection to ZooKeeper was lost",
+            Self::MarshallingError => "the request or its reply cannot be encoded",
+            Self::Unimplemented => "the emulator does not implement this request",
+            Self::NoAuth => "the access control list forbids it",
+            Self::InvalidAcl => "the access control list is invalid",
+            Self::AuthFailed => "authentication failed",
+            Self::NoWatcher => "no such watch",
             Self::BadArguments => "bad arguments",
             Self::NoNode => "no such node",
             Self::BadVersion => "the node has another version",
@@ -62,6 +80,11 @@ impl Error {
 
     pub(crate) fn in_op(self, index: usize) -> Self {
         Self { failed_op: Some(index), ..self }
+    }
+
+    /// The error of an operation that was not part of a multi.
+    pub(crate) fn alone(self) -> Self {
+        Self { failed_op: None, ..self }
     }
 
     /// Why the operation failed.

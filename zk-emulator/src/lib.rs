@@ -26,20 +26,29 @@
 //! To lose or delay a client's messages, or to run its heartbeat somewhere that can be paused,
 //! use [`Emulator::connect_over`] with a [`Link`].
 
+#![cfg_attr(not(feature = "server"), allow(dead_code, reason = "only sockets make some requests"))]
+
 mod client;
+mod config;
 mod emulator;
 mod error;
 mod link;
-mod path;
+mod lost_reply;
 mod protocol;
-mod server;
+mod state;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "server")]
+mod wire;
 
 pub use client::{Client, Heartbeat, Watch};
-pub use emulator::{Config, Emulator};
+pub use config::Config;
+pub use emulator::Emulator;
 pub use error::{Error, ErrorKind, Result};
 pub use link::{Delivery, Link, Message};
+pub use lost_reply::{LostReply, RequestFilter};
 pub use protocol::{
-    CreateMode, EventKind, MAX_REQUEST_BYTES, Op, OpKind, OpResult, SessionId, Stat, WatchEvent,
+    CreateMode, EventKind, Op, OpKind, OpResult, SessionId, SessionInfo, Stat, WatchEvent, Znode,
 };
+#[cfg(feature = "server")]
+pub use wire::Server;

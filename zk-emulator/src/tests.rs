@@ -64,7 +64,7 @@ async fn each_refusal_has_its_own_error() -> Result<()> {
     assert_eq!(failure(zk.delete("/", None).await), ErrorKind::BadArguments);
     assert_eq!(failure(zk.set_data("/a", "", Some(1)).await), ErrorKind::BadVersion);
     assert_eq!(failure(zk.get_data("/b").await), ErrorKind::NoNode);
-    let huge = zk.set_data("/a", vec![0; MAX_REQUEST_BYTES], None).await;
+    let huge = zk.set_data("/a", vec![0; 1 << 20], None).await;
     assert_eq!(failure(huge), ErrorKind::BadArguments);
     for path in ["", "a", "/a/", "//a", "/a/./b", "/a/..", "/a\0", "/\u{1f600}"] {
         assert_eq!(failure(zk.create(path, "", Persistent).await), ErrorKind::BadArguments);
@@ -149,7 +149,7 @@ async fn a_session_lives_by_heartbeat_and_expires_without() -> Result<()> {
     assert!(silent.is_expired());
 
     sleep(10 * TIMEOUT).await;
-    assert_eq!(beating.get_children("/").await?, ["beating"]);
+    assert_eq!(beating.get_children("/").await?, ["beating", "zookeeper"]);
     Ok(())
 }
 
@@ -160,7 +160,7 @@ async fn a_jump_of_the_clock_expires_nobody() {
     for _ in 0..50 {
         advance(100 * TIMEOUT).await;
     }
-    assert_eq!(emulator.sessions(), [zk.session_id()]);
+    assert_eq!(emulator.sessions()[0].id, zk.session_id());
 }
 
 #[tokio::test(start_paused = true)]
@@ -201,7 +201,7 @@ async fn a_lost_request_has_no_effect_and_a_lost_reply_has() -> Result<()> {
     let (zk, _heartbeat) = emulator.connect_over(Script(script.into()), TIMEOUT);
     assert_eq!(failure(zk.create("/request", "", Persistent).await), ErrorKind::ConnectionLoss);
     assert_eq!(failure(zk.create("/reply", "", Persistent).await), ErrorKind::ConnectionLoss);
-    assert_eq!(zk.get_children("/").await?, ["reply"]);
+    assert_eq!(zk.get_children("/").await?, ["reply", "zookeeper"]);
     Ok(())
 }
 
@@ -213,4 +213,56 @@ async fn shutdown_ends_old_and_new_sessions() {
         assert!(zk.is_expired());
         assert_eq!(failure(zk.exists("/").await), ErrorKind::SessionExpired);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn containers_and_ttl_nodes_go_at_a_sweep_once_they_are_due() -> Result<()> {
+    let (emulator, zk) = start();
+    let ttl = Duration::from_secs(90);
+    zk.create("/box", "", Container).await?;
+    zk.create("/box/item", "", Persistent).await?;
+    zk.create("/unused", "", Container).await?;
+    zk.create("/ttl", "", PersistentWithTtl(ttl)).await?;
+    zk.create("/ttl-", "", PersistentSequentialWithTtl(ttl)).await?;
+    let zero = zk.create("/zero", "", PersistentWithTtl(Duration::ZERO)).await;
+    assert_eq!(failure(zero), ErrorKind::BadArguments);
+
+    sleep(Duration::from_secs(61)).await;
+    zk.set_data("/ttl", "renewed", None).await?;
+    sleep(Duration::from_secs(60)).await;
+    assert_eq!(zk.get_children("/").await?, ["box", "ttl", "unused", "zookeeper"]);
+
+    zk.delete("/box/item", None).await?;
+    sleep(Duration::from_secs(31)).await;
+    emulator.sweep();
+    assert_eq!(zk.get_children("/").await?, ["unused", "zookeeper"]);
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pause_stalls_requests_and_ages_no_session() -> Result<()> {
+    let (emulator, zk) = start();
+    emulator.pause();
+    let mut create = std::pin::pin!(zk.create("/a", "", Ephemeral));
+    assert!(tokio::time::timeout(10 * TIMEOUT, &mut create).await.is_err());
+    emulator.resume();
+    assert_eq!(create.await?, "/a");
+    Ok(())
+}
+
+#[tokio::test]
+async fn only_the_chosen_reply_is_lost() -> Result<()> {
+    let (emulator, zk) = start();
+    let other = emulator.connect(TIMEOUT);
+    let filter = RequestFilter::from(OpKind::Create).path_prefix("/b").session(zk.session_id());
+    let lost = emulator.lose_reply(filter);
+    zk.create("/a", "", Persistent).await?;
+    other.create("/b", "", Persistent).await?;
+    zk.set_data("/b", "", None).await?;
+    assert_eq!(lost.victim(), None);
+
+    assert_eq!(failure(zk.create("/b/c", "", Persistent).await), ErrorKind::ConnectionLoss);
+    assert_eq!(lost.victim(), Some(zk.session_id()));
+    assert_eq!(failure(zk.create("/b/c", "", Persistent).await), ErrorKind::NodeExists);
+    Ok(())
 }

@@ -13,10 +13,11 @@ use bytes::Bytes;
 pub use self::heartbeat::Heartbeat;
 pub use self::watch::Watch;
 use self::watch::Watchers;
-use crate::protocol::{Request, Response};
+use crate::protocol::{Read, Request, Response, path};
+use crate::state::{Connection, Status};
 use crate::{
-    CreateMode, Delivery, Emulator, Error, ErrorKind, Link, MAX_REQUEST_BYTES, Message, Op,
-    OpResult, Result, SessionId, Stat,
+    CreateMode, Delivery, Emulator, Error, ErrorKind, Link, Message, Op, OpResult, Result,
+    SessionId, Stat,
 };
 
 /// One session with an [`Emulator`]. Clones share the session.
@@ -50,11 +51,12 @@ impl Client {
         emulator: Emulator,
         link: Arc<dyn Link>,
         timeout: Duration,
-        timeout_ticks: u64,
     ) -> (Self, Heartbeat) {
         let watchers = Arc::new(Watchers::default());
         let id = emulator
-            .with_server(|server, _| server.open_session(timeout_ticks, watchers.clone()))
+            .with_state(|state, _| {
+                state.open_session(timeout, Connection::new(watchers.clone(), None))
+            })
             .unwrap_or_else(|| {
                 watchers.end();
                 SessionId(0)
@@ -86,7 +88,7 @@ impl Client {
         format!("{}-{}", self.0.id, self.0.names.fetch_add(1, Ordering::Relaxed))
     }
 
-    /// Creates a node and returns its path, which includes any sequence number.
+    /// Creates a node that anyone may read and change, and returns its path, which includes any sequence number.
     pub async fn create(
         &self,
         path: &str,
@@ -110,7 +112,7 @@ impl Client {
         version: Option<i32>,
     ) -> Result<Stat> {
         let request = Request::Write(Op::set_data(path, data, version));
-        call!(self, request, (Response::Written(OpResult::DataSet(stat)), _) => stat)
+        call!(self, request, (Response::Written(OpResult::Updated(stat)), _) => stat)
     }
 
     /// Applies all of `ops` in order, or none. See [`Error::failed_op`].
@@ -121,39 +123,39 @@ impl Client {
 
     /// The stat of a node, if it exists.
     pub async fn exists(&self, path: &str) -> Result<Option<Stat>> {
-        let request = Request::Exists { path: path.into(), watch: false };
+        let request = Request::Read { what: Read::Stat, path: path.into(), watch: false };
         call!(self, request, (Response::Stat(stat), _) => stat)
     }
 
-    /// The data of a node.
+    /// The data of a node. Null, which other clients can store, reads as empty.
     pub async fn get_data(&self, path: &str) -> Result<(Bytes, Stat)> {
-        let request = Request::GetData { path: path.into(), watch: false };
-        call!(self, request, (Response::Data(data, stat), _) => (data, stat))
+        let request = Request::Read { what: Read::Data, path: path.into(), watch: false };
+        call!(self, request, (Response::Data(data, stat), _) => (data.unwrap_or_default(), stat))
     }
 
     /// The names of a node's children. Real servers promise no order; these are sorted.
     pub async fn get_children(&self, path: &str) -> Result<Vec<String>> {
-        let request = Request::GetChildren { path: path.into(), watch: false };
-        call!(self, request, (Response::Children(names), _) => names)
+        let request = Request::Read { what: Read::Children, path: path.into(), watch: false };
+        call!(self, request, (Response::Names(names, _), _) => names)
     }
 
     /// Like [`exists`](Self::exists), and watches for the node's creation, change or deletion.
     pub async fn watch_exists(&self, path: &str) -> Result<(Option<Stat>, Watch)> {
-        let request = Request::Exists { path: path.into(), watch: true };
+        let request = Request::Read { what: Read::Stat, path: path.into(), watch: true };
         call!(self, request, (Response::Stat(stat), Some(watch)) => (stat, watch))
     }
 
     /// Like [`get_data`](Self::get_data), and watches for the node's change or deletion.
     pub async fn watch_data(&self, path: &str) -> Result<(Bytes, Stat, Watch)> {
-        let request = Request::GetData { path: path.into(), watch: true };
-        call!(self, request, (Response::Data(data, stat), Some(watch)) => (data, stat, watch))
+        let request = Request::Read { what: Read::Data, path: path.into(), watch: true };
+        call!(self, request, (Response::Data(data, stat), Some(watch)) => (data.unwrap_or_default(), stat, watch))
     }
 
     /// Like [`get_children`](Self::get_children), and watches for a child to come or go, or for
     /// the node's deletion.
     pub async fn watch_children(&self, path: &str) -> Result<(Vec<String>, Watch)> {
-        let request = Request::GetChildren { path: path.into(), watch: true };
-        call!(self, request, (Response::Children(names), Some(watch)) => (names, watch))
+        let request = Request::Read { what: Read::Children, path: path.into(), watch: true };
+        call!(self, request, (Response::Names(names, _), Some(watch)) => (names, watch))
     }
 
     /// Ends the session, which deletes its ephemeral nodes.
@@ -163,32 +165,50 @@ impl Client {
 
     async fn call(&self, request: Request) -> Result<(Response, Option<Watch>)> {
         let Session { id, emulator, link, watchers, .. } = &*self.0;
-        let size = request.written_bytes();
-        if size > MAX_REQUEST_BYTES {
-            let detail = format!("a request of {size} bytes is over {MAX_REQUEST_BYTES}");
-            return Err(Error::new(ErrorKind::BadArguments, detail));
-        }
-        let delivered = |delivery| match delivery {
-            Delivery::Deliver => Ok(()),
-            Delivery::Lose => Err(Error::new(
-                ErrorKind::ConnectionLoss,
-                format!("during {:?} {:?}", request.kind(), request.paths()),
-            )),
+        check(&request, emulator.config().max_frame_bytes)?;
+        let lost = || {
+            let detail = format!("during {:?} {:?}", request.kind(), request.paths());
+            Error::new(ErrorKind::ConnectionLoss, detail)
         };
+        let delivered = |delivery| if delivery == Delivery::Deliver { Ok(()) } else { Err(lost()) };
 
         // As over a network, others get to run in between, and a loop of calls starves nobody.
         tokio::task::yield_now().await;
         delivered(link.request(Message(&request)).await)?;
-        // The watcher is added under the server's lock, so that no event can come in between.
-        let reply = emulator.with_server(|server, now| {
-            let response = server.handle(*id, &request, now)?;
-            Ok((
-                response,
-                request.watch().map(|(kind, path)| watchers.add(*id, link.clone(), kind, path)),
-            ))
+        // The watcher is added under the state's lock, so that no event can come in between.
+        let reply = emulator.when_unpaused(|state, now| {
+            if state.status == Status::Stopped {
+                return Err(lost());
+            }
+            let response = state.handle(*id, &request, now);
+            if state.lost_replies.take(*id, &request) {
+                return Err(lost());
+            }
+            let (response, watch) = (response?, request.watch());
+            Ok((response, watch.map(|(kind, path)| watchers.add(*id, link.clone(), kind, path))))
         });
+        let reply = reply.await;
         delivered(link.reply(Message(&request)).await)?;
         reply.unwrap_or_else(|| Err(Error::new(ErrorKind::SessionExpired, "server shut down")))
+    }
+}
+
+/// Makes the checks that ZooKeeper's own client makes before it sends a request.
+fn check(request: &Request, max_bytes: usize) -> Result<()> {
+    let size: usize = request.ops().iter().map(Op::size).sum();
+    if size > max_bytes {
+        let detail = format!("a request of {size} bytes is over {max_bytes}");
+        return Err(Error::new(ErrorKind::BadArguments, detail));
+    }
+    let check_op = |op: &Op| match op.is_sequential() {
+        true => path::validate(&format!("{}0", op.path)),
+        false => path::validate(&op.path),
+    };
+    match request {
+        Request::Read { path, .. } => path::validate(path),
+        Request::Write(op) => check_op(op),
+        _ => (request.ops().iter().enumerate())
+            .try_for_each(|(index, op)| check_op(op).map_err(|error| error.in_op(index))),
     }
 }
 

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, oneshot};
 
 use crate::protocol::WatchKind;
-use crate::server::Sink;
+use crate::state::Sink;
 use crate::{Error, ErrorKind, Link, Result, SessionId, WatchEvent};
 
 /// Resolves to the first change after the read that set it, or to
@@ -89,7 +89,7 @@ impl Sink for Watchers {
         }
     }
 
-    fn session_ended(&self) {
+    fn detached(&self) {
         self.end();
     }
 }

@@ -31,11 +31,24 @@ fn is_forbidden(c: char) -> bool {
     matches!(c, '\0'..='\u{1f}' | '\u{7f}'..='\u{9f}' | '\u{e000}'..='\u{f8ff}' | '\u{fff0}'..)
 }
 
-/// Splits an absolute path into its parent and its last name. The root is its own parent.
-pub(crate) fn split(path: &str) -> (&str, &str) {
-    match path.rsplit_once('/') {
-        Some(("", name)) => ("/", name),
-        Some(parts) => parts,
-        None => ("/", path),
+/// Splits a path at its last slash into its parent and its name. The root is its own parent.
+pub(crate) fn split(path: &str) -> Option<(&str, &str)> {
+    let (parent, name) = path.rsplit_once('/')?;
+    Some((if parent.is_empty() { "/" } else { parent }, name))
+}
+
+/// The parent of `path`. This much ZooKeeper checks before it looks at the tree, and the rest after.
+pub(crate) fn parent(path: &str) -> Result<&str> {
+    match split(path) {
+        Some((parent, _)) if !path.contains('\0') => Ok(parent),
+        _ => Err(Error::new(ErrorKind::BadArguments, format!("path {path:?} is malformed"))),
     }
+}
+
+/// The parent of `path`, its parent, and so on to the root.
+pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    fn up<'a>(path: &&'a str) -> Option<&'a str> {
+        split(path).filter(|_| *path != "/").map(|(parent, _)| parent)
+    }
+    std::iter::successors(up(&path), up)
 }

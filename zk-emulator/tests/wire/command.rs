@@ -1,0 +1,40 @@
+//! The `zk-emulator` command.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use crate::raw::{self, Raw};
+use crate::{Outcome, start};
+
+fn command() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_zk-emulator"))
+}
+
+#[test]
+fn it_serves_takes_hooks_and_ends_with_its_input() -> Outcome {
+    let arguments = ["--port", "0", "--control"];
+    let mut child =
+        command().args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let address = lines.next().unwrap().strip_prefix("listening on ").unwrap().parse()?;
+    let (mut zk, _) = Raw::connect(address);
+    zk.call(&raw::create("/a", b"\x1b[2J\n", 1));
+
+    writeln!(child.stdin.take().unwrap(), "dump\nexpire 0x1\nexpire 1\n\nexpire\nsessions")?;
+    let answers: Vec<String> = lines.collect();
+    assert_eq!(answers[1], r#"/a version=0 owner=0x1 data="\x1b[2J\n""#);
+    let missing = "error: the following required arguments were not provided: <SESSION>";
+    assert_eq!(answers[5..], ["ok", "ok", "error: no session 0x1 is open", missing, "ok"]);
+    assert!(child.wait()?.success());
+    Ok(())
+}
+
+#[test]
+fn a_busy_port_exits_with_1_and_a_usage_error_with_2() -> Outcome {
+    let server = start();
+    let busy = command().args(["--port", &server.address().port().to_string()]).output()?;
+    assert_eq!(busy.status.code(), Some(1));
+    assert!(String::from_utf8(busy.stderr)?.contains("choose another port"));
+    assert_eq!(command().args(["--port", "99999"]).output()?.status.code(), Some(2));
+    Ok(())
+}
