@@ -39,11 +39,12 @@ impl Caller {
         Self { address: address.to_canonical(), digests: BTreeSet::new() }
     }
 
-    /// Returns whether the scheme is known. Any password passes: a wrong one just matches no list.
-    pub(crate) fn authenticate(&mut self, scheme: &str, credentials: &[u8]) -> bool {
+    /// Refuses an unknown scheme and a null digest. A wrong password passes, and matches no list.
+    pub(crate) fn authenticate(&mut self, scheme: &str, credentials: Option<&[u8]>) -> bool {
         match scheme {
             "ip" => true,
             "digest" if self.digests.iter().map(String::len).sum::<usize>() < MAX_ID_BYTES => {
+                let Some(credentials) = credentials else { return false };
                 let credentials = String::from_utf8_lossy(credentials);
                 let hash = sha1_smol::Sha1::from(credentials.as_bytes()).digest().bytes();
                 let (user, hash) = (user_of(&credentials), BASE64_STANDARD.encode(hash));

@@ -79,7 +79,7 @@ pub(crate) enum Request {
     CheckWatches { path: String, kinds: &'static [WatchKind] },
     RemoveWatches { path: String, kinds: &'static [WatchKind] },
     SetWatches(Box<KnownWatches>),
-    Auth { scheme: String, credentials: Bytes },
+    Auth { scheme: String, credentials: Option<Bytes> },
     WhoAmI,
     Ping,
     Close,

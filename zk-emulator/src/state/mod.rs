@@ -219,7 +219,8 @@ impl State {
                 Ok(Response::Done)
             }
             Request::Auth { scheme, credentials } => {
-                done_if(caller.authenticate(scheme, credentials), ErrorKind::AuthFailed, scheme)
+                let is_accepted = caller.authenticate(scheme, credentials.as_deref());
+                done_if(is_accepted, ErrorKind::AuthFailed, scheme)
             }
             Request::WhoAmI => Ok(Response::Identities(caller.identities())),
             Request::Ping => Ok(Response::Done),

@@ -47,9 +47,9 @@ impl Watches {
         self.by_session.remove(&(session, path.to_owned(), kind))
     }
 
-    /// Whether anyone watches `path`. ZooKeeper 3.8 does not ask who.
+    /// Whether anyone watches `path`. ZooKeeper 3.8 does not ask who, and denies it of the empty path.
     pub(super) fn is_watched(&self, kind: WatchKind, path: &str) -> bool {
-        self.tables[kind as usize].contains_key(path)
+        !path.is_empty() && self.tables[kind as usize].contains_key(path)
     }
 
     pub(super) fn paths_of(&self, session: SessionId) -> Vec<String> {

@@ -100,7 +100,7 @@ fn body(code: i32, reader: &mut Reader<'_>) -> Decoded<Call> {
         }
         opcode::AUTH => {
             let (_type, scheme) = (reader.int()?, reader.string()?);
-            Request::Auth { scheme, credentials: reader.buffer()?.unwrap_or_default() }
+            Request::Auth { scheme, credentials: reader.buffer()? }
         }
         opcode::WHO_AM_I => Request::WhoAmI,
         opcode::PING => Request::Ping,
