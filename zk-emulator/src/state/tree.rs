@@ -109,7 +109,8 @@ impl Tree {
     pub(super) fn descendants(&self, path: &str) -> usize {
         let prefix = format!("{}/", path.trim_end_matches('/'));
         let after = self.nodes.range::<str, _>((Bound::Excluded(&*prefix), Bound::Unbounded));
-        after.take_while(|(path, _)| path.starts_with(&prefix)).count()
+        // ZooKeeper counts the root as lying below the empty path.
+        usize::from(path.is_empty()) + after.take_while(|(key, _)| key.starts_with(&prefix)).count()
     }
 
     /// The bytes of all paths and data.
