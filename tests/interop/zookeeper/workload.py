@@ -51,7 +51,11 @@ class Workload:
                 mirror.call(session, arguments.auth())
             case draw:
                 count = self._random.randint(2, 6) if draw < 35 else 1
-                self._send(session, [arguments.request() for _ in range(count)])
+                batch = [arguments.request()]
+                # Until ZooKeeper has applied a setACL, it checks later writes against the old ACL.
+                while len(batch) < count and batch[-1].op != Op.SET_ACL:
+                    batch.append(arguments.request())
+                self._send(session, batch)
 
     def _send(self, session: Session, batch: list[Request]) -> None:
         zxid = self._mirror.zxid
