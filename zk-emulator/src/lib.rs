@@ -1,8 +1,36 @@
 //! An in-memory ZooKeeper for tests.
 //!
-//! An [`Emulator`] is one standalone server: a tree of versioned nodes, ephemeral and sequential
-//! nodes, one-shot watches, atomic multi-operations, and sessions that live by heartbeat. It keeps
-//! time with `tokio::time`, so on a paused clock a session timeout costs nothing.
+//! An [`Emulator`] behaves like one standalone ZooKeeper 3.8, and has hooks for what is hard to provoke in
+//! a real one: an expired session, a lost reply, late events, a pause.
+//!
+//! # For any client
+//!
+//! `Server` (the feature `server`, on by default) puts an emulator on a port. It works in synchronous
+//! tests too, and the command `zk-emulator` does the same for other languages.
+//!
+//! ```
+//! # #[cfg(feature = "server")]
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! use zk_emulator::{Config, OpKind, Server};
+//! use zookeeper_client::{Acls, Client, CreateMode, Error};
+//!
+//! let server = Server::start(Config::default(), 0)?;
+//! let client = Client::connect(&server.address().to_string()).await?;
+//!
+//! server.emulator().lose_reply(OpKind::Create);
+//! let options = CreateMode::Ephemeral.with_acls(Acls::anyone_all());
+//! assert_eq!(client.create("/leader", b"", &options).await, Err(Error::ConnectionLoss));
+//! assert!(client.check_stat("/leader").await?.is_some()); // it was created all the same
+//! # Ok(())
+//! # }
+//! # #[cfg(not(feature = "server"))] fn main() {}
+//! ```
+//!
+//! # In process
+//!
+//! The emulator's own [`Client`] needs no socket. All time is `tokio::time`, so on a paused clock a
+//! session timeout costs nothing.
 //!
 //! ```
 //! use std::time::Duration;

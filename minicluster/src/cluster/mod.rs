@@ -64,7 +64,8 @@ impl MiniCluster {
         self.world().seed
     }
 
-    /// The cluster's ZooKeeper, to list or expire sessions. The cluster uses `/minicluster`.
+    /// The cluster's ZooKeeper, for its hooks, or to open a port to it with `zk::Server::expose`. The
+    /// cluster uses `/minicluster`.
     pub fn zookeeper(&self) -> &zk::Emulator {
         &self.machines.emulator
     }

@@ -5,10 +5,10 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use zk_emulator::OpKind;
-use zookeeper_client::{AddWatchMode, Error, EventType, SessionState};
+use zookeeper_client::{Error, EventType, SessionState};
 
 use crate::raw::{self, Raw};
-use crate::{EPHEMERAL, Outcome, PERSISTENT, connect, soon, start};
+use crate::{EPHEMERAL, Outcome, connect, soon, start};
 
 #[tokio::test]
 async fn an_expired_client_is_told_so_and_loses_its_nodes() -> Outcome {
@@ -29,15 +29,28 @@ async fn a_disconnected_client_comes_back_and_hears_what_it_missed() -> Outcome 
     let (zk, (mut writer, _)) = (connect(&server).await, Raw::connect(server.address()));
     zk.create("/mine", b"", EPHEMERAL).await?;
     let (_, _, missed) = zk.get_and_watch_data("/mine").await?;
-    let mut lasting = zk.watch("/later", AddWatchMode::PersistentRecursive).await?;
 
     // The client shares this thread, so it cannot reconnect before the write.
     assert!(server.emulator().disconnect(zk.session_id().0));
     writer.call(&raw::set_data("/mine", None));
     assert_eq!(soon(missed.changed()).await.event_type, EventType::NodeDataChanged);
-    zk.create("/later", b"", PERSISTENT).await?;
-    while soon(lasting.changed()).await.event_type != EventType::NodeCreated {}
     Ok(())
+}
+
+/// By hand, since `zookeeper-client` 0.11 does not send its lasting watches again.
+#[test]
+fn a_lasting_watch_ends_with_its_connection_until_it_is_restored() {
+    let server = start();
+    let (mut zk, session) = Raw::connect(server.address());
+    zk.call(&raw::watch_recursively("/"));
+    server.emulator().disconnect(session.id);
+
+    let (mut zk, _) = Raw::resume(server.address(), &session);
+    zk.call(&raw::create("/unseen", b"", 0));
+    let zxid_and_other_lists = [0; 8 + 4 * 4];
+    zk.call(&raw::request(105, &[&zxid_and_other_lists, &[0, 0, 0, 1], &raw::sized("/")]));
+    zk.send(&raw::create("/seen", b"", 0));
+    assert_eq!(zk.event(), "/seen");
 }
 
 #[tokio::test]

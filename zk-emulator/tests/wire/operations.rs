@@ -131,6 +131,7 @@ async fn watches_fire_until_they_are_removed() -> Outcome {
         assert_eq!(soon(lasting.changed()).await.event_type, EventType::NodeChildrenChanged);
     }
     assert_eq!(server.emulator().sessions()[0].watches, ["/", "/never"]);
+    #[expect(deprecated, reason = "dropping it would not wait for the answer")]
     removed.remove().await?;
     assert_eq!(server.emulator().sessions()[0].watches, ["/"]);
     Ok(())
