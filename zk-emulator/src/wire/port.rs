@@ -71,6 +71,7 @@ pub(super) async fn run(
             }
         }
     }
+    port.release();
     // An emulator that outlives its port goes on serving in process.
     service.emulator.change_status(Status::Stopped, Status::Running);
 }
@@ -90,9 +91,23 @@ impl Port {
 
     async fn close(&mut self, service: &Service, connections: &mut JoinSet<()>) {
         service.emulator.stop();
-        *self = Self::Closed { _reservation: None };
+        self.release();
         *self = Self::Closed { _reservation: bind(service.address).ok() };
         connections.shutdown().await;
+    }
+
+    /// Closing the listener is not enough: a child that another thread is spawning has a copy, which
+    /// would keep the port busy. Shutting it down stops every copy.
+    fn release(&mut self) {
+        match std::mem::replace(self, Self::Closed { _reservation: None }) {
+            #[cfg(unix)]
+            Self::Open(listener) => {
+                let socket = listener.into_std().map(std::os::fd::OwnedFd::from);
+                let socket = socket.map(std::net::TcpStream::from);
+                _ = socket.and_then(|socket| socket.shutdown(std::net::Shutdown::Both));
+            }
+            _ => {}
+        }
     }
 
     fn open(&mut self, service: &Service) -> io::Result<()> {

@@ -38,3 +38,16 @@ fn a_busy_port_exits_with_1_and_a_usage_error_with_2() -> Outcome {
     assert_eq!(command().args(["--port", "99999"]).output()?.status.code(), Some(2));
     Ok(())
 }
+
+/// Until it has loaded its program, a child has a copy of each of its parent's sockets.
+#[test]
+fn a_server_restarts_while_its_process_spawns_others() {
+    let server = start();
+    std::thread::scope(|scope| {
+        let spawner =
+            scope.spawn(|| (0..50).for_each(|_| _ = command().arg("--version").output().unwrap()));
+        while !spawner.is_finished() {
+            server.restart().unwrap();
+        }
+    });
+}
