@@ -17,6 +17,8 @@ use crate::{ErrorKind, OpKind, SessionId};
 /// How a TLS handshake starts, and the fatal `handshake_failure` alert that declines it.
 const TLS_HELLO: [u8; 2] = [0x16, 0x03];
 const TLS_ALERT: [u8; 7] = [0x15, 0x03, 0x03, 0x00, 0x02, 0x02, 0x28];
+/// The most frames handled at once, while other connections, the hooks and the ticker wait.
+const FRAMES_PER_TURN: usize = 128;
 
 pub(super) struct Conversation {
     pub(super) service: Arc<Service>,
@@ -36,8 +38,8 @@ impl Conversation {
         Self { peer: service.add(client), service, session: None }
     }
 
-    /// Handles the whole frames at the start of `input`, as many as there is room to answer. Returns
-    /// whether it needs more input to go on.
+    /// Handles the whole frames at the start of `input`, as many as fit in one turn and as there is
+    /// room to answer. Returns whether it needs more input to go on.
     pub(super) fn advance(
         &mut self,
         state: &mut State,
@@ -47,7 +49,10 @@ impl Conversation {
         if state.status == Status::Stopped {
             self.hang_up();
         }
-        while self.peer.outbox().has_room() {
+        for _ in 0..FRAMES_PER_TURN {
+            if !self.peer.outbox().has_room() {
+                break;
+            }
             match self.step(state, input, times) {
                 Ok(0) => return true,
                 Ok(used) => input.advance(used),

@@ -68,6 +68,9 @@ async fn converse(
             advanced = advance, if has_room && !is_starved => {
                 let Some(needs_input) = advanced else { return Ok(()) };
                 is_starved = needs_input;
+                if !is_starved {
+                    tokio::task::yield_now().await;
+                }
                 false
             }
             ready = reader.readable(), if is_starved => ready.map(|()| true)?,
@@ -92,4 +95,51 @@ async fn say_goodbye(stream: &mut TcpStream, mut last: impl Buf) -> io::Result<(
     stream.shutdown().await?;
     while stream.read(&mut [0; 1024]).await? > 0 {}
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use tokio::task::JoinSet;
+
+    use super::*;
+    use crate::wire::jute::Writer;
+    use crate::wire::service::Service;
+    use crate::wire::{opcode, port};
+    use crate::{Config, Emulator};
+
+    #[tokio::test]
+    async fn busy_connections_take_turns() -> io::Result<()> {
+        let mut requests = Vec::new();
+        Writer::frame(&mut requests, |hello| _ = hello.int(0).long(0).int(0).long(0).buffer(None));
+        for xid in 0..500 {
+            Writer::frame(&mut requests, |create| {
+                let ephemeral_sequential = 3;
+                create.int(xid).int(opcode::CREATE).string("/").buffer(None);
+                create.int(1).int(31).string("world").string("anyone").int(ephemeral_sequential);
+            });
+        }
+        let listener = port::listen(([127, 0, 0, 1], 0).into())?;
+        let emulator = Emulator::start(Config::default());
+        let service = Arc::new(Service::new(emulator.clone(), listener.local_addr()?));
+        let (mut clients, mut connections) = (Vec::new(), Vec::new());
+        for _ in 0..2 {
+            let mut client = TcpStream::connect(service.address).await?;
+            client.write_all(&requests).await?;
+            client.shutdown().await?;
+            clients.push(client);
+            let (stream, address) = listener.accept().await?;
+            stream.readable().await?;
+            connections.push(serve(stream, Conversation::new(service.clone(), address)));
+        }
+        JoinSet::from_iter(connections).join_all().await;
+
+        let mut owners: Vec<_> =
+            emulator.dump().iter().filter_map(|node| node.stat.ephemeral_owner).collect();
+        assert_eq!(owners.len(), 1000);
+        owners.dedup();
+        assert!(owners.len() > 2, "one connection waited for all of the other's requests");
+        Ok(())
+    }
 }
