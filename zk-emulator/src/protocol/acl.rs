@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-/// The most bytes of ids that a connection may hold, or a list after `auth` has been expanded.
+/// The most bytes of ids that a connection may hold.
 const MAX_ID_BYTES: usize = 1 << 20;
 
 /// A set of permissions, as ZooKeeper's bits.
@@ -129,21 +129,18 @@ impl Acl {
     }
 
     /// The list as a node stores it: without repeats, and with the scheme `auth` replaced by each of
-    /// the caller's digests. None if it is invalid.
-    pub(crate) fn resolve(&self, caller: &Caller) -> Option<Self> {
+    /// the caller's digests. None if it is invalid, or if those need more bytes than are left in `room`.
+    pub(crate) fn resolve(&self, caller: &Caller, room: &mut usize) -> Option<Self> {
         let Self::Listed(grants) = self else { return Some(Self::Open) };
-        let (mut seen, mut resolved, mut bytes) = (BTreeSet::new(), Vec::new(), 0);
+        let (mut seen, mut resolved) = (BTreeSet::new(), Vec::new());
         for grant in grants.iter().filter(|grant| seen.insert(*grant)) {
             if grant.scheme == "auth" && !caller.digests.is_empty() {
                 for id in caller.digests.iter().cloned() {
-                    bytes += id.len();
+                    *room = room.checked_sub(id.len())?;
                     resolved.push(Grant { scheme: "digest".into(), id, ..*grant });
                 }
             } else {
                 resolved.push(grant.is_valid().then(|| grant.clone())?);
-            }
-            if bytes > MAX_ID_BYTES {
-                return None;
             }
         }
         (!resolved.is_empty()).then(|| Self::new(resolved))

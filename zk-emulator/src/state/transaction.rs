@@ -16,6 +16,9 @@ use crate::{
 
 /// ZooKeeper keeps a TTL in 40 bits.
 const TTL_MILLISECONDS: RangeInclusive<u128> = 1..=(1 << 40) - 1;
+/// The most bytes of digests that `auth` may stand for in one transaction. A small multi can name a
+/// long digest many times.
+const MAX_AUTH_BYTES: usize = 4 << 20;
 
 /// An event, and the list that says who may hear of it.
 pub(super) type Notice = (WatchEvent, Acl);
@@ -27,11 +30,13 @@ pub(super) struct Transaction<'a> {
     notices: Vec<Notice>,
     /// What each changed path held before, in order of change.
     undo: Vec<(String, Option<Content>)>,
+    /// What is left of [`MAX_AUTH_BYTES`].
+    auth_room: usize,
 }
 
 impl<'a> Transaction<'a> {
     pub(super) fn begin(tree: &'a mut Tree, zxid: i64, time: i64) -> Self {
-        Self { tree, zxid, time, notices: Vec::new(), undo: Vec::new() }
+        Self { tree, zxid, time, notices: Vec::new(), undo: Vec::new(), auth_room: MAX_AUTH_BYTES }
     }
 
     pub(super) fn commit(self) -> Vec<Notice> {
@@ -76,7 +81,7 @@ impl<'a> Transaction<'a> {
             }
             Action::SetAcl { acl, version } => {
                 path::validate(path)?;
-                let acl = resolve(acl, path, caller)?;
+                let acl = self.resolve(acl, path, caller)?;
                 let mut content = self.tree.open(path, caller, Permissions::ADMIN)?.content.clone();
                 expect_version(path, content.stat.aversion, *version)?;
                 (content.acl, content.stat.aversion) = (acl, content.stat.aversion.wrapping_add(1));
@@ -98,7 +103,7 @@ impl<'a> Transaction<'a> {
         caller: &Caller,
     ) -> Result<OpResult> {
         let parent_path = path::parent(path)?;
-        let acl = resolve(acl, path, caller)?;
+        let acl = self.resolve(acl, path, caller)?;
         let parent = &self.tree.open(parent_path, caller, Permissions::CREATE)?.content;
         let mut path = path.to_owned();
         if mode.is_sequential() {
@@ -149,6 +154,11 @@ impl<'a> Transaction<'a> {
         self.update_parent(path::parent(path)?, 0)
     }
 
+    fn resolve(&mut self, acl: &Acl, path: &str, caller: &Caller) -> Result<Acl> {
+        let resolved = acl.resolve(caller, &mut self.auth_room);
+        resolved.ok_or_else(|| Error::at(ErrorKind::InvalidAcl, path))
+    }
+
     fn at_version(
         &self,
         path: &str,
@@ -195,10 +205,6 @@ fn valid_mode(mode: Option<CreateMode>) -> Result<CreateMode> {
         }
         Some(mode) => Ok(mode),
     }
-}
-
-fn resolve(acl: &Acl, path: &str, caller: &Caller) -> Result<Acl> {
-    acl.resolve(caller).ok_or_else(|| Error::at(ErrorKind::InvalidAcl, path))
 }
 
 fn expect_version(path: &str, actual: i32, expected: Option<i32>) -> Result<()> {

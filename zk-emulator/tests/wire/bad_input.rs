@@ -114,6 +114,21 @@ fn a_small_multi_read_cannot_ask_for_a_huge_reply() {
 }
 
 #[test]
+fn a_small_multi_cannot_expand_into_huge_acls() {
+    let server = start();
+    let (mut zk, _) = Raw::connect(server.address());
+    let credentials = "u".repeat(500_000) + ":password";
+    zk.call(&raw::request(100, &[&[0; 4], &sized("digest"), &sized(credentials)]));
+    let acl = [&[0, 0, 0, 1, 0, 0, 0, 31], &sized("auth")[..], &sized("")].concat();
+    let sequential = [0, 0, 0, 2];
+    let create = [&[0, 0, 0, 1, 0, 0, 0, 0, 0], &sized("/")[..], &sized(""), &acl, &sequential];
+    for count in [2, 100] {
+        zk.call(&raw::request(14, &[&create.concat().repeat(count), &[1; 9]]));
+        assert_eq!(server.emulator().dump().len(), 4 + 2);
+    }
+}
+
+#[test]
 fn a_busy_port_is_named_in_the_error() {
     let server = start();
     let error = Server::start(Config::default(), server.address().port()).unwrap_err();
