@@ -1,6 +1,6 @@
 //! Storage errors. Each names its file.
 
-use std::fmt;
+use std::{fmt, io};
 
 /// The result of a storage operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -15,7 +15,7 @@ pub enum ErrorKind {
     AlreadyExists,
     /// The writer may no longer write to the file. Nothing was appended.
     LeaseLost,
-    /// Another holder has a timed lease on the file. Nothing was changed.
+    /// Another holder has a timed lease on the file, or has the directory open. Nothing was changed.
     LeaseHeld,
     /// There is no space left. Nothing was written.
     Full,
@@ -41,6 +41,17 @@ impl Error {
     /// An error about the file at `path`.
     pub fn new(kind: ErrorKind, path: &str, cause: impl fmt::Display) -> Self {
         Self { kind, path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    pub(crate) fn io(path: &str, error: io::Error) -> Self {
+        use io::ErrorKind::{FileTooLarge, InvalidData, QuotaExceeded, StorageFull};
+        match error.kind() {
+            full @ (StorageFull | QuotaExceeded | FileTooLarge) => {
+                Self::new(ErrorKind::Full, path, format_args!("the disk is full ({full})"))
+            }
+            InvalidData => Self::new(ErrorKind::Corrupt, path, error),
+            _ => Self::new(ErrorKind::Io, path, error),
+        }
     }
 
     pub(crate) fn corrupt(path: &str, what: impl fmt::Display) -> Self {

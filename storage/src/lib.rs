@@ -42,6 +42,7 @@ mod sorted;
 mod tests;
 
 pub use error::{Error, ErrorKind, Result};
+pub use fs::directory::Directory;
 pub use memtable::Memtable;
 pub use model::{Batch, BatchBuilder, Column, Entry, Key, RowRange, Scope};
 pub use read::{Policy, Query, Reader, Retention, Snapshot};

@@ -1,9 +1,11 @@
 //! The rules of names and leases, over a [`Disk`] that only stores things.
 //!
 //! One mutex spans each operation, which is what makes the lease check and the append one step.
+//! Only the wait for a device is outside it, so that one log's sync holds up no other file.
 //! I/O runs inline: no thread is involved, so a paused clock stays deterministic.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,6 +15,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use parking_lot::Mutex;
 
+use super::catalog::Catalog;
 use super::leases::LeaseTable;
 use super::local::LocalDisk;
 use super::memory::MemoryDisk;
@@ -43,6 +46,15 @@ pub(super) trait Disk: Send {
     fn truncate(&mut self, file: FileId, size: u64) -> io::Result<()>;
     /// Reads fewer bytes where the file ends.
     fn read(&mut self, file: FileId, offset: u64, len: usize) -> io::Result<Bytes>;
+
+    /// The real file to sync, if the disk outlives the process.
+    fn device(&mut self, _: FileId) -> io::Result<Option<Arc<File>>> {
+        Ok(None)
+    }
+
+    fn catalog(&mut self) -> Option<&mut dyn Catalog> {
+        None
+    }
 }
 
 struct Volume {
@@ -67,10 +79,11 @@ impl Volume {
     }
 }
 
-/// A [`FileSystem`] with [`Leases`] of any kind, in memory or in a temporary directory. Clones share it.
+/// A [`FileSystem`] with [`Leases`] of any kind, in memory, in a temporary directory or in a
+/// [named one](crate::Directory). Clones share it.
 ///
-/// Neither kind outlives the process, so `sync` does not wait for a device. It checks the lease, and
-/// notes what a [loss of power](FileSystem::lose_unsynced) would spare.
+/// Only in a named directory does `sync` wait for the device. Everywhere it checks the lease, and notes
+/// what a [loss of power](FileSystem::lose_unsynced) would spare.
 #[derive(Clone)]
 pub struct LeaseFileSystem {
     volume: Arc<Mutex<Option<Volume>>>,
@@ -98,7 +111,7 @@ impl LeaseFileSystem {
         Ok(Self::new(disk, Some(directory)))
     }
 
-    fn new(disk: impl Disk + 'static, directory: Option<PathBuf>) -> Self {
+    pub(super) fn new(disk: impl Disk + 'static, directory: Option<PathBuf>) -> Self {
         let volume = Volume {
             disk: Box::new(disk),
             leases: LeaseTable::default(),
@@ -128,6 +141,8 @@ impl LeaseFileSystem {
     }
 
     /// Discards every file and the directory now, whatever handles remain. Those then fail.
+    ///
+    /// A named directory is only closed: it keeps its files, and can be opened again at once.
     pub fn destroy(&self) {
         self.volume.lock().take();
     }
@@ -140,15 +155,23 @@ impl LeaseFileSystem {
         };
         result.map_err(|fault| {
             let (kind, cause) = match fault {
-                Fault::NotFound => (ErrorKind::NotFound, "no such file".into()),
-                Fault::Exists => (ErrorKind::AlreadyExists, "the file exists".into()),
-                Fault::LeaseLost => (ErrorKind::LeaseLost, "the lease was recovered".into()),
-                Fault::LeaseHeld => (ErrorKind::LeaseHeld, "another holds a lease on it".into()),
-                Fault::Destroyed => (ErrorKind::Io, "the filesystem was destroyed".into()),
-                Fault::Io(error) => (ErrorKind::Io, error.to_string()),
+                Fault::NotFound => (ErrorKind::NotFound, "no such file"),
+                Fault::Exists => (ErrorKind::AlreadyExists, "the file exists"),
+                Fault::LeaseLost => (ErrorKind::LeaseLost, "the lease was recovered"),
+                Fault::LeaseHeld => (ErrorKind::LeaseHeld, "another holds a lease on it"),
+                Fault::Destroyed => (ErrorKind::Io, "the filesystem was destroyed"),
+                Fault::Io(error) => return Error::io(path, error),
             };
             Error::new(kind, path, cause)
         })
+    }
+
+    pub(super) fn with_catalog<T>(
+        &self,
+        f: impl FnOnce(&mut dyn Catalog) -> io::Result<T>,
+    ) -> Result<T> {
+        let name = self.directory().map(Path::to_string_lossy).unwrap_or_default();
+        self.with(&name, |volume| Ok(f(volume.disk.catalog().ok_or(Fault::NotFound)?)?))
     }
 
     fn require(&self, leases: Leases, path: &str, what: &str) -> Result<()> {
@@ -278,7 +301,14 @@ struct Handle {
 }
 
 impl Handle {
-    fn write(&self, f: impl FnOnce(&mut Volume) -> io::Result<()>) -> Result<()> {
+    /// The caller checks the lease once more, for it may have been recovered meanwhile.
+    fn await_device(&self) -> Result<()> {
+        let device = self.write(|volume| volume.disk.device(self.file))?;
+        let synced = device.map_or(Ok(()), |file| file.sync_data());
+        synced.map_err(|error| Error::new(ErrorKind::Io, &self.path, error))
+    }
+
+    fn write<T>(&self, f: impl FnOnce(&mut Volume) -> io::Result<T>) -> Result<T> {
         self.fs.with(&self.path, |volume| {
             volume.leases.check_write(self.file, volume.is_open(self.file)?)?;
             Ok(f(volume)?)
@@ -297,6 +327,7 @@ impl FileWriter for Handle {
     }
 
     async fn sync(&mut self) -> Result<()> {
+        self.await_device()?;
         self.write(|volume| {
             volume.unsynced.insert(self.file, 0);
             Ok(())
@@ -304,6 +335,7 @@ impl FileWriter for Handle {
     }
 
     async fn close(self: Box<Self>) -> Result<()> {
+        self.await_device()?;
         self.write(|volume| volume.make_final(self.file))
     }
 }

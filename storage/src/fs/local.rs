@@ -1,74 +1,116 @@
-//! A disk in a local directory: bytes in `files/<id>`, names and leases in sled.
+//! A disk in a local directory: bytes in `files/<id>`, names and leases in a [`Catalog`].
 //!
-//! Real files are named by id, so no path that a user chooses reaches the operating system. sled
-//! maps a path (which starts with `/`) to its id, and `#` followed by an id to its lease.
+//! Real files are named by id, so no path that a user chooses reaches the operating system. The catalog
+//! maps a path (which starts with `/`) to its id, and `#` followed by an id to its lease. A real file
+//! is made before its name and removed after it, so a crash can leave only a file without a name.
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use tempfile::TempDir;
 
+use super::catalog::{
+    Catalog, DurableCatalog, damaged, numbered_entries, sled_config, sync_directory,
+};
+use super::claim::Claim;
 use super::leased::{Disk, FileId};
 
 /// Descriptors kept open. Few, so that hundreds of filesystems fit in one process's allowance.
 const OPEN_FILES: usize = 8;
+const FILES: &str = "files";
+const LAST_ID: &[u8] = b"last id";
 const LEASED: &[u8] = &[1];
 const FINAL: &[u8] = &[0];
 
 pub(super) struct LocalDisk {
-    namespace: sled::Db,
+    catalog: Box<dyn Catalog>,
     /// Most recently used first.
-    open: VecDeque<(FileId, File)>,
-    last_id: FileId,
-    /// Last, so that everything in it is closed before it is removed.
-    directory: TempDir,
+    open: VecDeque<(FileId, Arc<File>)>,
+    /// Last, so that everything in it is closed before it is removed or given up.
+    home: Home,
+}
+
+enum Home {
+    Temporary(TempDir),
+    Named { path: PathBuf, _claim: Claim },
 }
 
 impl LocalDisk {
     pub(super) fn create_in(parent: &Path) -> io::Result<Self> {
         let directory = tempfile::Builder::new().prefix("minicluster-").tempdir_in(parent)?;
-        fs::create_dir(directory.path().join("files"))?;
-        let namespace = sled::Config::new()
-            .path(directory.path().join("namespace"))
-            .temporary(true)
-            .flush_every_ms(None)
-            .cache_capacity(8 << 20)
-            .segment_size(64 << 10)
-            .open()?;
-        Ok(Self { namespace, open: VecDeque::new(), last_id: 0, directory })
+        let catalog = sled_config(&directory.path().join("catalog")).temporary(true).open()?;
+        Self::new(catalog, Home::Temporary(directory))
+    }
+
+    pub(super) fn open_named(path: PathBuf, claim: Claim) -> io::Result<Self> {
+        let catalog = DurableCatalog::load(path.join("catalog"))?;
+        let disk = Self::new(catalog, Home::Named { path, _claim: claim })?;
+        disk.orphans()?.iter().try_for_each(fs::remove_file)?;
+        Ok(disk)
+    }
+
+    fn new(catalog: impl Catalog + 'static, home: Home) -> io::Result<Self> {
+        let disk = Self { catalog: Box::new(catalog), open: VecDeque::new(), home };
+        fs::create_dir_all(disk.directory().join(FILES))?;
+        Ok(disk)
     }
 
     pub(super) fn directory(&self) -> &Path {
-        self.directory.path()
+        match &self.home {
+            Home::Temporary(directory) => directory.path(),
+            Home::Named { path, .. } => path,
+        }
+    }
+
+    fn is_named(&self) -> bool {
+        matches!(self.home, Home::Named { .. })
+    }
+
+    /// The real files that have no name. Fails if that is because the catalog has lost its latest
+    /// changes, for sled drops a damaged tail in silence.
+    fn orphans(&self) -> io::Result<Vec<PathBuf>> {
+        let (last_id, mut orphans) = (self.last_id()?, Vec::new());
+        for (id, path) in numbered_entries(&self.directory().join(FILES))? {
+            if id > last_id && fs::metadata(&path)?.len() > 0 {
+                return Err(damaged(&format!("it has no record of {FILES}/{id}")));
+            }
+            orphans.extend(self.is_leased(id)?.is_none().then_some(path));
+        }
+        Ok(orphans)
+    }
+
+    fn last_id(&self) -> io::Result<FileId> {
+        self.catalog.get(LAST_ID)?.map_or(Ok(0), |id| decode_id(&id))
     }
 
     fn real_path(&self, file: FileId) -> PathBuf {
-        self.directory.path().join("files").join(file.to_string())
+        self.directory().join(FILES).join(file.to_string())
     }
 
-    fn open(&mut self, id: FileId, create: bool) -> io::Result<&mut File> {
+    fn open(&mut self, id: FileId, create: bool) -> io::Result<&Arc<File>> {
         let position = self.open.iter().position(|(open, _)| *open == id);
         let file = match position.and_then(|position| self.open.remove(position)) {
             Some((_, file)) => file,
-            None => File::options()
-                .read(true)
-                .append(true)
-                .create_new(create)
-                .open(self.real_path(id))?,
+            None => Arc::new(
+                File::options().read(true).append(true).create(create).open(self.real_path(id))?,
+            ),
         };
         self.open.truncate(OPEN_FILES - 1);
         self.open.push_front((id, file));
-        Ok(&mut self.open[0].1)
+        Ok(&self.open[0].1)
     }
 }
 
-fn lease_key(file: FileId) -> [u8; 9] {
-    let mut key = [b'#'; 9];
-    key[1..].copy_from_slice(&file.to_be_bytes());
-    key
+fn lease_key(file: FileId) -> Vec<u8> {
+    [b"#", &file.to_be_bytes()[..]].concat()
+}
+
+fn encode_id(file: FileId) -> Option<Vec<u8>> {
+    Some(file.to_be_bytes().into())
 }
 
 fn decode_id(value: &[u8]) -> io::Result<FileId> {
@@ -80,51 +122,50 @@ impl Disk for LocalDisk {
         if !path.starts_with('/') {
             return Ok(None);
         }
-        self.namespace.get(path)?.map(|id| decode_id(&id)).transpose()
+        self.catalog.get(path.as_bytes())?.map(|id| decode_id(&id)).transpose()
     }
 
     fn list(&self, prefix: &str) -> io::Result<Vec<(String, FileId)>> {
         if !prefix.starts_with('/') {
             return Ok(Vec::new());
         }
-        let decode = |entry: sled::Result<(sled::IVec, sled::IVec)>| {
-            let (path, id) = entry?;
+        let decode = |(path, id): (sled::IVec, sled::IVec)| {
             Ok((String::from_utf8(path.to_vec()).map_err(io::Error::other)?, decode_id(&id)?))
         };
-        self.namespace.scan_prefix(prefix).map(decode).collect()
+        self.catalog.scan(prefix.as_bytes())?.into_iter().map(decode).collect()
     }
 
     fn create(&mut self, path: &str) -> io::Result<FileId> {
-        self.last_id += 1;
-        let id = self.last_id;
+        // If naming it fails, the real file stays empty, and the next call takes it.
+        let id = self.last_id()? + 1;
         self.open(id, true)?;
-        // The name comes last: until it is there, the file does not exist.
-        self.namespace.insert(lease_key(id), LEASED)?;
-        self.namespace.insert(path, &id.to_be_bytes())?;
+        if self.is_named() {
+            sync_directory(&self.directory().join(FILES))?;
+        }
+        self.catalog.apply(&[
+            (LAST_ID.into(), encode_id(id)),
+            (lease_key(id), Some(LEASED.into())),
+            (path.into(), encode_id(id)),
+        ])?;
         Ok(id)
     }
 
     fn rename(&mut self, file: FileId, from: &str, to: &str) -> io::Result<()> {
-        let mut batch = sled::Batch::default();
-        batch.remove(from);
-        batch.insert(to, &file.to_be_bytes());
-        Ok(self.namespace.apply_batch(batch)?)
+        self.catalog.apply(&[(from.into(), None), (to.into(), encode_id(file))])
     }
 
     fn remove(&mut self, file: FileId, path: &str) -> io::Result<()> {
-        self.namespace.remove(path)?;
-        self.namespace.remove(lease_key(file))?;
+        self.catalog.apply(&[(path.into(), None), (lease_key(file), None)])?;
         self.open.retain(|(open, _)| *open != file);
         fs::remove_file(self.real_path(file))
     }
 
     fn is_leased(&self, file: FileId) -> io::Result<Option<bool>> {
-        Ok(self.namespace.get(lease_key(file))?.map(|lease| lease == LEASED))
+        Ok(self.catalog.get(&lease_key(file))?.map(|lease| lease == LEASED))
     }
 
     fn end_lease(&mut self, file: FileId) -> io::Result<()> {
-        self.namespace.insert(lease_key(file), FINAL)?;
-        Ok(())
+        self.catalog.apply(&[(lease_key(file), Some(FINAL.into()))])
     }
 
     fn size(&mut self, file: FileId) -> io::Result<u64> {
@@ -132,11 +173,17 @@ impl Disk for LocalDisk {
     }
 
     fn append(&mut self, file: FileId, bytes: &[u8]) -> io::Result<()> {
-        self.open(file, false)?.write_all(bytes)
+        let mut real = &**self.open(file, false)?;
+        let size = real.seek(SeekFrom::End(0))?;
+        // A full disk takes what fits. Unless that is undone, the error must not say "full".
+        real.write_all(bytes).map_err(|error| match self.truncate(file, size) {
+            Ok(()) => error,
+            Err(_) => io::Error::other(error),
+        })
     }
 
     fn read(&mut self, file: FileId, offset: u64, len: usize) -> io::Result<Bytes> {
-        let file = self.open(file, false)?;
+        let mut file = &**self.open(file, false)?;
         let mut bytes = Vec::with_capacity(len);
         file.seek(SeekFrom::Start(offset))?;
         file.take(len as u64).read_to_end(&mut bytes)?;
@@ -145,5 +192,13 @@ impl Disk for LocalDisk {
 
     fn truncate(&mut self, file: FileId, size: u64) -> io::Result<()> {
         File::options().write(true).open(self.real_path(file))?.set_len(size)
+    }
+
+    fn device(&mut self, file: FileId) -> io::Result<Option<Arc<File>>> {
+        self.is_named().then(|| self.open(file, false).cloned()).transpose()
+    }
+
+    fn catalog(&mut self) -> Option<&mut dyn Catalog> {
+        Some(&mut *self.catalog)
     }
 }

@@ -7,7 +7,10 @@
 //! Paths are absolute and `/`-separated, of at most [`MAX_PATH_BYTES`]. Directories are implicit.
 //! Implement the traits with [`async_trait`](https://docs.rs/async-trait).
 
+mod catalog;
+mod claim;
 mod closer;
+pub(crate) mod directory;
 mod fencing;
 mod leased;
 mod leases;

@@ -1,3 +1,4 @@
+mod directory;
 mod filesystems;
 mod formats;
 mod store;
