@@ -1,8 +1,8 @@
 //! Runs the state machine on a tokio runtime: its clock, its timers and its hooks.
 
-use std::fmt;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
+use std::{fmt, io};
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -13,7 +13,8 @@ use crate::link::Direct;
 use crate::lost_reply::LostReplies;
 use crate::state::{State, Status};
 use crate::{
-    Client, Config, Heartbeat, Link, LostReply, RequestFilter, SessionId, SessionInfo, Znode,
+    Client, Config, Heartbeat, Journal, Link, LostReply, RequestFilter, SessionId, SessionInfo,
+    Znode,
 };
 
 /// An in-memory ZooKeeper server. Clones share it, and it runs until it is
@@ -47,10 +48,27 @@ impl Emulator {
     ///
     /// Outside a tokio runtime.
     pub fn start(config: Config) -> Self {
+        Self::start_from(State::default(), config)
+    }
+
+    /// Like [`start`](Self::start), with the nodes that `journal` holds, and writes each change to it
+    /// before anyone sees that.
+    ///
+    /// Sessions and their ephemeral nodes do not come back. No session id, transaction id or sequence
+    /// number is given out again. Fails if the journal does, or is damaged or in a newer format.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime.
+    pub fn recover(config: Config, journal: impl Journal) -> io::Result<Self> {
+        Ok(Self::start_from(State::recover(Box::new(journal))?, config))
+    }
+
+    fn start_from(state: State, config: Config) -> Self {
         #[expect(clippy::disallowed_methods, reason = "read once, as the clock's origin")]
         let start_time = config.start_time.unwrap_or_else(SystemTime::now);
         Self(Arc::new_cyclic(|shared| Shared {
-            state: Mutex::new(Some(State::default())),
+            state: Mutex::new(Some(state)),
             status_changed: Notify::new(),
             started: Instant::now(),
             start_time: start_time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default(),
@@ -147,6 +165,7 @@ impl Emulator {
         self.0.timers.abort();
         let mut slot = self.0.state.lock();
         if let Some(mut state) = slot.take() {
+            state.journal = None;
             state.session_ids().into_iter().for_each(|session| _ = state.expire(session, 0));
         }
         self.0.status_changed.notify_waiters();

@@ -60,6 +60,7 @@ mod client;
 mod config;
 mod emulator;
 mod error;
+mod journal;
 mod link;
 mod lost_reply;
 mod protocol;
@@ -73,6 +74,7 @@ pub use client::{Client, Heartbeat, Watch};
 pub use config::Config;
 pub use emulator::Emulator;
 pub use error::{Error, ErrorKind, Result};
+pub use journal::Journal;
 pub use link::{Delivery, Link, Message};
 pub use lost_reply::{LostReply, RequestFilter};
 pub use protocol::{

@@ -1,12 +1,13 @@
 //! The server as a state machine: requests and ticks in, responses and notifications out.
 //!
-//! It does no I/O and reads no clock, so any front end can drive it. A front end supplies a
+//! It does no I/O but through a [`Journal`] and reads no clock, so any front end can drive it. A front end supplies a
 //! [`Sink`] per connection. Sinks are called before the request that caused a change returns, which
 //! is how a client sees an event before it can read the change.
 
 mod inspect;
 mod reads;
 mod sessions;
+mod stored;
 mod transaction;
 mod tree;
 mod watches;
@@ -22,7 +23,7 @@ use self::watches::Watches;
 use crate::lost_reply::LostReplies;
 use crate::protocol::acl::Permissions;
 use crate::protocol::{Request, Response};
-use crate::{Error, ErrorKind, Result, SessionId};
+use crate::{Error, ErrorKind, Journal, Result, SessionId};
 
 /// Whether the server answers. Front ends look before each request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,10 +34,19 @@ pub(crate) enum Status {
     Stopped,
 }
 
+/// What becomes of a removal that the journal refuses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Unrecorded {
+    /// The nodes are ephemeral, so no restart brings them back.
+    Stands,
+    IsUndone,
+}
+
 #[derive(Default)]
 pub(crate) struct State {
     pub(crate) status: Status,
     pub(crate) lost_replies: LostReplies,
+    pub(crate) journal: Option<Box<dyn Journal>>,
     tree: Tree,
     sessions: BTreeMap<SessionId, Session>,
     last_session: i64,
@@ -89,7 +99,8 @@ impl State {
         if !self.sessions.contains_key(&id) {
             return false;
         }
-        self.remove_nodes(&self.tree.ephemerals_of(id).cloned().collect::<Vec<_>>(), now);
+        let ephemerals: Vec<_> = self.tree.ephemerals_of(id).cloned().collect();
+        self.remove_nodes(&ephemerals, Unrecorded::Stands, now);
         self.watches.forget(id);
         if let Some(connection) = self.sessions.remove(&id).and_then(|session| session.connection) {
             connection.sink.detached();
@@ -134,15 +145,18 @@ impl State {
     /// Deletes the container and TTL nodes that are due, each in a transaction of its own.
     pub(crate) fn sweep(&mut self, now: i64) {
         for path in self.tree.due(now) {
-            self.remove_nodes(&[path], now);
+            self.remove_nodes(&[path], Unrecorded::IsUndone, now);
         }
     }
 
-    fn remove_nodes(&mut self, paths: &[String], now: i64) {
+    fn remove_nodes(&mut self, paths: &[String], unrecorded: Unrecorded, now: i64) {
         self.zxid += 1;
         let mut transaction = Transaction::begin(&mut self.tree, self.zxid, now);
         for path in paths {
             transaction.remove(path).expect("the tree's indexes list only nodes that exist");
+        }
+        if transaction.record(&mut self.journal).is_err() && unrecorded == Unrecorded::IsUndone {
+            transaction.roll_back();
         }
         let notices = transaction.commit();
         self.publish(&notices);
@@ -175,6 +189,7 @@ impl State {
                 self.zxid += 1;
                 let mut transaction = Transaction::begin(&mut self.tree, self.zxid, now);
                 let results = transaction.apply(request.ops(), id, caller);
+                transaction.record(&mut self.journal).inspect_err(|_| transaction.roll_back())?;
                 let notices = transaction.commit();
                 if self.publish(&notices) {
                     self.expire_where(|session| session.has_overflowed(), now);

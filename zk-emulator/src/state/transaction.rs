@@ -3,15 +3,18 @@
 //! An operation can be wrong in several ways at once. Each function here checks in ZooKeeper's order,
 //! so that a client gets the same error from both.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use bytes::Bytes;
 
+use super::stored;
 use super::tree::{BUILT_IN, Content, Node, Tree};
 use crate::protocol::acl::{Acl, Caller, Permissions};
 use crate::protocol::{Action, path};
 use crate::{
-    CreateMode, Error, ErrorKind, EventKind, Op, OpResult, Result, SessionId, Stat, WatchEvent,
+    CreateMode, Error, ErrorKind, EventKind, Journal, Op, OpResult, Result, SessionId, Stat,
+    WatchEvent,
 };
 
 /// ZooKeeper keeps a TTL in 40 bits.
@@ -43,6 +46,15 @@ impl<'a> Transaction<'a> {
         self.notices
     }
 
+    /// Writes the changes so far to `journal`, if there is one. They stand even if that fails.
+    pub(super) fn record(&self, journal: &mut Option<Box<dyn Journal>>) -> Result<()> {
+        let Some(journal) = journal else { return Ok(()) };
+        let paths = BTreeSet::from_iter(self.undo.iter().map(|(path, _)| path.as_str()));
+        stored::write(&mut **journal, self.tree, self.zxid, paths).map_err(|error| {
+            Error::new(ErrorKind::ConnectionLoss, format_args!("cannot write its journal: {error}"))
+        })
+    }
+
     /// Applies all of `ops`, or undoes them and returns the error of the first that fails.
     pub(super) fn apply(
         &mut self,
@@ -56,7 +68,7 @@ impl<'a> Transaction<'a> {
         results.collect::<Result<_>>().inspect_err(|_| self.roll_back())
     }
 
-    fn roll_back(&mut self) {
+    pub(super) fn roll_back(&mut self) {
         self.notices.clear();
         while let Some((path, content)) = self.undo.pop() {
             self.tree.replace(&path, content);
