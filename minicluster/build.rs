@@ -1,11 +1,15 @@
-//! Generates the RPC clients and services. protox parses the `.proto` file, so no `protoc` is needed.
+//! Generates the RPC clients and services. protox parses the `.proto` files, so no `protoc` is needed.
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=proto");
+    let mut files = vec!["minicluster.proto"];
+    if cfg!(feature = "net") {
+        files.push("gateway.proto");
+    }
     tonic_prost_build::configure()
         .build_transport(false)
         .use_arc_self(true)
         .bytes(".")
-        .compile_fds(protox::compile(["minicluster.proto"], ["proto"])?)?;
+        .compile_fds(protox::compile(files, ["proto"])?)?;
     Ok(())
 }

@@ -33,6 +33,8 @@
 //! | cut the network, or break a disk | [`MiniCluster::partition`], [`MiniCluster::disk`], [`MiniCluster::heal_all`] |
 //! | wait for something to happen | [`MiniCluster::settle`], [`Events`] |
 //! | put your own code through the same faults | [`MiniCluster::spawn_node`], [`ServiceLock`], [`zk`] |
+//! | share a cluster among tests, or use it without `async` | [`BackgroundCluster`] |
+//! | reach a cluster from another process | `MiniCluster::serve_gateway`, `Client::connect`, `RemoteCluster` |
 //! | run your own workload under seeded faults | the module `chaos` |
 //! | try another filesystem or way of fencing | [`fs`] |
 //!
@@ -56,6 +58,8 @@ mod manager;
 mod metadata;
 mod node;
 mod reading;
+#[cfg(feature = "net")]
+mod remote;
 mod rpc;
 mod scan_server;
 mod schema;
@@ -71,15 +75,19 @@ pub use crate::client::{
     Scanner, SortedFileWriter, Table, TableOptions, TabletInfo, TransactionInfo,
 };
 pub use crate::cluster::{
-    Ack, BreakpointTrap, Builder, CallTrap, DiskTrap, FileKind, MiniCluster, NodeContext,
-    NodeHandle,
+    Ack, BackgroundCluster, BreakpointTrap, Builder, CallTrap, DiskTrap, FileKind, MiniCluster,
+    NodeContext, NodeHandle,
 };
+#[cfg(feature = "net")]
+pub use crate::cluster::{Hook, status};
 pub use crate::coordination::ServiceLock;
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::iterators::{IteratorContext, RowIterator};
 pub use crate::node::{
     Breakpoint, Call, DiskOp, Event, EventKind, Events, Hit, LossDetection, NodeState, Trap,
 };
+#[cfg(feature = "net")]
+pub use crate::remote::RemoteCluster;
 pub use crate::schema::{
     Cell, CellPart, Comparison, Extent, IteratorOptions, IteratorScope, LockId, NodeId, NodeKind,
     Step, TableId, TransactionId, limits,

@@ -28,6 +28,7 @@ const PAGE_ROWS: u32 = 64;
 
 pub(crate) struct Metadata {
     router: Router,
+    zookeeper: ZooKeeper,
     lock: LockId,
     requests: Semaphore,
 }
@@ -41,8 +42,8 @@ enum Version {
 
 impl Metadata {
     pub(crate) fn new(rpc: Rpc, zookeeper: ZooKeeper, lock: LockId) -> Self {
-        let router = Router::new(rpc.holding(lock.clone()), zookeeper);
-        Self { router, lock, requests: Semaphore::new(CONCURRENT_REQUESTS) }
+        let router = Router::new(rpc.holding(lock.clone()), zookeeper.clone());
+        Self { router, zookeeper, lock, requests: Semaphore::new(CONCURRENT_REQUESTS) }
     }
 
     fn node(&self) -> &Node {
@@ -177,9 +178,9 @@ impl Metadata {
 
     async fn read(&self, extent: &Extent) -> Result<(Option<TabletRow>, Version)> {
         let found = if extent.table == TableId::METADATA {
-            let read = |_| self.router.zookeeper().record(paths::ROOT);
+            let read = |_| self.zookeeper.catalog().record(paths::ROOT);
             let root = Retry::forever(self.node(), &"read the root record").run(read).await?;
-            root.map(|(row, stat)| (Some(row), Version::Root(stat.version)))
+            root.map(|(row, version)| (Some(row), Version::Root(version)))
         } else {
             let (mut rows, _) = self.scan(&RowRange::row(metadata_key::of(extent)), 1).await?;
             rows.pop().map(|stored| (Some(stored.row), Version::Row(stored.version)))
@@ -204,7 +205,7 @@ impl Metadata {
         let condition = match (version, row) {
             (Version::Root(version), Some(row)) => {
                 let set = Op::set_data(paths::ROOT, record::encode(row), Some(version));
-                return self.router.zookeeper().fenced(&self.lock, [set]).await;
+                return self.zookeeper.fenced(&self.lock, [set]).await;
             }
             _ if extent.table == TableId::METADATA => {
                 return Err(error!(InvalidState, "the root record is neither added nor removed"));

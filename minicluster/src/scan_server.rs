@@ -61,8 +61,12 @@ impl ScanServer {
     async fn load(&self, table: TableId, spot: Spot<'_>) -> Result<View> {
         let expires = Instant::now() + self.node.config().scan_server_cache;
         // Whatever is wrong with the table, its tablet server says it best.
-        let record =
-            self.zookeeper.table(table).await?.filter(|record| record.state == TableState::Online);
+        let record = self
+            .zookeeper
+            .catalog()
+            .table(table)
+            .await?
+            .filter(|record| record.state == TableState::Online);
         let record = record.ok_or_else(|| error!(NotServing, "the table is not online"))?;
         let mut row = self.read_row(table, spot).await?;
         let files = loop {

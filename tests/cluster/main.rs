@@ -1,6 +1,7 @@
 //! Tests of whole clusters, through the public API. A module for each topic.
 
 mod anti_entropy;
+mod background;
 mod bad_input;
 mod client;
 mod collection;
@@ -20,6 +21,7 @@ mod model;
 mod network;
 mod placement;
 mod queries;
+mod remote;
 mod reshape;
 mod routing;
 mod scan_servers;

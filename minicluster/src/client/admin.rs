@@ -52,7 +52,7 @@ impl Client {
 
     /// Opens a table that exists.
     pub async fn table(&self, name: &str) -> Result<Table> {
-        let find = |_| self.router.zookeeper().find_table(name);
+        let find = |_| self.router.catalog().find_table(name);
         let id = self.retry(&Goal("open table", name)).run(find).await?;
         Ok(Table::new(self.clone(), TableName::new(id, name)))
     }
@@ -65,11 +65,11 @@ impl Client {
 
     /// The names of all tables but the metadata table, sorted.
     pub async fn list_tables(&self) -> Result<Vec<String>> {
-        let zookeeper = self.router.zookeeper();
+        let catalog = self.router.catalog();
         let list = |_| async move {
             let mut tables = Vec::new();
-            for name in zookeeper.children(paths::NAMES).await? {
-                let holder = zookeeper.name_holder(&name).await?;
+            for name in catalog.children(paths::NAMES).await? {
+                let holder = catalog.name_holder(&name).await?;
                 tables.extend(holder.is_some_and(|(_, table)| table.is_visible()).then_some(name));
             }
             Ok(tables)
@@ -103,7 +103,7 @@ impl Client {
             operation: Some(operation),
         };
         let ask = |attempt| async move {
-            let manager = self.router.zookeeper().active_manager().await?;
+            let manager = self.router.catalog().active_manager().await?;
             let reply = self.router.rpc().call(manager, attempt, request.clone()).await;
             reply.map_err(|error| error.introduced("the active manager is"))
         };

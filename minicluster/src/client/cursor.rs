@@ -44,7 +44,7 @@ impl Cursor {
             && table.client.pinned.is_none()
         {
             let group = scan.group.as_deref().unwrap_or(paths::DEFAULT_GROUP);
-            let list = |_| table.client.router.zookeeper().scan_servers(group);
+            let list = |_| table.client.router.catalog().scan_servers(group);
             let servers = table.retry(&Goal("scan", table.name())).run(list).await?;
             scan_servers.extend(servers.iter().map(|server| server.instance));
         }

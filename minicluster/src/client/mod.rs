@@ -117,7 +117,12 @@ impl Client {
         ClientStats::of(self.node())
     }
 
-    fn node(&self) -> &Node {
+    #[cfg(feature = "net")]
+    pub(crate) fn router(&self) -> &Router {
+        &self.router
+    }
+
+    pub(crate) fn node(&self) -> &Node {
         self.router.node()
     }
 

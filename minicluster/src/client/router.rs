@@ -13,7 +13,7 @@ use minicluster_storage::RowRange;
 use parking_lot::Mutex;
 
 use super::route::{Route, RouteCache};
-use crate::coordination::{ZooKeeper, paths};
+use crate::coordination::{Catalog, paths};
 use crate::error::error;
 use crate::node::{Attempt, Node};
 use crate::rpc::proto::{self, ScanRequest};
@@ -70,25 +70,25 @@ impl StoredRow {
 
 pub(crate) struct Router {
     rpc: Rpc,
-    zookeeper: ZooKeeper,
+    catalog: Box<dyn Catalog>,
     cache: Mutex<RouteCache>,
 }
 
 impl Router {
-    pub(crate) fn new(rpc: Rpc, zookeeper: ZooKeeper) -> Self {
-        Self { rpc, zookeeper, cache: Mutex::default() }
+    pub(crate) fn new(rpc: Rpc, catalog: impl Catalog) -> Self {
+        Self { rpc, catalog: Box::new(catalog), cache: Mutex::default() }
     }
 
     pub(crate) fn node(&self) -> &Node {
-        self.zookeeper.node()
+        self.rpc.node()
     }
 
     pub(crate) fn rpc(&self) -> &Rpc {
         &self.rpc
     }
 
-    pub(crate) fn zookeeper(&self) -> &ZooKeeper {
-        &self.zookeeper
+    pub(crate) fn catalog(&self) -> &dyn Catalog {
+        &*self.catalog
     }
 
     /// Makes one call to the server that `route` names.
@@ -168,7 +168,7 @@ impl Router {
     }
 
     pub(super) async fn require_table(&self, table: &TableName) -> Result<TableRecord> {
-        match self.zookeeper.table(table.id).await? {
+        match self.catalog.table(table.id).await? {
             Some(record) if record.is_visible() => Ok(record),
             _ => Err(error!(TableNotFound, "the table {table} has been deleted")),
         }
@@ -180,7 +180,7 @@ impl Router {
             return Ok(route);
         }
         self.node().counters().lookups.increment();
-        let root = self.zookeeper.record(paths::ROOT).await?;
+        let root = self.catalog.record(paths::ROOT).await?;
         let route = root.and_then(|(root, _)| Route::of(&root));
         route
             .inspect(|route| self.cache.lock().remember(route.clone()))
@@ -231,7 +231,7 @@ impl Router {
     /// Every row that describes a tablet of `table`.
     pub(crate) async fn tablets(&self, table: TableId, attempt: Attempt) -> Result<Vec<TabletRow>> {
         if table == TableId::METADATA {
-            let root = self.zookeeper.record(paths::ROOT).await?;
+            let root = self.catalog.record(paths::ROOT).await?;
             return Ok(root.into_iter().map(|(root, _)| root).collect());
         }
         self.scan_metadata(metadata_key::from(table, Spot::At(&[])), attempt).await

@@ -8,7 +8,7 @@ use crate::schema::transaction::Phase;
 use crate::schema::{Step, Transaction, TransactionId};
 
 /// A multi-step operation that has not ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct TransactionInfo {
     /// The id that events call it by.
@@ -42,7 +42,7 @@ impl fmt::Display for TransactionInfo {
 impl Client {
     /// The transactions that have not ended, oldest first. This needs no manager.
     pub async fn transactions(&self) -> Result<Vec<TransactionInfo>> {
-        let list = |_| self.router.zookeeper().transactions();
+        let list = |_| self.router.catalog().transactions();
         let all = self.retry(&Goal("list", "the transactions")).run(list).await?;
         Ok(all.iter().filter_map(TransactionInfo::of).collect())
     }

@@ -280,7 +280,8 @@ impl Builder {
         }
         let world = World::new(self.config, self.seed, runtime);
         let machines = Arc::new(Machines::new(world, fs, self.closer));
-        let cluster = MiniCluster { client: machines.new_client(), machines, own_fs };
+        let cluster =
+            MiniCluster { client: machines.new_client(), machines, own_fs, is_owner: true };
 
         // Servers come first, so that the manager's first assignments can choose among all of them.
         for _ in 0..self.tablet_servers {

@@ -112,7 +112,7 @@ impl NodeHandle {
         let (node, has_none) = (self.node()?, || error!(InvalidState, "{} holds no lock", self.id));
         let lock = node.lock().ok_or_else(has_none)?;
         announce(&node, "delete lock");
-        let session = self.machines.observer.zookeeper().session();
+        let session = self.machines.zookeeper.session();
         found(session.delete(lock.path(), None).await)?.ok_or_else(has_none)
     }
 

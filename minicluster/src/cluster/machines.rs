@@ -25,6 +25,7 @@ pub(super) struct Machines {
     pub(super) fs: Arc<dyn FileSystem>,
     /// How hooks and waits look at the cluster.
     pub(super) observer: Router,
+    pub(super) zookeeper: ZooKeeper,
     network: Arc<Network>,
     closer: Arc<dyn LogCloser>,
     programs: Mutex<BTreeMap<NodeId, Program>>,
@@ -43,12 +44,13 @@ impl Machines {
         let network = Arc::<Network>::default();
         let node = world.start_node(world.next_id(NodeKind::Observer));
         let rpc = Rpc::new(node.clone(), network.clone());
-        let observer = Router::new(rpc, ZooKeeper::new(node, emulator.clone()));
+        let zookeeper = ZooKeeper::new(node, emulator.clone());
         Self {
             world,
             emulator,
             fs,
-            observer,
+            observer: Router::new(rpc, zookeeper.clone()),
+            zookeeper,
             network,
             closer,
             programs: Mutex::default(),

@@ -4,13 +4,20 @@
 //! the filesystem, as it would in production.
 
 mod app;
+mod background;
 mod builder;
 mod handle;
+#[cfg(feature = "net")]
+mod hook;
 mod hooks;
 mod inspect;
 mod machines;
 mod partitions;
+#[cfg(feature = "net")]
+mod ports;
 mod settle;
+#[cfg(feature = "net")]
+pub mod status;
 
 use std::fmt;
 use std::path::Path;
@@ -20,8 +27,11 @@ use minicluster_storage::fs::{FileSystem, LeaseFileSystem};
 use zk_emulator as zk;
 
 pub use self::app::NodeContext;
+pub use self::background::BackgroundCluster;
 pub use self::builder::Builder;
 pub use self::handle::{Ack, NodeHandle};
+#[cfg(feature = "net")]
+pub use self::hook::Hook;
 pub use self::hooks::{BreakpointTrap, CallTrap, DiskTrap, FileKind};
 use self::machines::Machines;
 use crate::Result;
@@ -37,6 +47,8 @@ pub struct MiniCluster {
     client: Client,
     /// The filesystem, if the cluster made it and so has to remove it.
     own_fs: Option<LeaseFileSystem>,
+    /// False for a front end's handle, which the cluster does not end with.
+    is_owner: bool,
 }
 
 impl MiniCluster {
@@ -72,7 +84,7 @@ impl MiniCluster {
 
     /// A new session with the cluster's ZooKeeper, which no trap or fault touches.
     pub fn connect_zookeeper(&self) -> zk::Client {
-        self.machines.observer.zookeeper().open_session()
+        self.machines.zookeeper.open_session()
     }
 
     /// The cluster's filesystem. It uses `/logs`, `/tables` and `/fate`.
@@ -177,6 +189,9 @@ impl MiniCluster {
 
 impl Drop for MiniCluster {
     fn drop(&mut self) {
+        if !self.is_owner {
+            return;
+        }
         if std::thread::panicking() {
             eprint!("{}", self.timeline(50));
         }

@@ -60,8 +60,8 @@ impl MiniCluster {
     pub async fn server_for(&self, table: &str, row: impl AsRef<[u8]>) -> Result<NodeHandle> {
         let (machines, row) = (&self.machines, row.as_ref());
         let find = |attempt| async move {
-            let id = machines.observer.zookeeper().find_table(table).await?;
-            if machines.observer.zookeeper().table_state(id).await? == Some(TableState::Disabled) {
+            let id = machines.zookeeper.catalog().find_table(table).await?;
+            if machines.zookeeper.catalog().table_state(id).await? == Some(TableState::Disabled) {
                 return Err(error!(
                     TableDisabled,
                     "the table {table} is disabled, so it has no server"
@@ -161,9 +161,9 @@ impl Machines {
         outcome
     }
 
-    async fn has_lost_lock(&self, node: &Node) -> Result<bool> {
+    pub(super) async fn has_lost_lock(&self, node: &Node) -> Result<bool> {
         match node.lock() {
-            Some(lock) => Ok(!self.observer.zookeeper().is_held(&lock).await?),
+            Some(lock) => Ok(!self.zookeeper.is_held(&lock).await?),
             None => Ok(false),
         }
     }
@@ -171,8 +171,8 @@ impl Machines {
     async fn check_settled(&self, attempt: Attempt) -> Result<()> {
         self.world.check_crashes()?;
         self.check_locks().await?;
-        let zookeeper = self.observer.zookeeper();
-        let transactions = zookeeper.transactions().await?;
+        let zookeeper = &self.zookeeper;
+        let transactions = zookeeper.catalog().transactions().await?;
         if let Some(transaction) = transactions.iter().find_map(TransactionInfo::of) {
             return Err(not_yet(format_args!("the transaction {transaction}")));
         }
@@ -181,7 +181,7 @@ impl Machines {
 
         let rows = self.observer.scan_metadata(RowRange::all(), attempt).await?;
         for rows in rows.chunk_by(|a, b| a.extent.table == b.extent.table) {
-            let table = zookeeper.table(rows[0].extent.table).await?;
+            let table = zookeeper.catalog().table(rows[0].extent.table).await?;
             let (name, state) = table.map(|table| (table.name, table.state)).unzip();
             for row in
                 rows.iter().filter(|row| !row.is_idle() || state != Some(TableState::Disabled))
@@ -206,7 +206,7 @@ impl Machines {
         for node in servers {
             let served = match (statuses.remove(&node.instance()), node.lock()) {
                 (Some(served), _) => served,
-                (None, Some(lock)) if self.observer.zookeeper().is_held(&lock).await? => {
+                (None, Some(lock)) if self.zookeeper.is_held(&lock).await? => {
                     self.status(node.instance(), "a server is", attempt).await?
                 }
                 _ => continue,
@@ -280,7 +280,7 @@ impl Machines {
     }
 
     pub(super) async fn root(&self) -> Result<TabletRow> {
-        let root = self.observer.zookeeper().record(paths::ROOT).await?;
+        let root = self.zookeeper.catalog().record(paths::ROOT).await?;
         root.map(|(row, _)| row).ok_or_else(|| not_yet("no manager has initialized the cluster"))
     }
 
@@ -292,7 +292,7 @@ impl Machines {
     }
 
     async fn check_lock(&self, server: &Server, on: &str) -> Result<()> {
-        if self.observer.zookeeper().is_held(&server.lock).await? {
+        if self.zookeeper.is_held(&server.lock).await? {
             return Ok(());
         }
         let logs = layout::logs(server.instance);
@@ -324,7 +324,7 @@ impl Machines {
         }
     }
 
-    fn running(&self, instance: Instance, intro: &str) -> Result<()> {
+    pub(super) fn running(&self, instance: Instance, intro: &str) -> Result<()> {
         let node = self.world.node(instance.node).filter(|node| node.instance() == instance);
         match node.map_or(NodeState::Killed, |node| node.state()) {
             NodeState::Running => Ok(()),
@@ -334,7 +334,7 @@ impl Machines {
 
     /// The manager that holds the lock, once it knows that.
     async fn active_manager(&self) -> Result<Node> {
-        let holder = self.observer.zookeeper().active_manager().await?;
+        let holder = self.zookeeper.catalog().active_manager().await?;
         let node = self.world.node(holder.node).filter(|node| node.instance() == holder);
         node.filter(|node| node.lock().is_some())
             .ok_or_else(|| not_yet(format_args!("{} has yet to take over", holder.node)))

@@ -4,16 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use bytes::Bytes;
 use parking_lot::Mutex;
-use serde::de::DeserializeOwned;
-use zk_emulator::{self as zk, Delivery, Emulator, Message, Op, Stat};
+use zk_emulator::{self as zk, Delivery, Emulator, Message, Op};
 
-use super::{ServiceLock, lock, paths};
-use crate::error::error;
+use super::{Catalog, ServiceLock, lock};
 use crate::node::{Breakpoint, Call, LossDetection, Node, Party, Point, Retry, Site};
-use crate::schema::{
-    Instance, LockId, Server, TableId, TableRecord, TableState, Transaction, record,
-};
+use crate::schema::LockId;
 use crate::{ErrorKind, Result};
 
 #[derive(Clone)]
@@ -115,79 +112,19 @@ impl ZooKeeper {
         Ok(lock::ensure_path(&self.session(), path).await?)
     }
 
-    /// The names beneath `path`, sorted. None if it does not exist.
-    pub(crate) async fn children(&self, path: &str) -> Result<Vec<String>> {
-        let mut names = found(self.session().get_children(path).await)?.unwrap_or_default();
-        names.sort();
-        Ok(names)
+    pub(crate) fn catalog(&self) -> &dyn Catalog {
+        self
+    }
+}
+
+#[async_trait]
+impl Catalog for ZooKeeper {
+    async fn data(&self, path: &str) -> Result<Option<(Bytes, i32)>> {
+        Ok(found(self.session().get_data(path).await)?.map(|(data, stat)| (data, stat.version)))
     }
 
-    pub(crate) async fn record<T: DeserializeOwned>(
-        &self,
-        path: &str,
-    ) -> Result<Option<(T, Stat)>> {
-        let Some((data, stat)) = found(self.session().get_data(path).await)? else {
-            return Ok(None);
-        };
-        Ok(Some((record::decode(&data, path)?, stat)))
-    }
-
-    pub(crate) async fn table(&self, table: TableId) -> Result<Option<TableRecord>> {
-        Ok(self.record(&paths::table(table)).await?.map(|(record, _)| record))
-    }
-
-    pub(crate) async fn table_state(&self, table: TableId) -> Result<Option<TableState>> {
-        Ok(self.table(table).await?.map(|record| record.state))
-    }
-
-    /// The table that has reserved `name`, whether or not clients see it yet.
-    pub(crate) async fn name_holder(&self, name: &str) -> Result<Option<(TableId, TableRecord)>> {
-        let Some((id, _)) = self.record(&paths::name(name)).await? else { return Ok(None) };
-        Ok(self.table(id).await?.map(|record| (id, record)))
-    }
-
-    /// The table that clients know by `name`.
-    pub(crate) async fn find_table(&self, name: &str) -> Result<TableId> {
-        TableRecord::validate_name(name)?;
-        let table = self.name_holder(name).await?.filter(|(_, record)| record.is_visible());
-        table.map(|(id, _)| id).ok_or_else(|| error!(TableNotFound, "there is no table {name}"))
-    }
-
-    pub(crate) async fn transaction(&self, token: u64) -> Result<Option<Transaction>> {
-        Ok(self.record(&paths::transaction(token)).await?.map(|(transaction, _)| transaction))
-    }
-
-    /// Every transaction that has a record, oldest first.
-    pub(crate) async fn transactions(&self) -> Result<Vec<Transaction>> {
-        let mut transactions = Vec::<Transaction>::new();
-        for name in self.children(paths::FATE).await? {
-            let found = self.record(&format!("{}/{name}", paths::FATE)).await?;
-            transactions.extend(found.map(|(transaction, _)| transaction));
-        }
-        transactions.sort_by_key(|transaction| transaction.id);
-        Ok(transactions)
-    }
-
-    /// The manager that holds the lock.
-    pub(crate) async fn active_manager(&self) -> Result<Instance> {
-        let manager = self.lock_holder(paths::MANAGERS).await?.map(|holder| holder.instance);
-        manager.ok_or_else(|| error!(Unavailable, "no manager holds the lock"))
-    }
-
-    /// The scan servers of `group` that hold their locks.
-    pub(crate) async fn scan_servers(&self, group: &str) -> Result<Vec<Server>> {
-        let (directory, mut servers) = (paths::scan_group(group), Vec::new());
-        for address in self.children(&directory).await? {
-            servers.extend(self.lock_holder(&format!("{directory}/{address}")).await?);
-        }
-        Ok(servers)
-    }
-
-    async fn lock_holder(&self, directory: &str) -> Result<Option<Server>> {
-        let holder = ServiceLock::holder(&self.session(), directory).await?;
-        Ok(holder.and_then(|(lock, data)| {
-            Some(Server { instance: Instance::parse(str::from_utf8(&data).ok()?)?, lock })
-        }))
+    async fn children(&self, path: &str) -> Result<Vec<String>> {
+        Ok(found(self.session().get_children(path).await)?.unwrap_or_default())
     }
 }
 

@@ -87,7 +87,7 @@ impl Manager {
         // A server that has just joined should get its share, even if its watch has yet to fire.
         _ = self.servers.refresh().await;
         for rows in rows.chunk_by(|a, b| a.extent.table == b.extent.table) {
-            let state = self.zookeeper.table_state(rows[0].extent.table).await?;
+            let state = self.zookeeper.catalog().table_state(rows[0].extent.table).await?;
             let needy =
                 rows.iter().filter(|row| self.servers.read(|s| plan(row, state, s).is_some()));
             needy.for_each(|row| self.tend(row.extent.clone()));
@@ -158,7 +158,7 @@ impl Manager {
         let row = self.metadata.tablet(extent).await?;
         self.assignments.placement.lock().observe(extent, row.as_ref());
         let Some(row) = row else { return Ok(false) };
-        let state = self.zookeeper.table_state(extent.table).await?;
+        let state = self.zookeeper.catalog().table_state(extent.table).await?;
         // A load of a hosted tablet does nothing, but is answered only after any unload.
         let await_unload =
             unloading.clone().filter(|server| row.host() == Some(server)).map(Action::Load);

@@ -16,7 +16,7 @@ use crate::node::{Breakpoint, EventKind};
 impl Manager {
     pub(super) async fn clean_entries(self: Arc<Self>) -> Result<()> {
         self.clean(paths::SERVERS).await?;
-        for group in self.zookeeper.children(paths::SCAN_SERVERS).await? {
+        for group in self.zookeeper.catalog().children(paths::SCAN_SERVERS).await? {
             self.clean(&paths::scan_group(&group)).await?;
         }
         // A group is an entry too, with its servers in place of a lock.
@@ -25,7 +25,7 @@ impl Manager {
 
     async fn clean(&self, directory: &str) -> Result<()> {
         let period = self.node.config().maintenance_period.as_millis() as u64;
-        for name in self.zookeeper.children(directory).await? {
+        for name in self.zookeeper.catalog().children(directory).await? {
             let path = format!("{directory}/{name}");
             let Some(entry) = self.zookeeper.session().exists(&path).await? else { continue };
             let age = self.node.world().clock.millis().saturating_sub(entry.ctime.cast_unsigned());

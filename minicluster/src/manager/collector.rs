@@ -119,8 +119,8 @@ impl Manager {
         needs.files.extend(self.pins(&live, &[]).await?);
         needs.add_tablets(&self.metadata.all_tablets().await?);
         let mut scan_servers = Vec::new();
-        for group in self.zookeeper.children(paths::SCAN_SERVERS).await? {
-            scan_servers.extend(self.zookeeper.scan_servers(&group).await?);
+        for group in self.zookeeper.catalog().children(paths::SCAN_SERVERS).await? {
+            scan_servers.extend(self.zookeeper.catalog().scan_servers(&group).await?);
         }
         needs.files.extend(self.pins(&self.servers.current().await, &scan_servers).await?);
         Ok(needs)
@@ -144,7 +144,7 @@ impl Manager {
     /// The servers that have a log, or a directory of markers.
     async fn log_writers(&self) -> Result<BTreeSet<Instance>> {
         let (logs, marked) =
-            (self.list(layout::LOGS).await?, self.zookeeper.children(paths::LOGS).await?);
+            (self.list(layout::LOGS).await?, self.zookeeper.catalog().children(paths::LOGS).await?);
         let marked = marked.iter().filter_map(|name| Instance::parse(name));
         Ok(logs.iter().filter_map(|path| layout::log_writer(path)).chain(marked).collect())
     }
@@ -161,7 +161,7 @@ impl Manager {
     /// Markers first, so that none ever names a missing file.
     async fn delete_logs(&self, writer: Instance) -> Result<()> {
         let directory = paths::log_markers(writer);
-        let markers = self.zookeeper.children(&directory).await?;
+        let markers = self.zookeeper.catalog().children(&directory).await?;
         for path in
             markers.iter().map(|name| format!("{directory}/{name}")).chain([directory.clone()])
         {

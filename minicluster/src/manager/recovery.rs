@@ -65,7 +65,7 @@ impl Manager {
 
     /// Returns the logs' paths, oldest first.
     async fn close_logs(&self, server: Instance) -> Result<Vec<String>> {
-        let markers = self.zookeeper.children(&paths::log_markers(server)).await?;
+        let markers = self.zookeeper.catalog().children(&paths::log_markers(server)).await?;
         let logs: Vec<_> = markers.iter().map(|name| layout::log(server, name)).collect();
         for path in logs.iter().cloned() {
             if let Err(error) = self.close_log(&path).await {

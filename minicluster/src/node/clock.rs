@@ -1,5 +1,6 @@
 //! Wall time that follows `tokio::time`, and so stands still on a paused clock.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use tokio::time::Instant;
@@ -9,8 +10,8 @@ use crate::config::LONGEST_WAIT;
 #[derive(Debug)]
 pub(crate) struct Clock {
     started: Instant,
-    /// The wall time at the start, since the Unix epoch.
-    origin: Duration,
+    /// The wall time at the start, in nanoseconds since the Unix epoch.
+    origin: AtomicU64,
 }
 
 impl Clock {
@@ -19,10 +20,18 @@ impl Clock {
 
     pub(super) fn start(is_seeded: bool) -> Self {
         let system = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        Self {
-            started: Instant::now(),
-            origin: if is_seeded { Self::SEEDED_ORIGIN } else { system() },
-        }
+        let origin = if is_seeded { Self::SEEDED_ORIGIN } else { system() };
+        Self { started: Instant::now(), origin: AtomicU64::new(origin.as_nanos() as u64) }
+    }
+
+    /// Makes it `wall` now, in nanoseconds since the Unix epoch.
+    #[cfg(feature = "net")]
+    pub(crate) fn set(&self, wall: u64) {
+        self.origin.store(wall.saturating_sub(self.elapsed().as_nanos() as u64), Ordering::Relaxed);
+    }
+
+    fn origin(&self) -> Duration {
+        Duration::from_nanos(self.origin.load(Ordering::Relaxed))
     }
 
     pub(crate) fn elapsed(&self) -> Duration {
@@ -30,21 +39,21 @@ impl Clock {
     }
 
     pub(crate) fn now(&self) -> SystemTime {
-        SystemTime::UNIX_EPOCH + self.origin + self.elapsed()
+        SystemTime::UNIX_EPOCH + self.origin() + self.elapsed()
     }
 
     /// The time in the unit of timestamps: milliseconds since the Unix epoch.
     pub(crate) fn millis(&self) -> u64 {
-        (self.origin + self.elapsed()).as_millis() as u64
+        (self.origin() + self.elapsed()).as_millis() as u64
     }
 
     /// An instant as other nodes understand it: nanoseconds since the Unix epoch.
     pub(crate) fn to_wall(&self, instant: Instant) -> u64 {
-        (self.origin + instant.duration_since(self.started)).as_nanos() as u64
+        (self.origin() + instant.duration_since(self.started)).as_nanos() as u64
     }
 
     pub(crate) fn to_instant(&self, wall: u64) -> Instant {
-        let elapsed = Duration::from_nanos(wall).saturating_sub(self.origin);
+        let elapsed = Duration::from_nanos(wall).saturating_sub(self.origin());
         self.started + elapsed.min(self.elapsed() + LONGEST_WAIT)
     }
 }

@@ -192,6 +192,20 @@ impl EventLog {
         self.events.read(|events| events.iter().cloned().collect())
     }
 
+    /// Up to `limit` of the events from the index `from` on.
+    #[cfg(feature = "net")]
+    pub(crate) fn since(&self, from: u64, limit: usize) -> Vec<Event> {
+        self.events.read(|events| {
+            let skipped = events.partition_point(|event| event.index < from);
+            events.range(skipped..).take(limit).cloned().collect()
+        })
+    }
+
+    /// The index of the next event.
+    pub(crate) fn end(&self) -> u64 {
+        self.events.read(end)
+    }
+
     pub(crate) fn find_last<T>(&self, find: impl FnMut(&Event) -> Option<T>) -> Option<T> {
         self.events.read(|events| events.iter().rev().find_map(find))
     }
@@ -221,7 +235,7 @@ pub struct Events {
 
 impl Events {
     pub(crate) fn from_now(world: Arc<World>) -> Self {
-        Self { next: world.events.events.read(end), world }
+        Self { next: world.events.end(), world }
     }
 
     /// Moves past the next event that `matches`, and returns it.

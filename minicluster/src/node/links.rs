@@ -51,6 +51,12 @@ impl Links {
         });
     }
 
+    /// Each fault, with the parties that it lies between.
+    #[cfg(feature = "net")]
+    pub(crate) fn all(&self) -> Faults {
+        self.faults.read(Faults::clone)
+    }
+
     pub(crate) fn is_cut(&self, from: Party, to: Party) -> bool {
         self.fault(from, to) == Some(LinkFault::Cut)
     }

@@ -50,7 +50,8 @@ use crate::error::error;
 use crate::schema::{Instance, LockId, NodeId, NodeKind, TableId};
 
 /// Whether a node is running, and if not, why.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum NodeState {
     /// Its tasks run.

@@ -25,7 +25,7 @@ pub(crate) struct World {
     pub(crate) events: EventLog,
     pub(crate) traps: Traps,
     pub(crate) links: Links,
-    runtime: Handle,
+    pub(crate) runtime: Handle,
     random: Mutex<fastrand::Rng>,
     register: Mutex<Register>,
 }

@@ -13,7 +13,7 @@ use crate::error::error;
 use crate::node::{Attempt, Node};
 use crate::schema::{Instance, LockId};
 
-const PROTOCOL_VERSION: u32 = 1;
+pub(crate) const PROTOCOL_VERSION: u32 = 1;
 
 pub(super) fn request(
     caller: &Node,

@@ -1,5 +1,7 @@
 //! Ties each request type to its generated client method.
 
+#[cfg(feature = "net")]
+use prost::{DecodeError, Message};
 use tonic::Status;
 
 use super::network::Channel;
@@ -24,9 +26,29 @@ pub(crate) trait Method: Send + Sized {
     fn send(self, channel: Channel) -> impl Future<Output = Result<Self::Reply, Status>> + Send;
 }
 
+#[cfg(feature = "net")]
+pub(super) struct Peeked {
+    pub(super) call: Call,
+    pub(super) table: Option<TableId>,
+    pub(super) envelope: RequestEnvelope,
+}
+
 macro_rules! methods {
-    ($($call:ident: $client:ident::$method:ident($request:ty) -> $reply:ty, $table:expr;)*) => {$(
-        impl Method for $request {
+    ($($call:ident: $client:ident::$method:ident($request:ty) -> $reply:ty, $table:expr;)*) => {
+        /// What the gateway needs to know of an encoded request to `method`, if there is such a method.
+        #[cfg(feature = "net")]
+        pub(super) fn peek(method: &str, message: bytes::Bytes) -> Option<Result<Peeked, DecodeError>> {
+            match method {
+                $(stringify!($call) => Some(<$request>::decode(message).map(|mut request| Peeked {
+                    call: Call::$call,
+                    table: request.table(),
+                    envelope: request.envelope.take().unwrap_or_default(),
+                })),)*
+                _ => None,
+            }
+        }
+
+        $(impl Method for $request {
             type Reply = $reply;
             const CALL: Call = Call::$call;
 
@@ -47,8 +69,8 @@ macro_rules! methods {
                 let mut client = $client::new(channel).max_decoding_message_size(usize::MAX);
                 client.$method(self).await.map(tonic::Response::into_inner)
             }
-        }
-    )*};
+        })*
+    };
 }
 
 methods! {

@@ -6,14 +6,19 @@
 
 mod convert;
 mod envelope;
+#[cfg(feature = "net")]
+mod forward;
 mod method;
 mod network;
 mod validate;
 
 use std::sync::Arc;
 
+use tonic::Code;
 use tracing::Instrument;
 
+#[cfg(feature = "net")]
+pub(crate) use self::envelope::PROTOCOL_VERSION;
 pub(crate) use self::envelope::{Caller, serve, serve_rows};
 pub(crate) use self::method::Method;
 use self::network::{Channel, Unreachable};
@@ -52,6 +57,10 @@ impl Rpc {
         Self { lock: Some(lock), ..self }
     }
 
+    pub(crate) fn node(&self) -> &Node {
+        &self.node
+    }
+
     pub(crate) fn network(&self) -> &Arc<Network> {
         &self.network
     }
@@ -78,7 +87,12 @@ impl Rpc {
         mut request: M,
         locations: &mut Vec<proto::Location>,
     ) -> Result<M::Reply> {
-        let mut envelope = envelope::request(&self.node, target, attempt, &self.lock);
+        let mut envelope = envelope::request(
+            &self.node,
+            target,
+            self.network.allow_for_uplink(attempt),
+            &self.lock,
+        );
         envelope.assumed = std::mem::take(locations);
         self.node.ensure_alive()?;
         self.node.counters().rpcs.increment();
@@ -96,16 +110,19 @@ impl Rpc {
 
         let unanswered =
             if M::HAS_EFFECT { ErrorKind::UnknownOutcome } else { ErrorKind::Unavailable };
-        let kind = match tokio::time::timeout_at(attempt.deadline, reply).await {
+        let (kind, why) = match tokio::time::timeout_at(attempt.deadline, reply).await {
             Ok(Ok(mut reply)) => {
                 let envelope = M::reply_envelope(&mut reply).take().unwrap_or_default();
                 *locations = envelope.locations;
                 return envelope.failure.map_or(Ok(reply), |failure| Err(refusal(target, failure)));
             }
-            Ok(Err(status)) => match Unreachable::from_status(&status) {
-                Some(Unreachable::Refused) => ErrorKind::Unavailable,
-                Some(Unreachable::Reset) => unanswered,
-                None if status.code() == tonic::Code::Unimplemented => {
+            Ok(Err(status)) => match (Unreachable::from_status(&status), status.code()) {
+                (Some(Unreachable::Refused), _) => (ErrorKind::Unavailable, self.diagnose(target)),
+                (Some(Unreachable::Reset), _) => (unanswered, self.diagnose(target)),
+                // The gateway says the same in gRPC's terms, with its own diagnosis.
+                (_, Code::Unavailable) => (ErrorKind::Unavailable, status.message().into()),
+                (_, Code::Aborted) => (unanswered, status.message().into()),
+                (_, Code::Unimplemented) => {
                     return Err(error!(
                         Unsupported,
                         "{} does not serve {:?}",
@@ -113,11 +130,11 @@ impl Rpc {
                         M::CALL
                     ));
                 }
-                None => return Err(error!(Internal, "{} answered {status}", target.node)),
+                _ => return Err(error!(Internal, "{} answered {status}", target.node)),
             },
-            Err(_) => unanswered,
+            Err(_) => (unanswered, self.diagnose(target)),
         };
-        Err(Error::new(kind, format_args!("{}, which {}", target.node, self.diagnose(target))))
+        Err(Error::new(kind, format_args!("{}, which {why}", target.node)))
     }
 
     /// Why `target` might not answer. For messages only: no node may act on this knowledge.
@@ -127,6 +144,7 @@ impl Rpc {
             _ if world.links.is_cut(me, it) || world.links.is_cut(it, me) => {
                 "is partitioned".into()
             }
+            None if self.network.has_uplink() => "is behind a gateway that did not answer".into(),
             None => "does not exist".into(),
             Some(node) if ![0, node.instance().incarnation].contains(&target.incarnation) => {
                 "has been restarted".into()

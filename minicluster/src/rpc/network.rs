@@ -5,17 +5,20 @@ use std::convert::Infallible;
 use std::error::Error as _;
 use std::sync::Arc;
 use std::task::{Context, Poll};
+use std::time::Duration;
 use std::{fmt, future};
 
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
+use tokio::time::Instant;
 use tonic::body::Body;
 use tonic::codegen::Service;
 use tonic::codegen::http::{Request, Response};
 use tonic::server::NamedService;
 
-use crate::node::{Call, Node, Party, Point, Site, Spoil, World};
+use crate::node::{Attempt, Call, Node, Party, Point, Site, Spoil, World};
 use crate::schema::{Instance, NodeId, TableId};
 
 type Reply = BoxFuture<'static, Result<Response<Body>, Infallible>>;
@@ -54,9 +57,32 @@ impl Services {
 #[derive(Default)]
 pub(crate) struct Network {
     ports: Mutex<BTreeMap<NodeId, Port>>,
+    /// In another process than the cluster's, where every call goes instead.
+    uplink: Option<Arc<Handler>>,
 }
 
 impl Network {
+    /// How long an answer may take to come back over an uplink.
+    const UPLINK_MARGIN: Duration = Duration::from_millis(100);
+
+    #[cfg(feature = "net")]
+    pub(crate) fn behind(uplink: impl Fn(Request<Body>) -> Reply + Send + Sync + 'static) -> Self {
+        Self { uplink: Some(Arc::new(Box::new(uplink))), ..Self::default() }
+    }
+
+    pub(super) fn has_uplink(&self) -> bool {
+        self.uplink.is_some()
+    }
+
+    /// Has the gateway give up a little before the caller does, so that it can say why.
+    pub(super) fn allow_for_uplink(&self, attempt: Attempt) -> Attempt {
+        if !self.has_uplink() {
+            return attempt;
+        }
+        let left = attempt.deadline.saturating_duration_since(Instant::now());
+        Attempt { deadline: attempt.deadline - Self::UPLINK_MARGIN.min(left / 2), ..attempt }
+    }
+
     /// Serves requests to `node` until it dies.
     pub(crate) fn listen(self: &Arc<Self>, node: &Node, services: Services) {
         self.ports
@@ -116,6 +142,7 @@ impl std::error::Error for Unreachable {}
 /// The tower service under a generated client. It runs the target's service on the target's node.
 pub(crate) struct Channel {
     port: Option<Port>,
+    uplink: Option<Arc<Handler>>,
     world: Arc<World>,
     ends: [Party; 2],
     call: Call,
@@ -134,6 +161,7 @@ impl Channel {
         let site = Site { peer: Some(to.node), table, ..Site::of(from.id()) };
         Self {
             port,
+            uplink: network.uplink.clone(),
             world: from.world().clone(),
             ends: [from.id(), to.node].map(Party::Node),
             call,
@@ -152,6 +180,9 @@ impl Service<Request<Body>> for Channel {
     }
 
     fn call(&mut self, request: Request<Body>) -> Self::Future {
+        if let Some(uplink) = &self.uplink {
+            return Box::pin(uplink(request).map(|Ok(reply)| Ok(reply)));
+        }
         let (call, site, [caller, callee]) = (self.call, self.site, self.ends);
         let ((mut sender, receiver), arrives) =
             (oneshot::channel(), self.world.carry(caller, callee));

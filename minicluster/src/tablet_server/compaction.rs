@@ -118,7 +118,7 @@ impl TabletServer {
             self.garbage.store(0, Ordering::SeqCst);
             let server = self.clone();
             self.node.spawn(async move {
-                if let Ok(manager) = server.zookeeper.active_manager().await {
+                if let Ok(manager) = server.zookeeper.catalog().active_manager().await {
                     let attempt = Retry::forever(&server.node, &"wake the collector").attempt();
                     _ = server.rpc.call(manager, attempt, CollectRequest::default()).await;
                 }

@@ -124,7 +124,8 @@ impl TabletServer {
     async fn load_tablet(&self, row: &TabletRow) -> Result<Load> {
         let id = row.extent.table;
         let location = row.location.as_ref().filter(|location| *location.server() == self.me);
-        let (Some(location), Some(table)) = (location, self.zookeeper.table(id).await?) else {
+        let (Some(location), Some(table)) = (location, self.zookeeper.catalog().table(id).await?)
+        else {
             return Ok(Load::NotWanted);
         };
         let recovery = match *location {

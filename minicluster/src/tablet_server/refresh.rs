@@ -49,7 +49,7 @@ impl TabletServer {
     pub(super) async fn refresh_settings(&self, tablet: &Tablet) -> Result<()> {
         // Read in the writer's turn, so that older settings cannot overtake newer ones.
         let mut writer = tablet.writer().await?;
-        let table = self.zookeeper.table(tablet.extent.table).await?;
+        let table = self.zookeeper.catalog().table(tablet.extent.table).await?;
         if let Some(table) = table.filter(|table| table.settings != tablet.rules().settings) {
             tablet.configure(&mut writer, &table.settings);
         }

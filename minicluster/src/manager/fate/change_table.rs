@@ -24,17 +24,17 @@ impl Manager {
         change: impl FnOnce(&mut TableRecord) -> Vec<Op>,
     ) -> Result<()> {
         let path = paths::table(txn.table);
-        let found = self.zookeeper.record::<TableRecord>(&path).await?;
+        let found = self.zookeeper.catalog().record::<TableRecord>(&path).await?;
         if self.has_updated_table(txn).await? {
             return Ok(());
         }
         let found = found.filter(|(table, _)| table.state != TableState::Deleting);
-        let (mut table, stat) = found.ok_or_else(|| txn.table_is_gone())?;
+        let (mut table, version) = found.ok_or_else(|| txn.table_is_gone())?;
         let mut noted = txn.clone();
         noted.notes.has_updated_table = true;
 
         let mut ops = change(&mut table);
-        ops.push(Op::set_data(&path, record::encode(&table), Some(stat.version)));
+        ops.push(Op::set_data(&path, record::encode(&table), Some(version)));
         ops.push(store::overwrite(&noted));
         if !self.zookeeper.fenced(&self.lock, ops).await? {
             return Err(error!(Unavailable, "another transaction changed the table just now"));
@@ -43,7 +43,7 @@ impl Manager {
     }
 
     async fn has_updated_table(&self, txn: &Transaction) -> Result<bool> {
-        let stored = self.zookeeper.transaction(txn.token).await?;
+        let stored = self.zookeeper.catalog().transaction(txn.token).await?;
         Ok(stored.is_some_and(|stored| stored.notes.has_updated_table))
     }
 

@@ -19,7 +19,7 @@ impl Manager {
         name: &str,
         settings: &TableSettings,
     ) -> Result<()> {
-        if self.zookeeper.table(txn.table).await?.is_some() {
+        if self.zookeeper.catalog().table(txn.table).await?.is_some() {
             return Ok(());
         }
         self.await_free_name(txn, name).await?;
@@ -35,7 +35,7 @@ impl Manager {
     pub(super) async fn await_free_name(&self, txn: &Transaction, name: &str) -> Result<()> {
         loop {
             let mark = self.progress.mark();
-            match self.zookeeper.name_holder(name).await? {
+            match self.zookeeper.catalog().name_holder(name).await? {
                 None => return Ok(()),
                 // That creation may yet be undone, and until it is done there is no such table.
                 Some((_, other)) if other.state == TableState::Creating => {

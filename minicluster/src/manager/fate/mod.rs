@@ -59,7 +59,7 @@ impl Manager {
     /// Adopts the transactions that earlier managers left.
     pub(super) async fn resume_transactions(self: &Arc<Self>) -> Result<()> {
         let _admitting = self.transactions.admitting.lock().await;
-        for transaction in self.zookeeper.transactions().await? {
+        for transaction in self.zookeeper.catalog().transactions().await? {
             self.adopt(transaction);
         }
         Ok(())
@@ -68,7 +68,7 @@ impl Manager {
     /// Every transaction's record, once those whose arguments have been staged have one.
     pub(super) async fn recorded_transactions(&self) -> Result<Vec<Transaction>> {
         drop(self.transactions.admitting.lock().await);
-        self.zookeeper.transactions().await
+        self.zookeeper.catalog().transactions().await
     }
 
     /// Starts a transaction, unless there is one with this token.
@@ -84,7 +84,7 @@ impl Manager {
         if self.transactions.running.read(|running| running.contains_key(&token)) {
             return Ok(());
         }
-        if let Some(transaction) = self.zookeeper.transaction(token).await? {
+        if let Some(transaction) = self.zookeeper.catalog().transaction(token).await? {
             self.adopt(transaction);
             return Ok(());
         }

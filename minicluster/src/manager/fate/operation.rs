@@ -119,7 +119,7 @@ impl Manager {
     /// Fixes the table's id, so that no later step acts on a successor of the same name.
     async fn find_table(&self, txn: &mut Transaction) -> Result<()> {
         txn.table = match txn.target {
-            Target::Name(ref name) => self.zookeeper.find_table(name).await?,
+            Target::Name(ref name) => self.zookeeper.catalog().find_table(name).await?,
             Target::Id(id) => id,
             _ => return Err(error!(InvalidInput, "{} is not a table", txn.target)),
         };
@@ -128,7 +128,7 @@ impl Manager {
 
     /// Refuses if clients no longer see the transaction's table.
     pub(super) async fn table_state(&self, txn: &Transaction) -> Result<TableState> {
-        let state = self.zookeeper.table_state(txn.table).await?;
+        let state = self.zookeeper.catalog().table_state(txn.table).await?;
         state.filter(|state| state.is_visible()).ok_or_else(|| txn.table_is_gone())
     }
 }

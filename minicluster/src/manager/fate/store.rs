@@ -33,7 +33,7 @@ impl Manager {
             &Transaction { id, token, retry_until, target, table, rows, operation, phase, notes };
         // Seen through to the end: a record whose reply was lost would have nobody to run it.
         let create = |_| async move {
-            if let Some(created) = self.zookeeper.transaction(token).await? {
+            if let Some(created) = self.zookeeper.catalog().transaction(token).await? {
                 return Ok(created);
             }
             let parent = self.zookeeper.session().exists(paths::FATE).await?;

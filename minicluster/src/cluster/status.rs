@@ -1,0 +1,303 @@
+//! A picture of a cluster, for people: what `minicluster status` prints and the monitor draws.
+//!
+//! It can be taken under any fault. What cannot be found out is left empty, and a problem says why.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use futures_util::future::{join_all, join4};
+use minicluster_storage::RowRange;
+use serde::{Deserialize, Serialize};
+use tokio::time::timeout;
+
+use super::{Machines, MiniCluster};
+use crate::Result;
+use crate::client::{TabletInfo, TransactionInfo};
+use crate::coordination::paths;
+use crate::error::error;
+use crate::node::{Event, EventKind, LinkFault, Node, NodeState, Retry};
+use crate::rpc::proto::StatusRequest;
+use crate::schema::{Extent, NodeId, NodeKind, TableId, TableState};
+
+/// How long any one source gets to answer.
+const PATIENCE: Duration = Duration::from_secs(2);
+const EVENTS_PER_PAGE: usize = 1000;
+
+/// A cluster at about one moment.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// Its managers, servers and apps, in order of their names.
+    pub nodes: Vec<NodeStatus>,
+    /// Its tables but the metadata table, in order of their names.
+    pub tables: Vec<TableStatus>,
+    /// What the metadata says of each tablet, the metadata tablet first.
+    pub tablets: Vec<TabletStatus>,
+    /// The operations that are under way.
+    pub transactions: Vec<TransactionInfo>,
+    /// The servers' logs.
+    pub logs: Vec<LogStatus>,
+    /// The faults of the network, each in one direction.
+    pub links: Vec<LinkStatus>,
+    /// The index of the next event.
+    pub next_event: u64,
+    /// What could not be found out, and why.
+    pub problems: Vec<String>,
+}
+
+/// A manager, a server or an app.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NodeStatus {
+    /// Its name.
+    pub id: NodeId,
+    /// How often it has been started.
+    pub incarnation: u32,
+    /// Whether it runs, and if not, why.
+    pub state: NodeState,
+    /// Whether it holds its lock. For a manager, that makes it the active one.
+    pub has_lock: bool,
+    /// Whether it is alive although it has lost its lock.
+    pub is_zombie: bool,
+    /// Whether it would go on without its lock.
+    pub is_halt_suppressed: bool,
+    /// How many scanners it has open.
+    pub open_scanners: usize,
+    /// The tablets that a running tablet server believes it serves, such as `users[a..m]`.
+    pub serving: Vec<String>,
+}
+
+impl NodeStatus {
+    /// In one word: `running`, `paused`, `zombie` or `dead`.
+    pub fn condition(&self) -> &'static str {
+        match self.state {
+            NodeState::Running if self.is_zombie => "zombie",
+            NodeState::Running => "running",
+            NodeState::Paused => "paused",
+            _ => "dead",
+        }
+    }
+}
+
+/// A table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TableStatus {
+    /// Its id, by which events know it.
+    pub id: TableId,
+    /// Its name.
+    pub name: String,
+    /// Whether it is to be hosted.
+    pub is_enabled: bool,
+}
+
+/// A tablet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TabletStatus {
+    /// Its table's name.
+    pub table: String,
+    /// Its rows as they are shown, such as `[a..m]`: escaped, and cut short if they are long.
+    pub rows: String,
+    /// The server that has loaded it. That one may have died since.
+    pub server: Option<NodeId>,
+    /// How many files it has.
+    pub files: usize,
+    /// The logs that its next host has to replay.
+    pub logs: Vec<String>,
+}
+
+/// A write-ahead log.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LogStatus {
+    /// Its path in the cluster's filesystem.
+    pub path: String,
+    /// Its size in bytes.
+    pub size: u64,
+    /// Whether anyone holds a lease on it.
+    pub is_leased: bool,
+}
+
+/// What is wrong with the messages from one party to another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LinkStatus {
+    /// A node, `zookeeper` or `everyone`.
+    pub from: String,
+    /// The same.
+    pub to: String,
+    /// How many milliseconds they take. None if they are lost.
+    pub delay_ms: Option<u64>,
+}
+
+/// An [`Event`] as text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EventRecord {
+    /// Its position in the log, from zero.
+    pub index: u64,
+    /// How many seconds after the cluster's start it happened.
+    pub at: f64,
+    /// The node.
+    pub node: NodeId,
+    /// The name of its [`EventKind`], such as `TabletLoaded`.
+    pub kind: String,
+    /// That kind's fields, for people to read.
+    pub detail: String,
+}
+
+impl From<&Event> for EventRecord {
+    fn from(Event { index, at, node, kind }: &Event) -> Self {
+        let text = format!("{kind:?}");
+        let (kind, detail) = text.split_once(" { ").unwrap_or((&text, ""));
+        let (kind, detail) = (kind.into(), detail.strip_suffix(" }").unwrap_or(detail).into());
+        Self { index: *index, at: at.as_secs_f64(), node: *node, kind, detail }
+    }
+}
+
+impl MiniCluster {
+    /// Looks at the whole cluster. It takes at most a few seconds, whatever is down.
+    pub async fn status(&self) -> Status {
+        let (machines, world) = (&self.machines, self.world());
+        let mut status = Status { next_event: world.events.end(), ..Status::default() };
+        let tables = status.note("the tables", briefly(machines.tables()).await);
+        let mut names: Names = tables.iter().map(|table| (table.id, table.name.clone())).collect();
+        names.insert(TableId::METADATA, "metadata".into());
+
+        let mut nodes = world.nodes();
+        nodes.retain(|node| !matches!(node.id().kind(), NodeKind::Client | NodeKind::Observer));
+        let (nodes, tablets, transactions, logs) = join4(
+            join_all(nodes.iter().map(|node| machines.describe(node, &names))),
+            briefly(machines.tablets(&names)),
+            briefly(machines.zookeeper.catalog().transactions()),
+            briefly(self.logs()),
+        )
+        .await;
+        let tablets = status.note("the tablets", tablets);
+        let transactions = status.note("the transactions", transactions);
+        let logs = status.note("the logs", logs).into_iter();
+        let links = world.links.all().into_iter().map(|((from, to), fault)| LinkStatus {
+            from: from.to_string(),
+            to: to.to_string(),
+            delay_ms: match fault {
+                LinkFault::Slow(delay) => Some(delay.as_millis() as u64),
+                LinkFault::Cut => None,
+            },
+        });
+        Status {
+            nodes,
+            tables,
+            tablets,
+            transactions: transactions.iter().filter_map(TransactionInfo::of).collect(),
+            logs: logs
+                .map(|log| LogStatus { path: log.path, size: log.size, is_leased: log.leased })
+                .collect(),
+            links: links.collect(),
+            ..status
+        }
+    }
+
+    /// A page of the events from the index `from` on. If there are none, it waits up to `wait` for one.
+    /// Clients that come and go are left out, since each command is one.
+    pub(crate) async fn event_records(&self, mut from: u64, wait: Duration) -> Vec<EventRecord> {
+        let events = &self.world().events;
+        let is_shown = |event: &&Event| {
+            let is_lifecycle = matches!(event.kind, EventKind::Started | EventKind::Stopped { .. });
+            !is_lifecycle || event.node.kind() != NodeKind::Client
+        };
+        let next_page = async {
+            loop {
+                let changed = events.changed();
+                let page = events.since(from, EVENTS_PER_PAGE);
+                let shown: Vec<_> = page.iter().filter(is_shown).map(EventRecord::from).collect();
+                match page.last() {
+                    _ if !shown.is_empty() => return shown,
+                    Some(last) => from = last.index + 1,
+                    None => changed.await,
+                }
+            }
+        };
+        timeout(wait, next_page).await.unwrap_or_default()
+    }
+}
+
+type Names = BTreeMap<TableId, String>;
+
+fn name(names: &Names, tablet: &Extent) -> String {
+    names.get(&tablet.table).cloned().unwrap_or_else(|| format!("#{}", tablet.table))
+}
+
+async fn briefly<T>(source: impl Future<Output = Result<T>>) -> Result<T> {
+    let silent = |_| Err(error!(TimedOut, "there was no answer within {PATIENCE:?}"));
+    timeout(PATIENCE, source).await.unwrap_or_else(silent)
+}
+
+impl Status {
+    fn note<T: Default>(&mut self, what: &str, found: Result<T>) -> T {
+        found.unwrap_or_else(|error| {
+            self.problems.push(format!("cannot read {what}: {error}"));
+            T::default()
+        })
+    }
+}
+
+impl Machines {
+    async fn tables(&self) -> Result<Vec<TableStatus>> {
+        let (catalog, mut tables) = (self.zookeeper.catalog(), Vec::new());
+        for name in catalog.children(paths::NAMES).await? {
+            let holder = catalog.name_holder(&name).await?.filter(|(_, table)| table.is_visible());
+            tables.extend(holder.map(|(id, table)| TableStatus {
+                id,
+                name,
+                is_enabled: table.state == TableState::Online,
+            }));
+        }
+        Ok(tables)
+    }
+
+    async fn tablets(&self, names: &Names) -> Result<Vec<TabletStatus>> {
+        let root = self.root().await?;
+        if let Some(host) = root.host() {
+            self.running(host.instance, "the metadata tablet is on")?;
+        }
+        self.observer.forget_routes();
+        let attempt = Retry::forever(self.observer.node(), &"").attempt();
+        let rows = self.observer.scan_metadata(RowRange::all(), attempt).await?;
+        let tablets = [root].into_iter().chain(rows).map(TabletInfo::new);
+        let describe = |TabletInfo { extent, server, files, logs }| TabletStatus {
+            table: name(names, &extent),
+            rows: extent.rows.to_string(),
+            server,
+            files: files.len(),
+            logs,
+        };
+        Ok(tablets.map(describe).collect())
+    }
+
+    async fn describe(&self, node: &Node, names: &Names) -> NodeStatus {
+        let has_lost_lock = briefly(self.has_lost_lock(node)).await;
+        let has_lost_lock = has_lost_lock.unwrap_or_else(|_| node.knows_lock_is_lost());
+        let mut serving = Vec::new();
+        if node.id().kind() == NodeKind::TabletServer && node.state() == NodeState::Running {
+            let attempt = Retry::forever(self.observer.node(), &"").attempt();
+            let reply =
+                self.observer.rpc().call(node.instance(), attempt, StatusRequest::default());
+            let tablets =
+                briefly(reply).await.unwrap_or_default().serving.into_iter().map(Extent::from);
+            serving
+                .extend(tablets.map(|tablet| format!("{}{}", name(names, &tablet), tablet.rows)));
+        }
+        let state = node.state();
+        NodeStatus {
+            id: node.id(),
+            incarnation: node.instance().incarnation,
+            state,
+            has_lock: node.lock().is_some() && !has_lost_lock,
+            is_zombie: state.is_alive() && has_lost_lock,
+            is_halt_suppressed: node.is_halt_suppressed(),
+            open_scanners: node.counters().open_scanners.get(),
+            serving,
+        }
+    }
+}

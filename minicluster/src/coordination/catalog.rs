@@ -1,0 +1,88 @@
+//! Reading the cluster's records in ZooKeeper, which is all that a client does there.
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use serde::de::DeserializeOwned;
+
+use super::{ServiceLock, paths};
+use crate::Result;
+use crate::error::error;
+use crate::schema::{Instance, Server, TableId, TableRecord, TableState, Transaction, record};
+
+/// Uncached reads of the tree: by a session of one's own, or through the gateway.
+#[async_trait]
+pub(crate) trait Catalog: Send + Sync + 'static {
+    /// The data at `path` and its version, if it exists.
+    async fn data(&self, path: &str) -> Result<Option<(Bytes, i32)>>;
+
+    /// The names beneath `path`, sorted. None if it does not exist.
+    async fn children(&self, path: &str) -> Result<Vec<String>>;
+}
+
+impl dyn Catalog {
+    pub(crate) async fn record<T: DeserializeOwned>(&self, path: &str) -> Result<Option<(T, i32)>> {
+        let Some((data, version)) = self.data(path).await? else { return Ok(None) };
+        Ok(Some((record::decode(&data, path)?, version)))
+    }
+
+    pub(crate) async fn table(&self, table: TableId) -> Result<Option<TableRecord>> {
+        Ok(self.record(&paths::table(table)).await?.map(|(record, _)| record))
+    }
+
+    pub(crate) async fn table_state(&self, table: TableId) -> Result<Option<TableState>> {
+        Ok(self.table(table).await?.map(|record| record.state))
+    }
+
+    /// The table that has reserved `name`, whether or not clients see it yet.
+    pub(crate) async fn name_holder(&self, name: &str) -> Result<Option<(TableId, TableRecord)>> {
+        let Some((id, _)) = self.record(&paths::name(name)).await? else { return Ok(None) };
+        Ok(self.table(id).await?.map(|record| (id, record)))
+    }
+
+    /// The table that clients know by `name`.
+    pub(crate) async fn find_table(&self, name: &str) -> Result<TableId> {
+        TableRecord::validate_name(name)?;
+        let table = self.name_holder(name).await?.filter(|(_, record)| record.is_visible());
+        table.map(|(id, _)| id).ok_or_else(|| error!(TableNotFound, "there is no table {name}"))
+    }
+
+    pub(crate) async fn transaction(&self, token: u64) -> Result<Option<Transaction>> {
+        Ok(self.record(&paths::transaction(token)).await?.map(|(transaction, _)| transaction))
+    }
+
+    /// Every transaction that has a record, oldest first.
+    pub(crate) async fn transactions(&self) -> Result<Vec<Transaction>> {
+        let mut transactions = Vec::<Transaction>::new();
+        for name in self.children(paths::FATE).await? {
+            let found = self.record(&format!("{}/{name}", paths::FATE)).await?;
+            transactions.extend(found.map(|(transaction, _)| transaction));
+        }
+        transactions.sort_by_key(|transaction| transaction.id);
+        Ok(transactions)
+    }
+
+    /// The manager that holds the lock.
+    pub(crate) async fn active_manager(&self) -> Result<Instance> {
+        let manager = self.lock_holder(paths::MANAGERS).await?.map(|holder| holder.instance);
+        manager.ok_or_else(|| error!(Unavailable, "no manager holds the lock"))
+    }
+
+    /// The scan servers of `group` that hold their locks.
+    pub(crate) async fn scan_servers(&self, group: &str) -> Result<Vec<Server>> {
+        let (directory, mut servers) = (paths::scan_group(group), Vec::new());
+        for address in self.children(&directory).await? {
+            servers.extend(self.lock_holder(&format!("{directory}/{address}")).await?);
+        }
+        Ok(servers)
+    }
+
+    async fn lock_holder(&self, directory: &str) -> Result<Option<Server>> {
+        while let Some(lock) = ServiceLock::first(directory, self.children(directory).await?) {
+            if let Some((data, _)) = self.data(lock.path()).await? {
+                let instance = str::from_utf8(&data).ok().and_then(Instance::parse);
+                return Ok(instance.map(|instance| Server { instance, lock }));
+            }
+        }
+        Ok(None)
+    }
+}

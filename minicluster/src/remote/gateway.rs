@@ -1,0 +1,162 @@
+//! The gateway: one port through which other processes reach every node.
+
+use std::convert::Infallible;
+use std::hash::{BuildHasher, RandomState};
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use hyper::body::Incoming;
+use hyper::server::conn::http2;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use serde::Serialize;
+use tokio::net::TcpStream;
+use tokio::time::Instant;
+use tonic::body::Body;
+use tonic::codegen::{Service, http};
+use tonic::server::NamedService;
+use tonic::{Request, Response, Status};
+
+use super::files::OpenFiles;
+use super::{Command, OnNode, WINDOW_BYTES};
+use crate::config::LONGEST_WAIT;
+use crate::error::error;
+use crate::rpc::proto::gateway_server::{Gateway, GatewayServer};
+use crate::rpc::proto::{
+    FileReply, FileRequest, HelloReply, HelloRequest, Json, ReadZnodeReply, ReadZnodeRequest,
+};
+use crate::rpc::{MAX_REQUEST_BYTES, PROTOCOL_VERSION};
+use crate::{Client, MiniCluster, Result};
+
+/// The calls that one client can have under way. Further ones wait.
+const MAX_CALLS: u32 = 10_000;
+
+impl MiniCluster {
+    /// Opens the port that [`Client::connect`] and the `minicluster` command connect to, and returns its
+    /// address. Port 0 picks a free one. It needs a real clock, and closes with the cluster.
+    ///
+    /// **Nobody is authenticated**: whoever reaches the port can read, write and break everything.
+    ///
+    /// # Panics
+    ///
+    /// If the cluster's runtime does not have I/O enabled.
+    pub fn serve_gateway(&self, address: impl Into<SocketAddr>) -> Result<SocketAddr> {
+        let (listener, address) = self.observer().bind("the gateway", address.into())?;
+        // Not from the seed, which would make two runs alike.
+        let (cluster, run) = (self.share(), RandomState::new().hash_one(address));
+        self.observer().accept(listener, move |stream| {
+            let (client, files) = (cluster.new_client(), OpenFiles::new(cluster.filesystem()));
+            let visitor = Arc::new(Visitor { cluster: cluster.clone(), run, client, files });
+            visitor.client.node().spawn(visitor.clone().serve(stream));
+        });
+        Ok(address)
+    }
+}
+
+/// One connection, and the client that stands in for its process.
+struct Visitor {
+    cluster: Arc<MiniCluster>,
+    run: u64,
+    client: Client,
+    files: OpenFiles,
+}
+
+impl Visitor {
+    async fn serve(self: Arc<Self>, stream: TcpStream) {
+        let node = self.client.node();
+        let connection = http2::Builder::new(OnNode(node.clone()))
+            .initial_stream_window_size(WINDOW_BYTES)
+            .initial_connection_window_size(WINDOW_BYTES)
+            .max_concurrent_streams(MAX_CALLS)
+            .max_pending_accept_reset_streams(MAX_CALLS as usize)
+            .serve_connection(
+                TokioIo::new(stream),
+                service_fn(|request| self.clone().route(request)),
+            );
+        if let Err(error) = connection.await {
+            tracing::debug!(client = %node.id(), %error, "a connection to the gateway failed");
+        }
+        self.files.delete_uploads().await;
+        // That drops the calls that are left, and with them the last handles to the client.
+        node.kill();
+    }
+
+    async fn route(
+        self: Arc<Self>,
+        request: http::Request<Incoming>,
+    ) -> Result<http::Response<Body>, Infallible> {
+        if request.uri().path().split('/').nth(1) == Some(GatewayServer::<Self>::NAME) {
+            let mut service =
+                GatewayServer::from_arc(self).max_decoding_message_size(MAX_REQUEST_BYTES);
+            return service.call(request).await;
+        }
+        let reply = self.client.router().rpc().forward(request.map(Body::new)).await;
+        Ok(reply.unwrap_or_else(Status::into_http))
+    }
+
+    async fn obey(&self, command: Command) -> Json {
+        let cluster = &self.cluster;
+        match command {
+            Command::Apply(hook) => json(cluster.apply(hook).await),
+            Command::Add { kind, group } => json(cluster.add_node(kind, group.as_deref()).await),
+            Command::Settle => json(cluster.settle().await),
+            Command::Status => json(Ok(cluster.status().await)),
+            Command::Events { from, wait } => {
+                json(Ok(cluster.event_records(from, wait.min(LONGEST_WAIT)).await))
+            }
+        }
+    }
+}
+
+fn json(result: Result<impl Serialize>) -> Json {
+    Json { text: serde_json::to_string(&result).expect("replies have string keys") }
+}
+
+type Reply<T> = Result<Response<T>, Status>;
+
+#[tonic::async_trait]
+impl Gateway for Visitor {
+    async fn hello(self: Arc<Self>, _: Request<HelloRequest>) -> Reply<HelloReply> {
+        let world = self.cluster.world();
+        Ok(Response::new(HelloReply {
+            protocol_version: PROTOCOL_VERSION,
+            client: self.client.id().to_string(),
+            run: self.run,
+            time: world.clock.to_wall(Instant::now()),
+            rpc_timeout_ms: world.config.rpc_timeout.as_millis() as u64,
+            operation_timeout_ms: world.config.operation_timeout.as_millis() as u64,
+        }))
+    }
+
+    async fn read_znode(
+        self: Arc<Self>,
+        request: Request<ReadZnodeRequest>,
+    ) -> Reply<ReadZnodeReply> {
+        let (ReadZnodeRequest { path, children }, catalog) =
+            (request.into_inner(), self.client.router().catalog());
+        let mut reply = ReadZnodeReply::default();
+        let read = match children {
+            true => catalog.children(&path).await.map(|names| reply.children = names),
+            false => catalog.data(&path).await.map(|found| {
+                (reply.data, reply.version) =
+                    found.map_or((None, 0), |(data, version)| (Some(data), version));
+            }),
+        };
+        reply.failure = read.err().map(Into::into);
+        Ok(Response::new(reply))
+    }
+
+    async fn control(self: Arc<Self>, request: Request<Json>) -> Reply<Json> {
+        Ok(Response::new(match serde_json::from_str(&request.get_ref().text) {
+            Ok(command) => self.obey(command).await,
+            Err(error) => json(Err::<(), _>(error!(
+                Unsupported,
+                "the cluster does not know this command: {error}"
+            ))),
+        }))
+    }
+
+    async fn file(self: Arc<Self>, request: Request<FileRequest>) -> Reply<FileReply> {
+        Ok(Response::new(self.files.serve(request.into_inner()).await))
+    }
+}

@@ -1,0 +1,43 @@
+//! A cluster's side of its gateway port, and another process's.
+//!
+//! The remote client is the ordinary one: it finds tablets, caches routes and retries by itself. Only its
+//! transport differs. Each call crosses one HTTP/2 connection to the [`gateway`], which stands in for the
+//! client on the cluster's network. So whatever a test can do to a client, it can do to a remote one.
+
+mod cluster;
+mod files;
+mod gateway;
+mod uplink;
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::cluster::RemoteCluster;
+use crate::Hook;
+use crate::node::Node;
+use crate::schema::NodeKind;
+
+/// HTTP/2's default of 64 KiB would stall each batch of a scan.
+const WINDOW_BYTES: u32 = 16 << 20;
+
+/// What the gateway's `Control` method takes.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Command {
+    Apply(Hook),
+    Add { kind: NodeKind, group: Option<String> },
+    Settle,
+    Status,
+    Events { from: u64, wait: Duration },
+}
+
+/// Has hyper's tasks belong to a node.
+#[derive(Clone)]
+struct OnNode(Node);
+
+impl<F: Future<Output = ()> + Send + 'static> hyper::rt::Executor<F> for OnNode {
+    fn execute(&self, task: F) {
+        self.0.spawn(task);
+    }
+}
