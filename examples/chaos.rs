@@ -8,7 +8,7 @@ use minicluster::chaos::FaultKind::{Kill, LostReplies, LostRequests, Pause, Zomb
 use minicluster::chaos::{Simulation, Trial};
 use minicluster::{Condition, ErrorKind, MiniCluster, Mutation, ReadLevel, Result, Table};
 
-fn main() -> Result<()> {
+pub(crate) fn main() -> Result<()> {
     let cluster = || MiniCluster::builder().tablet_servers(2);
     let simulation =
         Simulation::new(cluster).seeds(0..8).duration(Duration::from_secs(60)).faults(12);

@@ -5,7 +5,7 @@
 use minicluster::{ErrorKind, MiniCluster};
 
 #[tokio::main(flavor = "current_thread", start_paused = true)]
-async fn main() -> minicluster::Result<()> {
+pub(crate) async fn main() -> minicluster::Result<()> {
     let cluster = MiniCluster::builder().tablet_servers(2).seed(1).start().await?;
     let users = cluster.client().create_table("users").await?;
     users.put("ada", "info", "city", "London").await?;

@@ -29,6 +29,7 @@ mod scanners;
 mod simulation;
 mod table_changes;
 mod transactions;
+mod tutorials;
 mod user_nodes;
 mod visibility;
 mod zombies;
