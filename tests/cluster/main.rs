@@ -8,6 +8,7 @@ mod collection;
 mod compaction;
 mod damage;
 mod disk;
+mod durability;
 mod every_step;
 mod failover;
 mod fencing;

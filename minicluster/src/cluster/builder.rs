@@ -1,11 +1,13 @@
 //! Configuring and starting a cluster.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use minicluster_storage::fs::{FileSystem, LeaseFileSystem, Leases, LogCloser, RecoverLease};
 use tokio::runtime::Handle;
 
+use super::home::Home;
 use super::{Machines, MiniCluster};
 use crate::Result;
 use crate::config::{Config, require_some};
@@ -36,7 +38,15 @@ pub struct Builder {
 enum Storage {
     Temporary,
     Memory,
+    Named(PathBuf),
     Given(Arc<dyn FileSystem>),
+}
+
+struct Opened {
+    fs: Arc<dyn FileSystem>,
+    /// The same, if it is the cluster's own.
+    own_fs: Option<LeaseFileSystem>,
+    home: Option<Arc<Home>>,
 }
 
 impl Default for Builder {
@@ -117,6 +127,33 @@ impl Builder {
     /// Keeps files in memory, and not in a temporary directory.
     pub fn in_memory(mut self) -> Self {
         self.storage = Storage::Memory;
+        self
+    }
+
+    /// Keeps everything in the directory at `path`, and goes on from what an earlier cluster left there.
+    /// Every acknowledged write and table operation survives the end of the process, even by `kill -9`.
+    ///
+    /// A missing or empty directory is set up, and none is ever removed. One that another cluster is
+    /// using, that is in a newer format or that holds something else is refused, and left untouched.
+    /// Each start deletes the files under `/tmp/` of the [filesystem](MiniCluster::filesystem).
+    ///
+    /// ```
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> minicluster::Result<()> {
+    /// # let path = minicluster::fs::LeaseFileSystem::temporary()?;
+    /// # let path = path.directory().unwrap().join("data");
+    /// let builder = minicluster::MiniCluster::builder().directory(path);
+    /// let cluster = builder.clone().start().await?;
+    /// cluster.client().create_table("users").await?;
+    /// cluster.shutdown().await?;
+    ///
+    /// let cluster = builder.start().await?;
+    /// assert_eq!(cluster.client().list_tables().await?, ["users"]);
+    /// # cluster.shutdown().await
+    /// # }
+    /// ```
+    pub fn directory(mut self, path: impl Into<PathBuf>) -> Self {
+        self.storage = Storage::Named(path.into());
         self
     }
 
@@ -271,15 +308,18 @@ impl Builder {
         }
         let runtime = Handle::try_current()
             .map_err(|_| error!(InvalidState, "a cluster must be started on a tokio runtime"))?;
-        let (fs, own_fs) = self.open_storage().await?;
+        let Opened { fs, own_fs, home } = self.open_storage().await?;
         if let Err(error) = self.closer.check(&*fs).await {
             return Err(error!(
                 InvalidInput,
                 "the log closer {:?} does not suit the filesystem: {error}", self.closer
             ));
         }
-        let world = World::new(self.config, self.seed, runtime);
-        let machines = Arc::new(Machines::new(world, fs, self.closer));
+        let world = match &home {
+            Some(home) => World::after(home.past, self.config, self.seed, runtime),
+            None => World::new(self.config, self.seed, runtime),
+        };
+        let machines = Arc::new(Machines::new(world, fs, self.closer, home)?);
         let cluster =
             MiniCluster { client: machines.new_client(), machines, own_fs, is_owner: true };
 
@@ -300,7 +340,7 @@ impl Builder {
     /// The same cluster with `seed`, in memory unless it has a filesystem, and with some random delays.
     #[cfg(feature = "chaos")]
     pub(crate) fn simulated(mut self, seed: u64) -> Self {
-        if matches!(self.storage, Storage::Temporary) {
+        if !matches!(self.storage, Storage::Given(_)) {
             self = self.in_memory();
         }
         if self.config.random_delays.is_zero() {
@@ -309,13 +349,14 @@ impl Builder {
         self.seed(seed).event_capacity(usize::MAX)
     }
 
-    /// Returns the filesystem, and once more if it is the cluster's own.
-    async fn open_storage(&self) -> Result<(Arc<dyn FileSystem>, Option<LeaseFileSystem>)> {
+    async fn open_storage(&self) -> Result<Opened> {
         let polls = self.recovery_polls.unwrap_or(1);
         require_some("lease_recovery_polls", polls.into())?;
+        let mut home = None;
         let own = match &self.storage {
             Storage::Temporary => LeaseFileSystem::temporary()?,
             Storage::Memory => LeaseFileSystem::memory(),
+            Storage::Named(path) => home.insert(Arc::new(Home::open(path).await?)).filesystem(),
             Storage::Given(_) if self.leases.is_some() || self.recovery_polls.is_some() => {
                 return Err(error!(
                     InvalidInput,
@@ -332,10 +373,10 @@ impl Builder {
                         ));
                     }
                 }
-                return Ok((fs.clone(), None));
+                return Ok(Opened { fs: fs.clone(), own_fs: None, home });
             }
         };
         let own = own.with_leases(self.leases.unwrap_or_default()).with_recovery_polls(polls);
-        Ok((Arc::new(own.clone()), Some(own)))
+        Ok(Opened { fs: Arc::new(own.clone()), own_fs: Some(own), home })
     }
 }

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use zk_emulator::{self as zk, Emulator};
 
 use super::NodeContext;
+use super::home::Home;
 use crate::client::{Client, Router};
 use crate::coordination::ZooKeeper;
 use crate::node::{Node, NodeDisk, NodeState, World};
@@ -26,6 +27,7 @@ pub(super) struct Machines {
     /// How hooks and waits look at the cluster.
     pub(super) observer: Router,
     pub(super) zookeeper: ZooKeeper,
+    home: Option<Arc<Home>>,
     network: Arc<Network>,
     closer: Arc<dyn LogCloser>,
     programs: Mutex<BTreeMap<NodeId, Program>>,
@@ -38,15 +40,24 @@ impl Machines {
         world: Arc<World>,
         fs: Arc<dyn FileSystem>,
         closer: Arc<dyn LogCloser>,
-    ) -> Self {
+        home: Option<Arc<Home>>,
+    ) -> Result<Self> {
         let time = zk::Config::default().tick(world.config.zookeeper_tick());
-        let emulator = Emulator::start(time.start_time(world.clock.now()));
+        let time = time.start_time(world.clock.now());
+        let emulator = match &home {
+            Some(home) => home.start(&world, time)?,
+            None => Emulator::start(time),
+        };
         let network = Arc::<Network>::default();
         let node = world.start_node(world.next_id(NodeKind::Observer));
         let rpc = Rpc::new(node.clone(), network.clone());
+        if let Some(home) = home.clone() {
+            home.track_clock(&node);
+        }
         let zookeeper = ZooKeeper::new(node, emulator.clone());
-        Self {
+        Ok(Self {
             world,
+            home,
             emulator,
             fs,
             observer: Router::new(rpc, zookeeper.clone()),
@@ -55,7 +66,7 @@ impl Machines {
             closer,
             programs: Mutex::default(),
             groups: Mutex::default(),
-        }
+        })
     }
 
     fn boot(&self, id: NodeId) -> (Node, Rpc, ZooKeeper) {
@@ -87,7 +98,13 @@ impl Machines {
         let (fs, closer) = (NodeDisk::mount(&node, self.fs.clone()), self.closer.clone());
         let program = self.programs.lock().get(&id).cloned();
         let (this, group) = (node.clone(), self.groups.lock().get(&id).cloned());
+        let home = self.home.clone();
         node.spawn(async move {
+            if let Some(home) = home
+                && home.admit(&this).await.is_err()
+            {
+                return;
+            }
             let is_app = program.is_some();
             let result = match (program, group, id.kind()) {
                 (Some(program), ..) => program(NodeContext::new(rpc, zookeeper, fs)).await,
@@ -111,6 +128,7 @@ impl Machines {
     pub(super) fn stop(&self) {
         self.world.stop();
         self.emulator.shutdown();
+        self.home.iter().for_each(|home| home.stop(&self.world));
         // A program may hold a handle to a node, and through it to this.
         drop(std::mem::take(&mut *self.programs.lock()));
     }

@@ -7,6 +7,7 @@ mod app;
 mod background;
 mod builder;
 mod handle;
+mod home;
 #[cfg(feature = "net")]
 mod hook;
 mod hooks;
@@ -45,7 +46,7 @@ use crate::schema::{NodeId, NodeKind, validate_name};
 pub struct MiniCluster {
     machines: Arc<Machines>,
     client: Client,
-    /// The filesystem, if the cluster made it and so has to remove it.
+    /// The filesystem, if the cluster made it and so has to remove or close it.
     own_fs: Option<LeaseFileSystem>,
     /// False for a front end's handle, which the cluster does not end with.
     is_owner: bool,
@@ -92,7 +93,7 @@ impl MiniCluster {
         self.machines.fs.clone()
     }
 
-    /// The temporary directory that holds the files, if the cluster made one.
+    /// The directory that holds the files: the [named](Builder::directory) one, or a temporary one.
     pub fn directory(&self) -> Option<&Path> {
         self.own_fs.as_ref()?.directory()
     }

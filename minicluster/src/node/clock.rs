@@ -12,16 +12,27 @@ pub(crate) struct Clock {
     started: Instant,
     /// The wall time at the start, in nanoseconds since the Unix epoch.
     origin: AtomicU64,
+    follows_system: bool,
 }
 
 impl Clock {
     /// Where a seeded cluster's wall time starts: 2030-01-01T00:00:00Z.
     const SEEDED_ORIGIN: Duration = Duration::from_secs(1_893_456_000);
 
-    pub(super) fn start(is_seeded: bool) -> Self {
+    /// Starts no earlier than `earliest`, since the Unix epoch.
+    pub(super) fn start(is_seeded: bool, earliest: Duration) -> Self {
         let system = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let origin = if is_seeded { Self::SEEDED_ORIGIN } else { system() };
-        Self { started: Instant::now(), origin: AtomicU64::new(origin.as_nanos() as u64) }
+        Self {
+            started: Instant::now(),
+            origin: AtomicU64::new(origin.max(earliest).as_nanos() as u64),
+            follows_system: !is_seeded && origin >= earliest,
+        }
+    }
+
+    /// Whether it started at the system's time.
+    pub(crate) fn follows_system(&self) -> bool {
+        self.follows_system
     }
 
     /// Makes it `wall` now, in nanoseconds since the Unix epoch.

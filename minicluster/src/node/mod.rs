@@ -43,7 +43,7 @@ pub(crate) use self::retry::{Attempt, Retry};
 pub(crate) use self::trap::{Action, Point, Rule, Site, Spoil};
 pub use self::trap::{Hit, Trap};
 pub(crate) use self::watched::Watched;
-pub(crate) use self::world::World;
+pub(crate) use self::world::{Past, World};
 use crate::Result;
 use crate::config::Config;
 use crate::error::error;

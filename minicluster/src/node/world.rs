@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
@@ -28,6 +30,17 @@ pub(crate) struct World {
     pub(crate) runtime: Handle,
     random: Mutex<fastrand::Rng>,
     register: Mutex<Register>,
+    past: Past,
+}
+
+/// What earlier worlds on the same data have used up.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Past {
+    pub(crate) starts: u64,
+    /// No node had a greater one.
+    pub(crate) incarnation: u32,
+    /// No clock showed a later time.
+    pub(crate) millis: u64,
 }
 
 #[derive(Default)]
@@ -42,8 +55,20 @@ struct Register {
 
 impl World {
     pub(crate) fn new(config: Config, seed: Option<u64>, runtime: Handle) -> Arc<Self> {
-        let clock = Clock::start(seed.is_some());
+        Self::after(Past::default(), config, seed, runtime)
+    }
+
+    pub(crate) fn after(
+        past: Past,
+        config: Config,
+        seed: Option<u64>,
+        runtime: Handle,
+    ) -> Arc<Self> {
+        let clock = Clock::start(seed.is_some(), Duration::from_millis(past.millis));
         let seed = seed.unwrap_or_else(|| RandomState::new().hash_one(()));
+        // Each start draws other numbers, or its tokens would name an earlier one's transactions.
+        let random =
+            fastrand::Rng::with_seed(seed ^ past.starts.wrapping_mul(0x9e37_79b9_7f4a_7c15));
         Arc::new(Self {
             events: EventLog::new(config.event_capacity),
             config,
@@ -52,8 +77,9 @@ impl World {
             traps: Traps::default(),
             links: Links::default(),
             runtime,
-            random: Mutex::new(fastrand::Rng::with_seed(seed)),
+            random: Mutex::new(random),
             register: Mutex::default(),
+            past,
         })
     }
 
@@ -77,7 +103,8 @@ impl World {
     /// that has stopped, the new one is dead on arrival.
     pub(crate) fn start_node(self: &Arc<Self>, id: NodeId) -> Node {
         let mut register = self.register.lock();
-        let incarnation = register.nodes.get(&id).map_or(0, |last| last.instance().incarnation) + 1;
+        let last = register.nodes.get(&id).map(|last| last.instance().incarnation);
+        let incarnation = last.unwrap_or(self.past.incarnation) + 1;
         let node = Node::new(Instance { node: id, incarnation }, self.clone());
         let doomed = if register.is_stopped {
             Some(node.clone())

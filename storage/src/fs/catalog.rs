@@ -1,4 +1,4 @@
-//! Where a local disk keeps names and leases: an ordered map in sled, changed in atomic batches.
+//! Where a local disk keeps names and leases: an ordered map in sled.
 //!
 //! A [`DurableCatalog`] has to outlast two things that sled does not. A kill while a database is being
 //! created can leave it unopenable, and after one failed write it fails all others. So the entries are
@@ -19,7 +19,7 @@ pub(super) type Change = (Vec<u8>, Option<Vec<u8>>);
 pub(super) trait Catalog: Send {
     fn get(&self, key: &[u8]) -> io::Result<Option<IVec>>;
     fn scan(&self, prefix: &[u8]) -> io::Result<Vec<(IVec, IVec)>>;
-    /// Makes all the changes, or none.
+    /// Whoever opens the catalog after a crash finds all the changes, or none.
     fn apply(&mut self, changes: &[Change]) -> io::Result<()>;
 }
 
@@ -28,6 +28,8 @@ pub(super) fn sled_config(path: &Path) -> sled::Config {
     config.cache_capacity(8 << 20).segment_size(64 << 10)
 }
 
+/// For a temporary directory. A batch would guard against nothing there, and takes a lock
+/// that all of the process's databases share.
 impl Catalog for sled::Db {
     fn get(&self, key: &[u8]) -> io::Result<Option<IVec>> {
         Ok(sled::Tree::get(self, key)?)
@@ -38,14 +40,13 @@ impl Catalog for sled::Db {
     }
 
     fn apply(&mut self, changes: &[Change]) -> io::Result<()> {
-        let mut batch = sled::Batch::default();
         for (key, value) in changes {
             match value {
-                Some(value) => batch.insert(&**key, &**value),
-                None => batch.remove(&**key),
-            }
+                Some(value) => self.insert(key, &**value)?,
+                None => self.remove(key)?,
+            };
         }
-        Ok(self.apply_batch(batch)?)
+        Ok(())
     }
 }
 
@@ -118,8 +119,15 @@ impl Catalog for DurableCatalog {
     }
 
     fn apply(&mut self, changes: &[Change]) -> io::Result<()> {
-        let mut database = self.database.take().map_or_else(|| self.next_generation(), Ok)?;
-        database.apply(changes)?;
+        let mut batch = sled::Batch::default();
+        for (key, value) in changes {
+            match value {
+                Some(value) => batch.insert(&**key, &**value),
+                None => batch.remove(&**key),
+            }
+        }
+        let database = self.database.take().map_or_else(|| self.next_generation(), Ok)?;
+        database.apply_batch(batch)?;
         database.flush()?;
         self.database = Some(database);
         for (key, value) in changes {

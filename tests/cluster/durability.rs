@@ -1,0 +1,168 @@
+//! Clusters in a named directory: what a restart keeps, and what it must not repeat.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use minicluster::{Breakpoint, Builder, ErrorKind, MiniCluster, Mutation, Result, Step};
+use tempfile::{TempDir, tempdir};
+use tokio::time::sleep;
+
+use crate::fixture::*;
+
+fn lasting(home: impl AsRef<Path>, servers: usize) -> Builder {
+    builder(servers).directory(home.as_ref())
+}
+
+async fn data_outlasts_restarts_with_any_number_of_servers() -> Result<()> {
+    let home = tempdir().unwrap();
+    let cluster = lasting(&home, 3).start().await?;
+    let table = spread(&cluster).await?;
+    fill(&table, (0..40).step_by(4)).await?;
+    table.flush().await?;
+    drop(cluster);
+
+    for (round, servers) in [(1, 1), (2, 3), (3, 2)] {
+        let cluster = lasting(&home, servers).start().await?;
+        assert_eq!(cluster.directory(), Some(home.path()));
+        let table = cluster.client().table("spread").await?;
+        assert_stored_once(&table, (0..40).filter(|number| number % 4 < round)).await?;
+        fill(&table, (round..40).step_by(4)).await?;
+        cluster.shutdown().await?;
+    }
+    Ok(())
+}
+
+on_every_runtime!(data_outlasts_restarts_with_any_number_of_servers);
+
+#[tokio::test(start_paused = true)]
+async fn no_name_or_token_recurs_under_one_seed() -> Result<()> {
+    let (home, mut logs, mut locks) = (tempdir().unwrap(), BTreeSet::new(), BTreeSet::new());
+    let mut old_logs = Vec::<String>::new();
+    for round in 1..=3 {
+        let cluster = lasting(&home, 1).start().await?;
+        // A token that recurred would be answered with the earlier table.
+        cluster.client().create_table(&format!("t{round}")).await?;
+        assert_eq!(cluster.client().list_tables().await?.len(), round);
+        cluster.node("tserver-0")?.restart().await?;
+        cluster.settle().await?;
+
+        for lock in cluster.zookeeper().sessions().into_iter().flat_map(|open| open.ephemerals) {
+            assert!(locks.insert(lock));
+        }
+        let new_logs = files(&cluster, "/logs").await?;
+        let writers = new_logs.iter().filter(|path| !old_logs.contains(path));
+        for writer in BTreeSet::from_iter(writers.map(|path| path.split('/').nth(2).unwrap())) {
+            assert!(logs.insert(writer.to_owned()), "{writer} has written before");
+        }
+        // Whatever is left of a dead server must not be all that remembers its name.
+        sleep(Duration::from_secs(400)).await;
+        old_logs = files(&cluster, "/logs").await?;
+        cluster.shutdown().await?;
+    }
+    assert_eq!(logs.len(), 6);
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_clock_never_goes_back_so_an_expired_cell_stays_expired() -> Result<()> {
+    let home = tempdir().unwrap();
+    let cluster = lasting(&home, 1).start().await?;
+    let table = cluster.client().create_table("t").await?;
+    table.mutate(Mutation::new("a").put("f", "q", "v").ttl(Duration::from_secs(100))).await?;
+    sleep(Duration::from_secs(101)).await;
+    let killed = copy_of(home.path());
+    cluster.shutdown().await?;
+
+    let unseeded = MiniCluster::builder().directory(home.path());
+    for builder in [unseeded, lasting(&home, 1), lasting(&killed, 1)] {
+        let cluster = builder.start().await?;
+        assert_eq!(dump(&cluster.client().table("t").await?, ..).await?, [""; 0]);
+        cluster.shutdown().await?;
+    }
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_next_start_ends_an_operation_wholly_or_not_at_all() -> Result<()> {
+    use Step::*;
+    for step in [SplitTablets, CheckFiles, LoadFiles, RequestMove, DrainServer] {
+        let home = tempdir().unwrap();
+        let (cluster, users, server) = users_on(lasting(&home, 3)).await?;
+        fill(&users, [0, 20]).await?;
+        write_file(&cluster, "/tmp/upload/a", [5, 25]).await?;
+        write_file(&cluster, "/tmpfiles/mine", [1]).await?;
+        let (held, client) = (cluster.at(Breakpoint::AfterStep(step)).hold(), cluster.client());
+        let operation = background(&users, |users| async move {
+            match step {
+                SplitTablets => users.split([row(10)]).await,
+                RequestMove => users.move_tablet("", "tserver-2".parse()?).await,
+                DrainServer => client.stop_server(server.id()).await,
+                _ => users.import("/tmp/upload").await,
+            }
+        });
+        held.reached().await?;
+        cluster.shutdown().await?;
+        assert!(operation.await.is_err());
+
+        let cluster = lasting(&home, 1).start().await?;
+        let users = cluster.client().table("users").await?;
+        let imported = if step == LoadFiles { &[5, 25][..] } else { &[] };
+        assert_stored_once(&users, BTreeSet::from_iter([&[0, 20], imported].concat())).await?;
+        assert_eq!(users.tablets().await?.len(), if step == SplitTablets { 2 } else { 1 });
+        assert_eq!(files(&cluster, "/tmp").await?, [""; 0]);
+        assert_eq!(files(&cluster, "/tmpfiles").await?, ["/tmpfiles/mine"]);
+        cluster.shutdown().await?;
+    }
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_torn_record_is_dropped_and_those_before_it_stay() -> Result<()> {
+    let home = tempdir().unwrap();
+    let (cluster, users, server) = users_on(lasting(&home, 2)).await?;
+    fill(&users, 0..2).await?;
+    let unsynced = cluster.at(Breakpoint::BeforeLogSync).hold();
+    let write = background(&users, |users| async move { fill(&users, [2]).await });
+    unsynced.reached().await?;
+    cluster.active_manager().await?.kill();
+    server.lose_power(minicluster::fs::PowerLoss::Tear).await?;
+    cluster.shutdown().await?;
+    assert!(write.await.is_err());
+
+    let cluster = lasting(&home, 2).start().await?;
+    assert_filled(&cluster.client().table("users").await?, 0..2).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_directory_serves_one_cluster_at_a_time_and_only_if_it_is_ours() -> Result<()> {
+    let home = tempdir().unwrap();
+    let cluster = lasting(&home, 1).start().await?;
+    assert_fails(lasting(&home, 1).start().await, ErrorKind::Storage, "in use by another cluster");
+    let inside = home.path().join("catalog");
+    assert_fails(lasting(inside, 1).start().await, ErrorKind::Storage, "not a minicluster");
+
+    let _handles = (cluster.filesystem(), cluster.client(), cluster.tablet_servers());
+    drop(cluster);
+    lasting(&home, 1).start().await?.shutdown().await?;
+    std::fs::write(home.path().join("minicluster.format"), "minicluster directory, format 2\n")
+        .unwrap();
+    assert_fails(lasting(&home, 1).start().await, ErrorKind::Unsupported, "format version 2");
+    Ok(())
+}
+
+/// What a kill would leave of `directory`, provided that nothing is running.
+fn copy_of(directory: &Path) -> TempDir {
+    fn copy(from: &Path, to: &Path) -> std::io::Result<()> {
+        if !from.is_dir() {
+            return std::fs::write(to, std::fs::read(from)?);
+        }
+        std::fs::create_dir_all(to)?;
+        let mut names = std::fs::read_dir(from)?.map(|entry| entry.map(|entry| entry.file_name()));
+        names.try_for_each(|name| name.and_then(|name| copy(&from.join(&name), &to.join(name))))
+    }
+    let home = tempdir().unwrap();
+    copy(directory, home.path()).unwrap();
+    home
+}
