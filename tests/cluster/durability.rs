@@ -1,10 +1,13 @@
 //! Clusters in a named directory: what a restart keeps, and what it must not repeat.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use minicluster::{Breakpoint, Builder, ErrorKind, MiniCluster, Mutation, Result, Step};
+use minicluster::{
+    Breakpoint, Builder, ErrorKind, FamilyOptions, MiniCluster, Mutation, Result, Scan,
+    SortedFileWriter, Step, TableOptions,
+};
 use tempfile::{TempDir, tempdir};
 use tokio::time::sleep;
 
@@ -165,4 +168,109 @@ fn copy_of(directory: &Path) -> TempDir {
     let home = tempdir().unwrap();
     copy(directory, home.path()).unwrap();
     home
+}
+
+fn fixture() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/format-1")
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_directory_in_format_1_opens() -> Result<()> {
+    let home = copy_of(&fixture());
+    let cluster = lasting(&home, 2).start().await?;
+    let client = cluster.client();
+    assert_eq!(client.list_tables().await?, ["archive", "cities", "people"]);
+
+    let people = client.table("people").await?;
+    assert_eq!(layout(&people).await?, "[..b][b..m][m..]");
+    let everything = Scan::new(..).versions(9).authorizations(["hr", "pay"]);
+    let show = |cell: minicluster::Cell| {
+        let [row, family, qualifier, visibility, value] =
+            [cell.row, cell.family, cell.qualifier, cell.visibility, cell.value]
+                .map(|bytes| bytes.escape_ascii().to_string());
+        format!("{row} {family}:{qualifier} [{visibility}] {} {value}", cell.timestamp)
+    };
+    let cells = people.scan(everything).await?.into_vec().await?;
+    let expected = [
+        r"\x00\xff \x01:\xfe [] 1 \x80\n",
+        "ada info:city [] 3 Turin",
+        "ada info:city [] 2 Paris",
+        "ada info:salary [hr&pay] 1 100",
+        "alan work:field [] 1 logic",
+        "grace info:city [] 1 Arlington",
+        "niklaus info:city [] 4 Zurich",
+    ];
+    assert_eq!(Vec::from_iter(cells.into_iter().map(show)), expected);
+    assert_eq!(people.get("ada", "info", "salary").await?, None);
+
+    let cities = client.table("cities").await?;
+    assert_eq!(dump(&cities, ..).await?, ["cairo/f/q=Egypt", "rome/f/q=Italy"]);
+    let archive = client.table("archive").await?;
+    assert_fails(dump(&archive, ..).await, ErrorKind::TableDisabled, "archive");
+    archive.enable().await?;
+    assert_filled(&archive, 0..3).await?;
+
+    people.compact().await?;
+    people.put("ada", "info", "city", "Ockham").await?;
+    assert_eq!(dump(&people, ..).await?[1], "ada/info/city=Ockham");
+    assert!(client.create_table("new").await?.id() > archive.id());
+    cluster.shutdown().await
+}
+
+/// A released format's fixture is never written again: a new format gets a directory of its own.
+#[tokio::test(start_paused = true)]
+#[ignore = "writes tests/fixtures/format-1, which must not exist"]
+async fn write_the_fixture() -> Result<()> {
+    assert!(!fixture().exists());
+    let cluster = lasting(fixture(), 2).start().await?;
+    let client = cluster.client();
+    let two_versions = FamilyOptions::new().max_versions(2);
+    let options = TableOptions::new().splits(["m"]).family("info", two_versions);
+    let people = client.create_table_with("drafts", options).await?;
+    client.rename_table("drafts", "people").await?;
+    let city = |row, time, city| Mutation::new(row).put_at("info", "city", time, city);
+    let in_files = [
+        Mutation::new(b"\x00\xff").put_at(b"\x01", b"\xfe", 1, b"\x80\n"),
+        city("ada", 1, "London"),
+        city("ada", 2, "Paris"),
+        Mutation::new("ada").put_at("info", "salary", 1, "100").visibility("hr&pay"),
+        city("alan", 1, "Wilmslow").put_at("work", "field", 1, "logic"),
+        city("edsger", 1, "Nuenen"),
+        Mutation::new("edsger").delete_row(),
+        city("grace", 1, "Arlington").put_at("info", "rank", 1, "admiral"),
+        city("tony", 1, "Oxford"),
+        city("zuse", 1, "Berlin").ttl(Duration::from_secs(1)),
+    ];
+    for mutation in in_files {
+        people.mutate(mutation).await?;
+    }
+    people.flush().await?;
+    people.split(["b"]).await?;
+
+    let cities = client.create_table("cities").await?;
+    let mut file = SortedFileWriter::create(&*cluster.filesystem(), "/tmp/cities/0").await?;
+    for (city, country) in [("cairo", "Egypt"), ("lima", "Peru"), ("rome", "Italy")] {
+        file.put(city, "f", "q", 1, country).await?;
+    }
+    file.finish().await?;
+    cities.import("/tmp/cities").await?;
+    cities.delete_rows("l".."m").await?;
+
+    let archive = client.create_table("archive").await?;
+    fill(&archive, 0..3).await?;
+    archive.disable().await?;
+    client.create_table("deleted").await?;
+    client.delete_table("deleted").await?;
+
+    let in_logs = [
+        city("ada", 3, "Turin"),
+        Mutation::new("alan").delete_family("info"),
+        Mutation::new("grace").delete("info", "rank"),
+        city("niklaus", 4, "Zurich"),
+        Mutation::new("tony").delete_row(),
+    ];
+    for mutation in in_logs {
+        people.mutate(mutation).await?;
+    }
+    cluster.shutdown().await
 }
