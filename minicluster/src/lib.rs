@@ -35,6 +35,7 @@
 //! | put your own code through the same faults | [`MiniCluster::spawn_node`], [`ServiceLock`], [`zk`] |
 //! | share a cluster among tests, or use it without `async` | [`BackgroundCluster`] |
 //! | reach a cluster from another process | `MiniCluster::serve_gateway`, `Client::connect`, `RemoteCluster` |
+//! | watch a cluster in a browser | `MiniCluster::serve_monitor` |
 //! | run your own workload under seeded faults | the module `chaos` |
 //! | try another filesystem or way of fencing | [`fs`] |
 //!
@@ -56,6 +57,8 @@ mod error;
 mod iterators;
 mod manager;
 mod metadata;
+#[cfg(feature = "monitor")]
+mod monitor;
 mod node;
 mod reading;
 #[cfg(feature = "net")]

@@ -19,6 +19,7 @@ mod isolation;
 mod iterators;
 mod logs;
 mod model;
+mod monitor;
 mod network;
 mod placement;
 mod queries;

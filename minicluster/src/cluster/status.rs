@@ -161,7 +161,7 @@ impl MiniCluster {
     pub async fn status(&self) -> Status {
         let (machines, world) = (&self.machines, self.world());
         let mut status = Status { next_event: world.events.end(), ..Status::default() };
-        let tables = status.note("the tables", briefly(machines.tables()).await);
+        let tables = status.note(Source::Tables, briefly(machines.tables()).await);
         let mut names: Names = tables.iter().map(|table| (table.id, table.name.clone())).collect();
         names.insert(TableId::METADATA, "metadata".into());
 
@@ -174,9 +174,9 @@ impl MiniCluster {
             briefly(self.logs()),
         )
         .await;
-        let tablets = status.note("the tablets", tablets);
-        let transactions = status.note("the transactions", transactions);
-        let logs = status.note("the logs", logs).into_iter();
+        let tablets = status.note(Source::Tablets, tablets);
+        let transactions = status.note(Source::Transactions, transactions);
+        let logs = status.note(Source::Logs, logs).into_iter();
         let links = world.links.all().into_iter().map(|((from, to), fault)| LinkStatus {
             from: from.to_string(),
             to: to.to_string(),
@@ -233,10 +233,35 @@ async fn briefly<T>(source: impl Future<Output = Result<T>>) -> Result<T> {
     timeout(PATIENCE, source).await.unwrap_or_else(silent)
 }
 
+/// A part of the status that can fail by itself.
+#[derive(Clone, Copy)]
+pub(crate) enum Source {
+    Tables,
+    Tablets,
+    Transactions,
+    Logs,
+}
+
+impl Source {
+    fn problem(self) -> &'static str {
+        match self {
+            Self::Tables => "cannot read the tables",
+            Self::Tablets => "cannot read the tablets",
+            Self::Transactions => "cannot read the transactions",
+            Self::Logs => "cannot read the logs",
+        }
+    }
+}
+
 impl Status {
-    fn note<T: Default>(&mut self, what: &str, found: Result<T>) -> T {
+    #[cfg(feature = "monitor")]
+    pub(crate) fn could_read(&self, source: Source) -> bool {
+        !self.problems.iter().any(|problem| problem.starts_with(source.problem()))
+    }
+
+    fn note<T: Default>(&mut self, source: Source, found: Result<T>) -> T {
         found.unwrap_or_else(|error| {
-            self.problems.push(format!("cannot read {what}: {error}"));
+            self.problems.push(format!("{}: {error}", source.problem()));
             T::default()
         })
     }
