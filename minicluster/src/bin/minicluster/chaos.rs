@@ -36,8 +36,7 @@ pub(crate) struct Args {
     /// Prints the events of each run that fails
     #[arg(long, conflicts_with = "json")]
     timeline: bool,
-    /// Prints a line of JSON for each run, and nothing else
-    #[arg(long)]
+    #[arg(from_global)]
     json: bool,
 }
 

@@ -1,22 +1,8 @@
-//! The `minicluster` command, as a process.
-
-use std::process::Command;
+//! `minicluster chaos`.
 
 use serde_json::Value;
 
-/// Returns the exit code, the standard output and the standard error.
-fn minicluster(arguments: &str) -> (i32, String, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_minicluster"))
-        .args(arguments.split_whitespace())
-        .output()
-        .unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    (output.status.code().unwrap(), out, err)
-}
-
-fn lines(json: &str) -> Vec<Value> {
-    json.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
+use crate::fixture::{lines, minicluster};
 
 #[test]
 fn one_seed_gives_one_digest_in_any_process() {

@@ -1,0 +1,93 @@
+//! The commands that act on a running cluster, from the command line and in the shell alike.
+
+use std::time::Duration;
+
+use minicluster::{Client, RemoteCluster, Table};
+
+use crate::argument::{self, Argument};
+use crate::output::{Outcome, Output};
+use crate::{data, faults, inspect, tables};
+
+pub(crate) const COMMON: &str = "Common options";
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(clap::Args, Clone, Copy)]
+#[command(next_help_heading = COMMON, about = None, long_about = None)]
+pub(crate) struct Options {
+    /// Prints a line of JSON for each result, and nothing else
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    /// Reads \xNN in rows, columns and values as that byte, and \\ as a backslash
+    #[arg(long, global = true)]
+    escapes: bool,
+    /// How long a read, a write or a table operation keeps trying [default: 60s]
+    #[arg(long, global = true, value_name = "DURATION", value_parser = argument::duration)]
+    timeout: Option<Duration>,
+}
+
+impl Options {
+    /// These, and where they say nothing, `outer`.
+    pub(crate) fn within(self, outer: &Self) -> Self {
+        Self {
+            json: self.json || outer.json,
+            escapes: self.escapes || outer.escapes,
+            timeout: self.timeout.or(outer.timeout),
+        }
+    }
+}
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    #[command(flatten)]
+    Data(data::Command),
+    #[command(flatten)]
+    Tables(tables::Command),
+    #[command(flatten)]
+    Inspect(inspect::Command),
+    #[command(flatten)]
+    Faults(faults::Command),
+}
+
+/// What one command works with.
+pub(crate) struct Context<'a> {
+    pub(crate) cluster: &'a RemoteCluster,
+    pub(crate) client: Client,
+    pub(crate) out: Output,
+    escapes: bool,
+}
+
+impl Context<'_> {
+    pub(crate) async fn table(&self, name: &str) -> Outcome<Table> {
+        match name {
+            // No other table can have this name.
+            "!metadata" => Ok(self.client.metadata_table()),
+            _ => Ok(self.client.table(name).await?),
+        }
+    }
+
+    pub(crate) fn bytes(&self, argument: &Argument) -> Outcome<Vec<u8>> {
+        argument.bytes(self.escapes)
+    }
+
+    pub(crate) fn all_bytes<'a>(
+        &self,
+        arguments: impl IntoIterator<Item = &'a Argument>,
+    ) -> Outcome<Vec<Vec<u8>>> {
+        arguments.into_iter().map(|argument| self.bytes(argument)).collect()
+    }
+}
+
+impl Command {
+    pub(crate) async fn run(self, cluster: &RemoteCluster, options: &Options) -> Outcome {
+        let client = cluster.client().with_timeout(options.timeout.unwrap_or(TIMEOUT));
+        let mut context =
+            Context { cluster, client, out: Output::new(options.json), escapes: options.escapes };
+        let outcome = match self {
+            Self::Data(command) => command.run(&mut context).await,
+            Self::Tables(command) => command.run(&mut context).await,
+            Self::Inspect(command) => command.run(&mut context).await,
+            Self::Faults(command) => command.run(&mut context).await,
+        };
+        outcome.and(context.out.flush())
+    }
+}

@@ -1,0 +1,96 @@
+//! `minicluster up`, and what needs no cluster.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+
+use crate::fixture::{Up, command, minicluster};
+
+#[cfg(unix)]
+#[test]
+fn a_signal_stops_it_cleanly() {
+    for signal in ["INT", "TERM"] {
+        let mut up = Up::start("");
+        let mut zookeeper =
+            TcpStream::connect(up.addresses["zookeeper"].as_str().unwrap()).unwrap();
+        zookeeper.write_all(b"ruok").unwrap();
+        assert_eq!(std::io::read_to_string(zookeeper).unwrap(), "imok");
+        let files = |up: &Up| up.scratch.path().read_dir().unwrap().count();
+        assert_eq!(files(&up), 1);
+
+        let kill = format!("kill -{signal} {}", up.child.id());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert_eq!((up.child.wait().unwrap().code(), files(&up)), (Some(0), 0));
+
+        let (code, _, error) = up.try_run("tables");
+        assert_eq!(code, 1);
+        assert!(error.contains("start one with `minicluster up`"), "{error}");
+    }
+}
+
+#[test]
+fn it_says_what_to_try_and_logs_on_request() {
+    let scratch = tempfile::tempdir().unwrap();
+    let mut up = command(&format!("up {}", Up::FREE_PORTS));
+    let mut child =
+        up.env("RUST_LOG", "minicluster=info").env("TMPDIR", scratch.path()).spawn().unwrap();
+    let lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let advice: Vec<_> = lines.skip_while(|line| !line.contains("export")).take(6).collect();
+
+    let address = advice[0].split_once('=').unwrap().1;
+    let outcomes = advice[1..].iter().map(|line| {
+        let arguments = line.trim().strip_prefix(env!("CARGO_BIN_EXE_minicluster")).unwrap();
+        minicluster(&format!("{arguments} --connect {address}"))
+    });
+    let (outcomes, mut log) = (outcomes.collect::<Vec<_>>(), String::new());
+    child.kill().unwrap();
+    child.stderr.take().unwrap().read_to_string(&mut log).unwrap();
+    child.wait().unwrap();
+
+    assert!(outcomes.iter().all(|(code, ..)| *code == 0), "{outcomes:?}");
+    assert!(outcomes[3].1.ends_with("\tLondon\n"));
+    assert!(log.contains("TabletLoaded"), "{log}");
+}
+
+#[test]
+fn a_busy_port_and_a_bad_setting_are_named() {
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (code, _, error) =
+        minicluster(&format!("up --port {}", taken.local_addr().unwrap().port()));
+    assert_eq!(code, 1);
+    assert!(
+        error.contains(&format!("cannot listen on {}", taken.local_addr().unwrap())),
+        "{error}"
+    );
+
+    for (arguments, cause) in [
+        ("up --servers 0", "tablet_servers is 0"),
+        ("kill nobody", "like \"tserver-0\""),
+        ("put users", "required"),
+    ] {
+        let (code, _, error) = minicluster(arguments);
+        assert!(code == 2 && error.contains(cause), "{arguments}: {code} {error}");
+    }
+}
+
+#[test]
+fn every_command_has_an_example_and_a_completion() {
+    let ((_, help, _), (_, script, _)) = (minicluster("--help"), minicluster("completions bash"));
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
+    let names: Vec<_> = listed
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+        .collect();
+    assert!(names.len() > 30, "{help}");
+    for name in names {
+        let (_, help, _) = minicluster(&format!("{name} --help"));
+        assert!(
+            help.contains(&format!("minicluster {name}")) && help.contains("\nExample"),
+            "{help}"
+        );
+        assert!(script.contains(name), "{name}");
+    }
+}
