@@ -1,0 +1,1 @@
+"""The monitor's page, in headless Chromium."""
