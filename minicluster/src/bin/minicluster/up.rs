@@ -1,6 +1,7 @@
 //! `minicluster up`.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -17,11 +18,15 @@ const ZOOKEEPER_PORT: u16 = 2181;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minicluster up
+  minicluster up --dir data
   minicluster up --servers 5 --session-timeout 5s
   minicluster up --port 0 --json
 
 Port 0 picks a free one.")]
 pub(crate) struct Args {
+    /// Keep the data in this directory, and go on from what it holds [default: a temporary one]
+    #[arg(long, value_name = "D")]
+    dir: Option<PathBuf>,
     /// How many tablet servers to start
     #[arg(long, value_name = "N", default_value_t = 3)]
     servers: usize,
@@ -78,6 +83,7 @@ impl Args {
             .tablet_servers(self.servers)
             .scan_servers(self.scan_servers)
             .managers(self.managers);
+        let builder = self.dir.iter().fold(builder, Builder::directory);
         let builder = self.session_timeout.into_iter().fold(builder, Builder::session_timeout);
         self.scanner_lease.into_iter().fold(builder, Builder::scanner_lease)
     }
