@@ -1,0 +1,96 @@
+//! `minicluster export`. It streams one scan, so it takes little memory, and no row is torn.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use minicluster::{Cell, Scan, Scanner};
+
+use super::replacement::Replacement;
+use super::{Format, delimited};
+use crate::argument::Argument;
+use crate::command::Context;
+use crate::data::Line;
+use crate::output::{self, Failure, Outcome};
+
+const EXAMPLES: &str = "\
+Cells with a visibility are left out unless --auth satisfies it. In CSV and TSV, a cell with binary data, \
+control characters or a spreadsheet formula is percent-encoded, and says so in the column \"encoding\".
+
+Examples:
+  minicluster export users
+  minicluster export users users.csv
+  minicluster export users backup.jsonl --all-versions --auth admin --auth audit
+  minicluster export users --format tsv | cut -f 1,4";
+
+/// Writes a table's cells as CSV, TSV or JSON Lines, which import reads back
+#[derive(Clone, Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct ExportArgs {
+    /// The table
+    table: String,
+    /// The file to create or replace [default: standard output]
+    file: Option<PathBuf>,
+    /// The format [default: by the file's extension, or else csv; with --json and no file, jsonl]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// Reads with this authorization; can be repeated
+    #[arg(long, value_name = "LABEL")]
+    auth: Vec<Argument>,
+    /// Writes every version that the table keeps, and not only the newest
+    #[arg(long)]
+    all_versions: bool,
+}
+
+/// Returns how many cells it wrote, if that was to a file and not to standard output.
+pub(super) async fn export(args: ExportArgs, context: &mut Context<'_>) -> Outcome<Option<u64>> {
+    let scan = Scan::new(..)
+        .versions(if args.all_versions { u32::MAX } else { 1 })
+        .authorizations(context.all_bytes(&args.auth)?)
+        // A pager may hold the output up for longer than a scanner's lease.
+        .resume_if_expired();
+    let scanner = context.table(&args.table).await?.scan(scan).await?;
+
+    let Some(path) = args.file.filter(|file| file != Path::new("-")) else {
+        let usual = if context.out.is_json { Format::Jsonl } else { Format::Csv };
+        write(scanner, args.format.unwrap_or(usual), &mut context.out.writer).await?;
+        return Ok(None);
+    };
+    let format = args.format.or(Format::of(&path)).unwrap_or(Format::Csv);
+    replace(scanner, format, &path).await.map(Some).map_err(|failure| match failure {
+        Failure::Io(error) => {
+            io::Error::new(error.kind(), format!("{}: {error}", path.display())).into()
+        }
+        _ => failure,
+    })
+}
+
+async fn replace(scanner: Scanner, format: Format, path: &Path) -> Outcome<u64> {
+    let replacement = Replacement::start(path)?;
+    let cells = write(scanner, format, BufWriter::new(&replacement.file)).await?;
+    replacement.commit()?;
+    Ok(cells)
+}
+
+async fn write(scanner: Scanner, format: Format, mut out: impl Write) -> Outcome<u64> {
+    let mut writer = match format {
+        Format::Csv => delimited::Writer::csv(out)?,
+        Format::Tsv => delimited::Writer::tsv(out)?,
+        Format::Jsonl => {
+            let cells = each(scanner, |cell| output::write_json(&mut out, &Line::of(cell))).await?;
+            out.flush()?;
+            return Ok(cells);
+        }
+    };
+    let cells = each(scanner, |cell| Ok(writer.write(cell)?)).await?;
+    writer.finish()?;
+    Ok(cells)
+}
+
+async fn each(mut scanner: Scanner, mut write: impl FnMut(&Cell) -> Outcome) -> Outcome<u64> {
+    let mut cells = 0;
+    while let Some(cell) = scanner.next().await {
+        write(&cell?)?;
+        cells += 1;
+    }
+    Ok(cells)
+}
