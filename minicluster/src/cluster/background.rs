@@ -23,7 +23,7 @@ use crate::error::error;
 ///
 /// let users = CLUSTER.block_on(CLUSTER.client().create_table("users"))?;
 /// CLUSTER.block_on(users.put("ada", "info", "city", "London"))?;
-/// # minicluster::Result::Ok(())
+/// # Ok::<(), minicluster::Error>(())
 /// ```
 ///
 /// A `#[tokio::test]` awaits its methods as usual. It must not pause its clock, since its deadlines would

@@ -43,7 +43,7 @@ pub struct Up {
 }
 
 impl Up {
-    pub const FREE_PORTS: &str = "--port 0 --zk-port 0";
+    pub const FREE_PORTS: &str = "--port 0 --zk-port 0 --monitor-port 0";
 
     pub fn start(arguments: &str) -> Self {
         let scratch = tempfile::tempdir().unwrap();

@@ -5,4 +5,5 @@ mod commands;
 mod durability;
 mod fixture;
 mod shell;
+mod transfer;
 mod up;

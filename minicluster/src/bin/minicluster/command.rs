@@ -6,7 +6,7 @@ use minicluster::{Client, RemoteCluster, Table};
 
 use crate::argument::{self, Argument};
 use crate::output::{Outcome, Output};
-use crate::{data, faults, inspect, tables};
+use crate::{data, faults, inspect, tables, transfer};
 
 pub(crate) const COMMON: &str = "Common options";
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -40,6 +40,8 @@ impl Options {
 pub(crate) enum Command {
     #[command(flatten)]
     Data(data::Command),
+    #[command(flatten)]
+    Transfer(transfer::Command),
     #[command(flatten)]
     Tables(tables::Command),
     #[command(flatten)]
@@ -84,6 +86,7 @@ impl Command {
             Context { cluster, client, out: Output::new(options.json), escapes: options.escapes };
         let outcome = match self {
             Self::Data(command) => command.run(&mut context).await,
+            Self::Transfer(command) => command.run(&mut context).await,
             Self::Tables(command) => command.run(&mut context).await,
             Self::Inspect(command) => command.run(&mut context).await,
             Self::Faults(command) => command.run(&mut context).await,

@@ -208,7 +208,7 @@ fn print(context: &mut Context<'_>, cell: &Cell) -> Outcome {
 
 /// A cell as it is printed.
 #[derive(Serialize)]
-struct Line<'a> {
+pub(crate) struct Line<'a> {
     row: Json<'a>,
     family: Json<'a>,
     qualifier: Json<'a>,
@@ -218,7 +218,7 @@ struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    fn of(cell: &'a Cell) -> Self {
+    pub(crate) fn of(cell: &'a Cell) -> Self {
         let [row, family, qualifier, value, visibility] =
             [&cell.row, &cell.family, &cell.qualifier, &cell.value, &cell.visibility]
                 .map(|bytes| Json(bytes));

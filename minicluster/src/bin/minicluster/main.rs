@@ -9,6 +9,7 @@ mod inspect;
 mod output;
 mod shell;
 mod tables;
+mod transfer;
 mod up;
 
 use std::io::{self, Write};

@@ -60,7 +60,7 @@ impl Output {
 
     /// Prints one result, in one of its two forms.
     pub(crate) fn print(&mut self, text: impl Display, json: &impl Serialize) -> Outcome {
-        if self.is_json { self.json(json) } else { self.line(text) }
+        if self.is_json { write_json(&mut self.writer, json) } else { self.line(text) }
     }
 
     /// Reports the success of a command that has no result.
@@ -72,26 +72,24 @@ impl Output {
         Ok(writeln!(self.writer, "{}", Inert(&text.to_string()))?)
     }
 
-    fn json(&mut self, value: &impl Serialize) -> Outcome {
-        let text = serde_json::to_string(value).map_err(io::Error::from)?;
-        // JSON need not escape all that a terminal obeys, but it may.
-        for piece in text.split_inclusive(is_active) {
-            match piece.chars().next_back().filter(|last| is_active(*last)) {
-                Some(last) => write!(
-                    self.writer,
-                    "{}\\u{:04x}",
-                    piece.trim_end_matches(last),
-                    u32::from(last)
-                )?,
-                None => self.writer.write_all(piece.as_bytes())?,
-            }
-        }
-        Ok(writeln!(self.writer)?)
-    }
-
     pub(crate) fn flush(&mut self) -> Outcome {
         Ok(self.writer.flush()?)
     }
+}
+
+/// Writes a line of JSON.
+pub(crate) fn write_json(out: &mut impl Write, value: &impl Serialize) -> Outcome {
+    let text = serde_json::to_string(value).map_err(io::Error::from)?;
+    // JSON need not escape all that a terminal obeys, but it may.
+    for piece in text.split_inclusive(is_active) {
+        match piece.chars().next_back().filter(|last| is_active(*last)) {
+            Some(last) => {
+                write!(out, "{}\\u{:04x}", piece.trim_end_matches(last), u32::from(last))?
+            }
+            None => out.write_all(piece.as_bytes())?,
+        }
+    }
+    Ok(writeln!(out)?)
 }
 
 /// Prints a line to standard error, if that is open.

@@ -13,6 +13,7 @@ use crate::output::{self, Failure, Outcome, Output};
 
 pub(crate) const GATEWAY_PORT: u16 = 7070;
 const ZOOKEEPER_PORT: u16 = 2181;
+const MONITOR_PORT: u16 = 7071;
 
 /// Starts a cluster, and runs it until Ctrl-C or SIGTERM
 #[derive(clap::Args)]
@@ -42,6 +43,9 @@ pub(crate) struct Args {
     /// ZooKeeper's port [default: 2181, or a free one if that is taken]
     #[arg(long, value_name = "P")]
     zk_port: Option<u16>,
+    /// The monitor's port [default: 7071, or a free one if that is taken]
+    #[arg(long, value_name = "P")]
+    monitor_port: Option<u16>,
     /// The address to listen on. Nobody is authenticated, so think before you widen it
     #[arg(long, value_name = "IP", default_value_t = Ipv4Addr::LOCALHOST.into())]
     bind: IpAddr,
@@ -94,6 +98,8 @@ impl Args {
             grpc: cluster.serve_gateway((self.bind, self.port))?,
             zookeeper: self
                 .open(self.zk_port, ZOOKEEPER_PORT, |address| cluster.serve_zookeeper(address))?,
+            monitor: self
+                .open(self.monitor_port, MONITOR_PORT, |address| cluster.serve_monitor(address))?,
         })
     }
 
@@ -113,6 +119,7 @@ impl Args {
 struct Addresses {
     grpc: SocketAddr,
     zookeeper: SocketAddr,
+    monitor: SocketAddr,
 }
 
 impl fmt::Display for Addresses {
@@ -120,6 +127,7 @@ impl fmt::Display for Addresses {
         writeln!(f, "minicluster is up. Ctrl-C stops it.\n")?;
         writeln!(f, "  gateway    {}", self.grpc)?;
         writeln!(f, "  zookeeper  {}", self.zookeeper)?;
+        writeln!(f, "  monitor    http://{}", self.monitor)?;
         writeln!(f, "\nTry these in another terminal:\n")?;
         if self.grpc != (Ipv4Addr::LOCALHOST, GATEWAY_PORT).into() {
             writeln!(f, "  export MINICLUSTER_ADDR={}", self.grpc)?;

@@ -15,7 +15,7 @@ use super::text::{self, Text, is_line_end};
 use super::{at_line, excerpt, invalid, percent};
 
 /// What a file cannot say about itself.
-#[derive(Clone, Copy, Debug, clap::Args)]
+#[derive(Clone, Copy, clap::Args)]
 pub(super) struct Dialect {
     /// CSV and TSV: what to do with spaces around fields [default: trim if one follows each delimiter of
     /// the header and of the first cell, or else keep]

@@ -23,7 +23,7 @@ Examples:
   minicluster export users --format tsv | cut -f 1,4";
 
 /// Writes a table's cells as CSV, TSV or JSON Lines, which import reads back
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct ExportArgs {
     /// The table

@@ -29,7 +29,7 @@ Examples:
   minicluster scan users --json | minicluster import copy -";
 
 /// Loads a file of CSV, TSV or JSON Lines into a table, through bulk import
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct ImportArgs {
     /// The table, which has to exist
