@@ -1,0 +1,29 @@
+"""The cluster under test. `HBASE` picks it: unset, `reference`, or a running one's `HOST:PORT`."""
+
+import os
+from collections.abc import Iterator
+
+import pytest
+
+from hbase.servers import Minicluster, reference
+
+
+@pytest.fixture(scope="package")
+def zookeeper() -> Iterator[str]:
+    """The ZooKeeper address of a cluster that all tests share, so none may harm it."""
+    match os.environ.get("HBASE"):
+        case None:
+            with Minicluster() as cluster:
+                yield cluster.zookeeper
+        case "reference":
+            with reference() as address:
+                yield address
+        case address:
+            yield address
+
+
+@pytest.fixture
+def only_minicluster() -> None:
+    """For faults and refusals, on which the reference has no say."""
+    if "HBASE" in os.environ:
+        pytest.skip("needs a minicluster of its own")

@@ -1,0 +1,27 @@
+"""Runs JUnit classes from `java/`."""
+
+import os
+import subprocess
+
+from hbase.servers import JVM, SCANNER_LEASE_MS
+from processes import TARGET, java
+
+
+def run_junit(*classes: str, zookeeper: str = "") -> None:
+    """Runs the classes in one JVM, with `minicluster` on its path. Pytest shows its report."""
+    properties = [f"-Dzookeeper={zookeeper}", f"-Dscanner.lease.ms={SCANNER_LEASE_MS}"]
+    command = [
+        *java("hbase", "org.junit.platform.console.ConsoleLauncher", [*JVM, *properties]),
+        "execute",
+        "--disable-banner",
+        "--disable-ansi-colors",
+        "--fail-if-no-tests",
+        "--config=junit.jupiter.execution.timeout.default=90s",
+        "--config=junit.jupiter.execution.parallel.enabled=true",
+        "--config=junit.jupiter.execution.parallel.config.strategy=fixed",
+        "--config=junit.jupiter.execution.parallel.config.fixed.parallelism=4",
+        *(f"--select-class={name}" for name in classes),
+    ]
+    path = f"{TARGET / 'release'}{os.pathsep}{os.environ['PATH']}"
+    exit_code = subprocess.call(command, env={**os.environ, "PATH": path})
+    assert exit_code == 0, "a check failed: see the captured output"
