@@ -25,7 +25,7 @@ Examples:
 /// Writes a table's cells as CSV, TSV or JSON Lines, which import reads back
 #[derive(Clone, clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct ExportArgs {
+pub(crate) struct ExportArgs {
     /// The table
     table: String,
     /// The file to create or replace [default: standard output]

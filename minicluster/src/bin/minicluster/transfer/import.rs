@@ -31,7 +31,7 @@ Examples:
 /// Loads a file of CSV, TSV or JSON Lines into a table, through bulk import
 #[derive(Clone, clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct ImportArgs {
+pub(crate) struct ImportArgs {
     /// The table, which has to exist
     table: String,
     /// The file, in any order, or - for standard input
