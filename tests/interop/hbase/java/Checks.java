@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
@@ -48,15 +49,16 @@ abstract class Checks {
     Connection connection;
     Admin admin;
 
-    /** Where the cluster is. */
-    String zookeeper() {
-        return System.getProperty("zookeeper");
+    /** The client's defaults, and where the cluster is. */
+    Configuration defaults() {
+        Configuration conf = HBaseConfiguration.create();
+        conf.set("hbase.zookeeper.quorum", System.getProperty("zookeeper"));
+        return conf;
     }
 
     /** The client's defaults, but for shorter pauses between retries. */
     Configuration configuration() {
-        Configuration conf = HBaseConfiguration.create();
-        conf.set("hbase.zookeeper.quorum", zookeeper());
+        Configuration conf = defaults();
         conf.setInt("hbase.client.pause", 20);
         return conf;
     }
@@ -97,7 +99,8 @@ abstract class Checks {
         if (splits.length == 0) {
             admin.createTable(descriptor);
         } else {
-            admin.createTable(descriptor, Bytes.toByteArrays(splits));
+            admin.createTable(
+                    descriptor, Stream.of(splits).map(Checks::bytes).toArray(byte[][]::new));
         }
         return connection.getTable(descriptor.getTableName());
     }
@@ -135,10 +138,14 @@ abstract class Checks {
     private static String show(Result result, boolean timestamps) {
         Cell[] cells = result.isEmpty() ? new Cell[0] : result.rawCells();
         return Arrays.stream(cells)
-                .map(cell -> text(CellUtil.cloneFamily(cell))
-                        + ":" + text(CellUtil.cloneQualifier(cell))
-                        + (timestamps ? "@" + cell.getTimestamp() : "")
-                        + "=" + text(CellUtil.cloneValue(cell)))
+                .map(
+                        cell ->
+                                text(CellUtil.cloneFamily(cell))
+                                        + ":"
+                                        + text(CellUtil.cloneQualifier(cell))
+                                        + (timestamps ? "@" + cell.getTimestamp() : "")
+                                        + "="
+                                        + text(CellUtil.cloneValue(cell)))
                 .collect(Collectors.joining(" "));
     }
 

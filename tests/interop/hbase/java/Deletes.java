@@ -1,0 +1,132 @@
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.apache.hadoop.hbase.client.Delete;
+import org.apache.hadoop.hbase.client.Get;
+import org.apache.hadoop.hbase.client.Scan;
+import org.apache.hadoop.hbase.client.Table;
+import org.junit.jupiter.api.Test;
+
+/** The four kinds of delete marker, and deletes of whole rows. */
+class Deletes extends Rows {
+    private static final byte[] A = bytes("a");
+
+    private byte[] fullRow() throws IOException {
+        return rowWith("f:a@1=", "f:a@2=", "f:a@3=", "f:b@2=", "g:a@2=");
+    }
+
+    private String after(UnaryOperator<Delete> narrow) throws IOException {
+        byte[] row = fullRow();
+        table.delete(narrow.apply(new Delete(row)));
+        return versionsOf(row).replace("=", "");
+    }
+
+    @Test
+    void aRow() throws IOException {
+        assertEquals("", after(delete -> delete));
+    }
+
+    @Test
+    void aRowUpToATimestamp() throws IOException {
+        assertEquals("f:a@3", after(delete -> delete.setTimestamp(2)));
+    }
+
+    @Test
+    void aFamily() throws IOException {
+        assertEquals("g:a@2", after(delete -> delete.addFamily(F)));
+    }
+
+    @Test
+    void aFamilyUpToATimestamp() throws IOException {
+        assertEquals("f:a@3 g:a@2", after(delete -> delete.addFamily(F, 2)));
+    }
+
+    @Test
+    void oneVersionOfAFamily() throws IOException {
+        assertEquals("f:a@3 f:a@1 g:a@2", after(delete -> delete.addFamilyVersion(F, 2)));
+    }
+
+    @Test
+    void aColumn() throws IOException {
+        assertEquals("f:b@2 g:a@2", after(delete -> delete.addColumns(F, A)));
+    }
+
+    @Test
+    void aColumnUpToATimestamp() throws IOException {
+        assertEquals("f:a@3 f:b@2 g:a@2", after(delete -> delete.addColumns(F, A, 2)));
+    }
+
+    @Test
+    void oneVersionOfAColumn() throws IOException {
+        assertEquals("f:a@3 f:a@1 f:b@2 g:a@2", after(delete -> delete.addColumn(F, A, 2)));
+    }
+
+    @Test
+    void theNewestVersionOfAColumn() throws IOException {
+        assertEquals("f:a@2 f:a@1 f:b@2 g:a@2", after(delete -> delete.addColumn(F, A)));
+    }
+
+    @Test
+    void theNewestVersionTwiceOver() throws IOException {
+        assertEquals("f:a@1 f:b@2 g:a@2", after(delete -> delete.addColumn(F, A).addColumn(F, A)));
+    }
+
+    @Test
+    void theNewestVersionOfAnAbsentColumn() throws IOException {
+        assertEquals("f:a@3 f:a@2 f:a@1 f:b@2 g:a@2", after(delete -> delete.addColumn(F, Q)));
+    }
+
+    @Test
+    void severalKindsAtOnce() throws IOException {
+        assertEquals(
+                "f:a@2",
+                after(
+                        d ->
+                                d.addFamily(F, 1)
+                                        .addColumn(F, A, 3)
+                                        .addColumns(F, bytes("b"))
+                                        .addFamily(G)));
+    }
+
+    @Test
+    void theColumnWithAnEmptyQualifierIsNotItsFamily() throws IOException {
+        byte[] row = rowWith("f:@1=x", "f:a@1=y");
+        table.delete(new Delete(row).addColumns(F, new byte[0]));
+        assertEquals("f:a=y", valuesOf(row));
+    }
+
+    @Test
+    void aDeleteAtTheServersTimeSparesTheFuture() throws IOException {
+        long tomorrow = System.currentTimeMillis() + Duration.ofDays(1).toMillis();
+        byte[] row = rowWith("f:a=now", "f:b@" + tomorrow + "=later");
+        table.delete(new Delete(row));
+        assertEquals("f:b=later", valuesOf(row));
+    }
+
+    @Test
+    void aMarkerHidesLaterPutsThatItCovers() throws IOException {
+        byte[] row = rowWith();
+        table.delete(new Delete(row).addColumns(F, A, 5).addFamilyVersion(G, 5));
+        table.put(put(row, "f:a@5=hidden", "f:a@6=seen", "g:a@5=hidden", "g:a@4=seen"));
+        assertEquals("f:a@6=seen g:a@4=seen", versionsOf(row));
+    }
+
+    @Test
+    void aMarkerHidesCellsFromATimeRangeThatEndsBeforeIt() throws IOException {
+        byte[] row = rowWith("f:a@1=x");
+        table.delete(new Delete(row).addColumns(F, A, 9));
+        assertEquals("", values(table.get(new Get(row).setTimeRange(0, 5))));
+    }
+
+    @Test
+    void aListOfDeletesSpansRegions() throws IOException {
+        Table own = createTable("m");
+        own.put(List.of(put("a", "f:q=1"), put("b", "f:q=1"), put("z", "f:q=1")));
+        own.delete(new ArrayList<>(List.of(new Delete(bytes("a")), new Delete(bytes("z")))));
+        assertEquals("b", rows(own, new Scan()));
+    }
+}
