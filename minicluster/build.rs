@@ -6,6 +6,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     if cfg!(feature = "net") {
         files.push("gateway.proto");
     }
+    if cfg!(feature = "hbase") {
+        files.extend(["hbase/rpc.proto", "hbase/client.proto", "hbase/admin.proto"]);
+        files.push("hbase/filter.proto");
+    }
     tonic_prost_build::configure()
         .build_transport(false)
         .use_arc_self(true)

@@ -35,6 +35,7 @@
 //! | put your own code through the same faults | [`MiniCluster::spawn_node`], [`ServiceLock`], [`zk`] |
 //! | share a cluster among tests, or use it without `async` | [`BackgroundCluster`] |
 //! | reach a cluster from another process | `MiniCluster::serve_gateway`, `Client::connect`, `RemoteCluster` |
+//! | serve HBase's own clients | `Builder::hbase` |
 //! | watch a cluster in a browser | `MiniCluster::serve_monitor` |
 //! | run your own workload under seeded faults | the module `chaos` |
 //! | try another filesystem or way of fencing | [`fs`] |
@@ -54,6 +55,8 @@ mod cluster;
 mod config;
 mod coordination;
 mod error;
+#[cfg(feature = "hbase")]
+mod hbase;
 mod iterators;
 mod manager;
 mod metadata;

@@ -65,12 +65,21 @@ impl Client {
 
     /// The names of all tables but the metadata table, sorted.
     pub async fn list_tables(&self) -> Result<Vec<String>> {
+        Ok(self.table_records().await?.into_iter().map(|(_, table)| table.name).collect())
+    }
+
+    pub(crate) async fn table_records(&self) -> Result<Vec<(TableId, TableRecord)>> {
         let catalog = self.router.catalog();
         let list = |_| async move {
             let mut tables = Vec::new();
             for name in catalog.children(paths::NAMES).await? {
                 let holder = catalog.name_holder(&name).await?;
-                tables.extend(holder.is_some_and(|(_, table)| table.is_visible()).then_some(name));
+                // It may have been renamed between the two reads.
+                tables.extend(
+                    holder
+                        .filter(|(_, table)| table.is_visible())
+                        .map(|(id, table)| (id, TableRecord { name, ..table })),
+                );
             }
             Ok(tables)
         };
@@ -97,7 +106,7 @@ impl Client {
         let (retry, world) = (self.retry(&goal), self.node().world());
         let request = &AdminRequest {
             envelope: None,
-            token: world.random(),
+            token: self.token.unwrap_or_else(|| world.random()),
             retry_until: retry.deadline().map_or(0, |deadline| world.clock.to_wall(deadline)),
             target,
             operation: Some(operation),

@@ -41,6 +41,8 @@ pub struct Client {
     router: Arc<Router>,
     timeout: Duration,
     pinned: Option<NodeId>,
+    /// Names the transaction of its next table operation, in place of a random token.
+    token: Option<u64>,
     _owner: Option<Arc<Owner>>,
 }
 
@@ -87,7 +89,7 @@ impl Client {
     /// A client for code that runs on the router's node.
     pub(crate) fn new(router: Router) -> Self {
         let timeout = router.node().config().operation_timeout;
-        Self { router: Arc::new(router), timeout, pinned: None, _owner: None }
+        Self { router: Arc::new(router), timeout, pinned: None, token: None, _owner: None }
     }
 
     /// A client whose router's node exists only for it.
@@ -110,6 +112,12 @@ impl Client {
     /// That shows what one server does, such as a zombie. Table operations work as usual.
     pub fn pinned_to(&self, server: NodeId) -> Self {
         Self { pinned: Some(server), ..self.clone() }
+    }
+
+    /// A clone for one table operation, which runs once however many callers name it by `token`.
+    #[cfg(feature = "hbase")]
+    pub(crate) fn with_token(&self, token: u64) -> Self {
+        Self { token: Some(token), ..self.clone() }
     }
 
     /// The client's counters.

@@ -22,8 +22,8 @@ use crate::schema::{IteratorOptions, Retention, TableSettings};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct TableOptions {
-    pub(super) splits: Vec<Bytes>,
-    pub(super) settings: TableSettings,
+    pub(crate) splits: Vec<Bytes>,
+    pub(crate) settings: TableSettings,
 }
 
 impl TableOptions {

@@ -41,6 +41,10 @@ impl TabletInfo {
 impl Table {
     /// The table's tablets, in order. Each row is in exactly one.
     pub async fn tablets(&self) -> Result<Vec<TabletInfo>> {
+        Ok(self.tablet_rows().await?.into_iter().map(TabletInfo::new).collect())
+    }
+
+    pub(crate) async fn tablet_rows(&self) -> Result<Vec<TabletRow>> {
         let router = &self.client.router;
         let list = |attempt| async move {
             let tablets = router.tablets(self.id(), attempt).await?;
@@ -49,7 +53,7 @@ impl Table {
             if overlap || !covers_table(&tablets) {
                 return Err(error!(Unavailable, "a split or a merge is half done"));
             }
-            Ok(tablets.into_iter().map(TabletInfo::new).collect())
+            Ok(tablets)
         };
         self.client.retry(&Goal("list the tablets of", self.name())).run(list).await
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use minicluster_storage::fs::{FileSystem, LeaseFileSystem, Leases, LogCloser, RecoverLease};
 use tokio::runtime::Handle;
 
+use super::front_end::Wanted;
 use super::home::Home;
 use super::{Machines, MiniCluster};
 use crate::Result;
@@ -32,6 +33,7 @@ pub struct Builder {
     recovery_polls: Option<u32>,
     closer: Arc<dyn LogCloser>,
     config: Config,
+    pub(crate) front_end: Option<Wanted>,
 }
 
 #[derive(Clone, Debug)]
@@ -61,6 +63,7 @@ impl Default for Builder {
             recovery_polls: None,
             closer: Arc::new(RecoverLease),
             config: Config::default(),
+            front_end: None,
         }
     }
 }
@@ -323,6 +326,10 @@ impl Builder {
         let cluster =
             MiniCluster { client: machines.new_client(), machines, own_fs, is_owner: true };
 
+        if let Some(Wanted { ip, open }) = self.front_end {
+            _ = cluster.machines.front_end.set(open(cluster.machines.observer.node(), ip)?);
+        }
+
         // Servers come first, so that the manager's first assignments can choose among all of them.
         for _ in 0..self.tablet_servers {
             cluster.add(NodeKind::TabletServer).await?;
@@ -334,6 +341,7 @@ impl Builder {
             cluster.add_scan_server(paths::DEFAULT_GROUP).await?;
         }
         cluster.settle().await?;
+        cluster.machines.await_front_end().await?;
         Ok(cluster)
     }
 

@@ -1,7 +1,7 @@
 //! What nodes run on: the network, ZooKeeper and the filesystem. Starts each kind of node there.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use futures_util::future::BoxFuture;
 use minicluster_storage::fs::{FileSystem, LogCloser};
@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use zk_emulator::{self as zk, Emulator};
 
 use super::NodeContext;
+use super::front_end::{FrontEnd, OnDuty, Role};
 use super::home::Home;
 use crate::client::{Client, Router};
 use crate::coordination::ZooKeeper;
@@ -27,6 +28,7 @@ pub(super) struct Machines {
     /// How hooks and waits look at the cluster.
     pub(super) observer: Router,
     pub(super) zookeeper: ZooKeeper,
+    pub(super) front_end: OnceLock<Arc<dyn FrontEnd>>,
     home: Option<Arc<Home>>,
     network: Arc<Network>,
     closer: Arc<dyn LogCloser>,
@@ -62,6 +64,7 @@ impl Machines {
             fs,
             observer: Router::new(rpc, zookeeper.clone()),
             zookeeper,
+            front_end: OnceLock::new(),
             network,
             closer,
             programs: Mutex::default(),
@@ -98,7 +101,7 @@ impl Machines {
         let (fs, closer) = (NodeDisk::mount(&node, self.fs.clone()), self.closer.clone());
         let program = self.programs.lock().get(&id).cloned();
         let (this, group) = (node.clone(), self.groups.lock().get(&id).cloned());
-        let home = self.home.clone();
+        let (home, front_end) = (self.home.clone(), self.front_end.get().cloned());
         node.spawn(async move {
             if let Some(home) = home
                 && home.admit(&this).await.is_err()
@@ -106,11 +109,10 @@ impl Machines {
                 return;
             }
             let is_app = program.is_some();
-            let result = match (program, group, id.kind()) {
-                (Some(program), ..) => program(NodeContext::new(rpc, zookeeper, fs)).await,
-                (_, Some(group), _) => scan_server::start(rpc, zookeeper, fs, &group).await,
-                (.., NodeKind::Manager) => manager::start(rpc, zookeeper, fs, closer).await,
-                _ => tablet_server::start(rpc, zookeeper, fs).await,
+            let result = match (program, group) {
+                (Some(program), _) => program(NodeContext::new(rpc, zookeeper, fs)).await,
+                (_, Some(group)) => scan_server::start(rpc, zookeeper, fs, &group).await,
+                _ => start_with_front_end(rpc, zookeeper, fs, closer, front_end).await,
             };
             match result {
                 Ok(()) if is_app => this.stop(NodeState::Exited),
@@ -132,4 +134,25 @@ impl Machines {
         // A program may hold a handle to a node, and through it to this.
         drop(std::mem::take(&mut *self.programs.lock()));
     }
+}
+
+/// Starts a manager or a tablet server.
+async fn start_with_front_end(
+    rpc: Rpc,
+    zookeeper: ZooKeeper,
+    fs: Arc<dyn FileSystem>,
+    closer: Arc<dyn LogCloser>,
+    front_end: Option<Arc<dyn FrontEnd>>,
+) -> Result<()> {
+    let on_duty: OnDuty = match front_end {
+        Some(front_end) => front_end.attach(rpc.clone(), zookeeper.clone())?,
+        None => Box::new(drop),
+    };
+    on_duty(match rpc.node().id().kind() {
+        NodeKind::Manager => {
+            manager::start(rpc, zookeeper, fs, closer).await.map(|()| Role::ActiveManager)?
+        }
+        _ => Role::TabletServer(tablet_server::start(rpc, zookeeper, fs).await?),
+    });
+    Ok(())
 }

@@ -6,6 +6,7 @@
 mod app;
 mod background;
 mod builder;
+pub(crate) mod front_end;
 mod handle;
 mod home;
 #[cfg(feature = "net")]

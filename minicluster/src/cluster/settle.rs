@@ -143,6 +143,18 @@ impl Machines {
         self.wait(format!("{} to ask for its lock", node.id()), check).await
     }
 
+    pub(super) async fn await_front_end(&self) -> Result<()> {
+        let Some(front_end) = self.front_end.get() else { return Ok(()) };
+        let check = |_| front_end.check_published(self.zookeeper.catalog());
+        Retry::within(
+            self.observer.node(),
+            self.world.config.operation_timeout,
+            &"publish the nodes' ports",
+        )
+        .run(check)
+        .await
+    }
+
     /// Restarts the managers and servers that need it, and fails until all have asked for their locks.
     async fn revive(&self) -> Result<()> {
         use NodeKind::{Manager, ScanServer, TabletServer};

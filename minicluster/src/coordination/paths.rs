@@ -17,6 +17,8 @@ pub(crate) const TABLES: &str = "/minicluster/tables";
 pub(crate) const NAMES: &str = "/minicluster/names";
 /// A directory of markers for each incarnation of a tablet server that has opened a log.
 pub(crate) const LOGS: &str = "/minicluster/logs";
+/// Whether the manager balances by itself. Without this record, the configuration decides.
+pub(crate) const BALANCING: &str = "/minicluster/balancing";
 /// Transactions, by the client's token. This node's version counts them.
 pub(crate) const FATE: &str = "/minicluster/fate";
 

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use zk_emulator::{self as zk, Delivery, Emulator, Message, Op};
 
-use super::{Catalog, ServiceLock, lock};
+use super::{Catalog, ServiceLock, lock, paths};
 use crate::node::{Breakpoint, Call, LossDetection, Node, Party, Point, Retry, Site};
 use crate::schema::LockId;
 use crate::{ErrorKind, Result};
@@ -110,6 +110,11 @@ impl ZooKeeper {
 
     pub(crate) async fn ensure_path(&self, path: &str) -> Result<()> {
         Ok(lock::ensure_path(&self.session(), path).await?)
+    }
+
+    pub(crate) async fn is_balancing(&self) -> Result<bool> {
+        let switch = self.catalog().record(paths::BALANCING).await?;
+        Ok(switch.map_or(self.node.config().balancing, |(is_on, _)| is_on))
     }
 
     pub(crate) fn catalog(&self) -> &dyn Catalog {

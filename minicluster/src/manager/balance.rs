@@ -65,6 +65,10 @@ fn next_move<'a>(shares: &mut BTreeMap<NodeId, Share<'a>>) -> Option<(&'a Tablet
 }
 
 impl Manager {
+    pub(super) async fn balance_unless_switched_off(self: Arc<Self>) -> Result<()> {
+        if self.zookeeper.is_balancing().await? { self.balance().await } else { Ok(()) }
+    }
+
     pub(super) async fn balance(self: Arc<Self>) -> Result<()> {
         _ = self.servers.refresh().await;
         let rows = self.metadata.all_tablets().await?;

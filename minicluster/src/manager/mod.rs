@@ -112,9 +112,7 @@ impl Manager {
         self.every_period("audit the metadata tablet", Self::audit_metadata_tablet);
         self.every_period("audit the tablets", Self::audit_other_tablets);
         self.every_period("remove dead servers' entries", Self::clean_entries);
-        if self.node.config().balancing {
-            self.every_period("balance", Self::balance);
-        }
+        self.every_period("balance", Self::balance_unless_switched_off);
         if self.node.config().garbage_collection {
             self.node.spawn(self.clone().collect_garbage());
         }

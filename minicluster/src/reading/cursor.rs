@@ -4,9 +4,9 @@ use bytes::{Bytes, BytesMut};
 use minicluster_storage::RowRange;
 use tokio::time::Instant;
 
-use super::View;
 use super::pipeline::Pipeline;
 use super::rows::Rows;
+use super::{RowReader, View};
 use crate::Result;
 use crate::node::Node;
 use crate::rpc::proto::{self, ScanRequest};
@@ -20,8 +20,7 @@ const MAX_EMPTY_ROWS: u32 = 10_000;
 pub(super) struct Cursor {
     pub(super) extent: Extent,
     pub(super) is_verified: bool,
-    rows: Rows,
-    pipeline: Pipeline,
+    reader: RowReader,
     is_reverse: bool,
     batch_rows: u32,
     rows_left: u64,
@@ -62,8 +61,7 @@ impl Cursor {
             beyond: edge.filter(|_| goes_on).cloned(),
             extent,
             is_verified: verified,
-            rows: Rows::new(view, queries, pipeline.now()),
-            pipeline,
+            reader: RowReader { rows: Rows::new(view, queries, pipeline.now()), pipeline },
             is_reverse,
             batch_rows,
             rows_left: limit.unwrap_or(u64::MAX),
@@ -76,7 +74,7 @@ impl Cursor {
         let (mut rows, mut empty_rows, mut bytes) = (0, 0, 0);
         let mut buffer = BytesMut::new();
         while self.rows_left > 0 {
-            let Some(next) = self.rows.peek().await?.map(|entry| entry.key().row()) else {
+            let Some(next) = self.reader.peek().await? else {
                 batch.resume = self.beyond.take();
                 break;
             };
@@ -89,7 +87,7 @@ impl Cursor {
                 });
             }
             last_row = next;
-            let cells = self.pipeline.process(self.rows.next().await?)?;
+            let cells = self.reader.next().await?.unwrap_or_default();
             if cells.is_empty() {
                 empty_rows += 1;
             } else {

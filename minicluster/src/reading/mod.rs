@@ -15,6 +15,7 @@ mod service;
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use minicluster_storage::{Policy, RowRange, Snapshot};
 
 pub(crate) use self::files::{Files, NewFile, OpenFile, add_files};
@@ -22,6 +23,8 @@ use self::pipeline::Pipeline;
 pub(crate) use self::rewrite::Rewrite;
 use self::rows::Rows;
 pub(crate) use self::service::{Host, scanner_service};
+#[cfg(feature = "hbase")]
+pub(crate) use self::{pipeline::keep_newest, scanners::Scanners};
 use crate::Result;
 use crate::node::Node;
 use crate::rpc::proto::Selection;
@@ -49,15 +52,48 @@ pub(crate) struct View {
 }
 
 impl View {
+    /// Starts reading those of `rows` that are in the tablet.
+    pub(crate) fn read(
+        self,
+        node: &Node,
+        rows: &RowRange,
+        is_reverse: bool,
+        selection: Selection,
+    ) -> Result<RowReader> {
+        let pipeline = Pipeline::new(node, self.rules.clone(), selection)?;
+        let query = pipeline.query(rows.intersect(&self.extent.rows));
+        let queries = vec![if is_reverse { query.reverse() } else { query }];
+        Ok(RowReader { rows: Rows::new(self, queries, pipeline.now()), pipeline })
+    }
+
     pub(crate) async fn read_row(
         self,
         node: &Node,
         row: &[u8],
         selection: Selection,
     ) -> Result<Vec<Cell>> {
-        let mut pipeline = Pipeline::new(node, self.rules.clone(), selection)?;
-        let queries = vec![pipeline.query(RowRange::row(row))];
-        let mut rows = Rows::new(self, queries, pipeline.now());
-        pipeline.process(rows.next().await?)
+        let row = self.read(node, &RowRange::row(row), false, selection)?.next().await?;
+        Ok(row.unwrap_or_default())
+    }
+}
+
+/// What a selection leaves of a view, a row at a time.
+pub(crate) struct RowReader {
+    rows: Rows,
+    pipeline: Pipeline,
+}
+
+impl RowReader {
+    /// The key of the next row that has anything stored.
+    pub(crate) async fn peek(&mut self) -> Result<Option<Bytes>> {
+        Ok(self.rows.peek().await?.map(|entry| entry.key().row()))
+    }
+
+    /// The cells of that row, which may be none.
+    pub(crate) async fn next(&mut self) -> Result<Option<Vec<Cell>>> {
+        if self.rows.peek().await?.is_none() {
+            return Ok(None);
+        }
+        self.pipeline.process(self.rows.next().await?).map(Some)
     }
 }

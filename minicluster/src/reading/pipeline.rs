@@ -34,6 +34,8 @@ pub(super) struct Pipeline {
     /// Absent for a raw read, which also skips the table's iterators.
     versions: Option<u32>,
     is_latest_only: bool,
+    /// Skips step 3.
+    has_surplus: bool,
     now: u64,
 }
 
@@ -48,6 +50,7 @@ impl Pipeline {
             versions,
             raw,
             latest_only,
+            surplus,
         } = selection;
         let iterators: Vec<_> = iterators.into_iter().map(IteratorOptions::from).collect();
         IteratorOptions::validate_all(&iterators)?;
@@ -70,6 +73,7 @@ impl Pipeline {
             scan_iterators: known.stack(&iterators, context)?,
             versions: (!raw).then_some(versions),
             is_latest_only: latest_only,
+            has_surplus: surplus,
             now,
         })
     }
@@ -86,7 +90,7 @@ impl Pipeline {
         {
             query = query.column(family.clone(), qualifier.clone());
         }
-        if !self.table_iterators.is_empty() {
+        if !self.table_iterators.is_empty() || self.has_surplus {
             return query.uncapped();
         }
         let is_plain = self.scan_iterators.is_empty()
@@ -102,7 +106,7 @@ impl Pipeline {
             stored.iter().filter(|entry| !entry.key().is_tombstone()).map(Cell::stored).collect();
         let holds = |label: &[u8]| self.authorizations.contains(label);
         row.retain(|cell| visibility::evaluate(&cell.visibility, &holds) == Ok(true));
-        if !self.table_iterators.is_empty() {
+        if !self.table_iterators.is_empty() || self.has_surplus {
             if self.table_iterators.keeps_columns_apart() {
                 row.retain(|cell| self.columns.includes(cell));
             }
@@ -110,7 +114,9 @@ impl Pipeline {
             row.dedup_by(|cell, before| {
                 cell.shares_column(before) && cell.timestamp == before.timestamp
             });
-            keep_newest(&mut row, |cell| self.rules.policy.of(&cell.family).max_versions);
+            if !self.has_surplus {
+                keep_newest(&mut row, |cell| self.rules.policy.of(&cell.family).max_versions);
+            }
         }
         row.retain(|cell| self.columns.includes(cell) && self.timestamps.contains(&cell.timestamp));
         self.scan_iterators.run(&mut row)?;
@@ -129,7 +135,7 @@ impl Pipeline {
 }
 
 /// Keeps so many of each column's versions.
-pub(super) fn keep_newest(row: &mut Vec<Cell>, versions: impl Fn(&Cell) -> u32) {
+pub(crate) fn keep_newest(row: &mut Vec<Cell>, versions: impl Fn(&Cell) -> u32) {
     let mut kept = 1;
     row.dedup_by(|cell, before| {
         kept = if cell.shares_column(before) { kept + 1 } else { 1 };

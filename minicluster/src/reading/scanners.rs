@@ -1,7 +1,7 @@
 //! The scanners that a server keeps open, each for as long as its lease is renewed.
 //!
-//! A scanner remembers its last batch, so a request that is sent again skips nothing. Callers choose
-//! the ids, and a close that overtakes its open is remembered, so a cancelled open leaves nothing behind.
+//! Callers may choose the ids, so a close that overtakes its open is remembered. A cancelled open then
+//! leaves nothing behind.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -9,42 +9,38 @@ use std::sync::Arc;
 use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::{Instant, sleep_until};
 
-use super::cursor::Cursor;
 use crate::Result;
 use crate::error::error;
 use crate::node::{Counted, EventKind, Node, Watched};
-use crate::rpc::proto::ScanReply;
 use crate::schema::{Extent, limits};
 
-pub(super) struct Scanners {
+pub(crate) struct Scanners<S> {
     node: Node,
-    state: Watched<State>,
+    state: Watched<State<S>>,
 }
 
-#[derive(Default)]
-struct State {
-    open: BTreeMap<u64, Lease>,
+struct State<S> {
+    open: BTreeMap<u64, Lease<S>>,
     /// Scanners that were closed without being open, and until when an open could still arrive.
     forestalled: VecDeque<(u64, Instant)>,
 }
 
-struct Lease {
+impl<S> Default for State<S> {
+    fn default() -> Self {
+        Self { open: BTreeMap::new(), forestalled: VecDeque::new() }
+    }
+}
+
+struct Lease<S> {
     /// A request that is using the scanner holds a clone.
-    scanner: Arc<AsyncMutex<Scanner>>,
+    scanner: Arc<AsyncMutex<S>>,
     tablet: Extent,
     expires: Instant,
     _counted: Counted,
 }
 
-pub(super) struct Scanner {
-    pub(super) cursor: Cursor,
-    /// The number of the last batch, and what came of it.
-    pub(super) sequence: u64,
-    pub(super) last: Result<ScanReply>,
-}
-
-impl Scanners {
-    pub(super) fn start(node: Node) -> Arc<Self> {
+impl<S: Send + 'static> Scanners<S> {
+    pub(crate) fn start(node: Node) -> Arc<Self> {
         let scanners = Arc::new(Self { node, state: Watched::default() });
         scanners.node.spawn(scanners.clone().expire_leases());
         scanners
@@ -54,7 +50,7 @@ impl Scanners {
         Instant::now() + self.node.config().scanner_lease
     }
 
-    pub(super) fn open(&self, id: u64, scanner: Scanner) -> Result<()> {
+    pub(crate) fn open(&self, id: u64, tablet: Extent, scanner: S) -> Result<()> {
         self.state.update(|state| {
             if state.forestalled.iter().any(|(closed, _)| *closed == id) {
                 return Err(error!(Unavailable, "the scanner has been closed"));
@@ -62,7 +58,7 @@ impl Scanners {
                 return Err(error!(Busy, "it has {} scanners open", state.open.len()));
             }
             let lease = Lease {
-                tablet: scanner.cursor.extent.clone(),
+                tablet,
                 scanner: Arc::new(scanner.into()),
                 expires: self.new_expiry(),
                 _counted: self.node.counters().open_scanners.count_one(),
@@ -73,7 +69,7 @@ impl Scanners {
     }
 
     /// Renews a scanner's lease, and returns the scanner.
-    pub(super) fn renew(&self, id: u64) -> Result<Arc<AsyncMutex<Scanner>>> {
+    pub(crate) fn renew(&self, id: u64) -> Result<Arc<AsyncMutex<S>>> {
         let renewed = self.state.update(|state| {
             let lease = state.open.get_mut(&id)?;
             lease.expires = self.new_expiry();
@@ -85,7 +81,7 @@ impl Scanners {
         })
     }
 
-    pub(super) fn close(&self, id: u64) {
+    pub(crate) fn close(&self, id: u64) {
         let now = Instant::now();
         self.state.update(|State { open, forestalled }| {
             forestalled.drain(..forestalled.partition_point(|(_, until)| *until <= now));
@@ -98,7 +94,8 @@ impl Scanners {
     /// All leases are equally long, so none that begins during a sleep ends before it does.
     async fn expire_leases(self: Arc<Self>) {
         loop {
-            let earliest = |state: &mut State| state.open.values().map(|lease| lease.expires).min();
+            let earliest =
+                |state: &mut State<S>| state.open.values().map(|lease| lease.expires).min();
             sleep_until(self.state.wait_for(earliest).await).await;
             let now = Instant::now();
             self.state.update(|state| {

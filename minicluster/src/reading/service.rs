@@ -8,7 +8,7 @@ use minicluster_storage::RowRange;
 use tonic::{Request, Response, Status};
 
 use super::cursor::{Batch, Cursor};
-use super::scanners::{Scanner, Scanners};
+use super::scanners::Scanners;
 use super::{Files, View};
 use crate::config::require_some;
 use crate::error::error;
@@ -46,7 +46,15 @@ pub(crate) trait Host: Send + Sync + 'static {
 pub(crate) struct Service<H> {
     node: Node,
     host: Arc<H>,
-    scanners: Arc<Scanners>,
+    scanners: Arc<Scanners<Scanner>>,
+}
+
+/// It remembers its last batch, so a request that is sent again skips nothing.
+struct Scanner {
+    cursor: Cursor,
+    /// The number of the last batch, and what came of it.
+    sequence: u64,
+    last: Result<ScanReply>,
 }
 
 pub(crate) fn scanner_service<H: Host>(node: &Node, host: Arc<H>) -> ScannerServer<Service<H>> {
@@ -71,8 +79,8 @@ impl<H: Host> Service<H> {
         match id.filter(|_| reply.lease.is_some()) {
             Some(id) => {
                 caller.check_deadline()?;
-                self.scanners
-                    .open(id, Scanner { cursor, sequence: 0, last: Ok(ScanReply::default()) })?;
+                let (tablet, last) = (cursor.extent.clone(), Ok(ScanReply::default()));
+                self.scanners.open(id, tablet, Scanner { cursor, sequence: 0, last })?;
             }
             None => reply.lease = None,
         }

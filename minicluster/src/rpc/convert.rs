@@ -73,26 +73,44 @@ impl From<proto::Extent> for Extent {
 
 impl From<&TableSettings> for proto::TableOptions {
     fn from(settings: &TableSettings) -> Self {
-        let convert =
-            |&Retention { max_versions, ttl }| Some(proto::Retention { max_versions, ttl });
+        let convert = |&Retention { max_versions, ttl, min_versions }| {
+            Some(proto::Retention { max_versions, ttl, min_versions })
+        };
         let families = settings.families.iter().map(|(name, retention)| {
             proto::table_options::Family { name: name.0.clone(), retention: convert(retention) }
         });
         let iterators = settings.iterators.iter().map(Into::into).collect();
-        Self { default: convert(&settings.default), families: families.collect(), iterators }
+        let descriptor = settings.descriptor.clone().map(|descriptor| descriptor.0);
+        Self {
+            default: convert(&settings.default),
+            families: families.collect(),
+            iterators,
+            descriptor,
+        }
     }
 }
 
 impl From<proto::TableOptions> for TableSettings {
     fn from(options: proto::TableOptions) -> Self {
         let convert = |retention: Option<proto::Retention>| {
-            retention.map_or_else(Retention::default, |proto::Retention { max_versions, ttl }| {
-                Retention { max_versions, ttl }
-            })
+            retention.map_or_else(
+                Retention::default,
+                |proto::Retention { max_versions, ttl, min_versions }| Retention {
+                    max_versions,
+                    ttl,
+                    min_versions,
+                },
+            )
         };
         let families = options.families.into_iter().map(|f| (Text(f.name), convert(f.retention)));
         let iterators = options.iterators.into_iter().map(Into::into).collect();
-        Self { default: convert(options.default), families: families.collect(), iterators }
+        let descriptor = options.descriptor.map(Text);
+        Self {
+            default: convert(options.default),
+            families: families.collect(),
+            iterators,
+            descriptor,
+        }
     }
 }
 

@@ -26,6 +26,8 @@ pub const MAX_SPLITS: usize = 100_000;
 pub const MAX_DECLARED_FAMILIES: usize = 100;
 /// The names of those families, together: 32 KiB.
 pub const MAX_DECLARED_FAMILY_BYTES: usize = 32 << 10;
+/// What an HBase client says of a table and its families: 64 KiB.
+pub const MAX_DESCRIPTOR_BYTES: usize = 64 << 10;
 /// The iterators of a table or of a scan, with their options and columns: 32 KiB.
 pub const MAX_ITERATOR_BYTES: usize = 32 << 10;
 /// The ranges, columns and authorizations of one read, together: 64 MiB.

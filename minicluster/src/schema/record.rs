@@ -30,6 +30,11 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8], place: impl Display) -> 
     })
 }
 
+/// For fields that are left out of a record while they have nothing to say.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 /// Bytes in a record: a string with one character, U+0000 to U+00FF, for each byte.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Text(pub(crate) Bytes);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use minicluster_storage as storage;
 use serde::{Deserialize, Serialize};
 
-use super::record::Text;
+use super::record::{self, Text};
 use super::{IteratorOptions, limits};
 use crate::Result;
 use crate::error::error;
@@ -41,14 +41,36 @@ impl TableRecord {
     }
 
     pub(crate) fn validate_name(name: &str) -> Result<()> {
-        validate_name("table name", name)
+        limits::check("table name", name.len(), limits::MAX_TABLE_NAME_BYTES)?;
+        match name.split_once(':') {
+            None => validate_name("table name", name),
+            Some((namespace @ ("default" | "hbase"), _)) => {
+                Err(error!(InvalidInput, "{name:?} is not a table name: {namespace}: is reserved"))
+            }
+            Some((namespace, rest)) => {
+                validate_namespace(namespace).and(validate_name("table name", rest))
+            }
+        }
     }
+}
+
+/// What may stand before a colon in a table's name.
+pub(crate) fn validate_namespace(name: &str) -> Result<()> {
+    limits::check("namespace", name.len(), limits::MAX_TABLE_NAME_BYTES)?;
+    if name.is_empty() || !name.chars().all(is_plain) {
+        let advice = "use ASCII letters, digits and '_'";
+        return Err(error!(InvalidInput, "{name:?} is not a namespace: {advice}"));
+    }
+    Ok(())
+}
+
+fn is_plain(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
 }
 
 /// For a name that becomes part of a path in ZooKeeper.
 pub(crate) fn validate_name(what: &str, name: &str) -> Result<()> {
     limits::check(what, name.len(), limits::MAX_TABLE_NAME_BYTES)?;
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
     if name.starts_with(is_plain) && name.chars().all(|c| is_plain(c) || ".-".contains(c)) {
         return Ok(());
     }
@@ -65,6 +87,9 @@ pub(crate) struct TableSettings {
     pub(crate) families: BTreeMap<Text, Retention>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) iterators: Vec<IteratorOptions>,
+    /// What an HBase client has said of the table. It is only kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) descriptor: Option<Text>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,11 +97,14 @@ pub(crate) struct Retention {
     pub(crate) max_versions: u32,
     /// In milliseconds.
     pub(crate) ttl: Option<u64>,
+    /// How many of the newest versions outlive `ttl`.
+    #[serde(default, skip_serializing_if = "record::is_default")]
+    pub(crate) min_versions: u32,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { max_versions: 1, ttl: None }
+        Self { max_versions: 1, ttl: None, min_versions: 0 }
     }
 }
 
@@ -95,6 +123,8 @@ impl TableSettings {
         }
         let names = self.families.keys().map(|family| family.0.len()).sum();
         limits::check("list of declared families", names, limits::MAX_DECLARED_FAMILY_BYTES)?;
+        let descriptor = self.descriptor.as_ref().map_or(0, |descriptor| descriptor.0.len());
+        limits::check("table's descriptor", descriptor, limits::MAX_DESCRIPTOR_BYTES)?;
         self.retentions().try_for_each(|retention| match retention {
             Retention { max_versions: 0, .. } => {
                 Err(error!(InvalidInput, "max_versions must be at least 1"))
@@ -112,7 +142,9 @@ impl TableSettings {
     }
 
     pub(crate) fn policy(&self) -> storage::Policy {
-        let convert = |r: &Retention| storage::Retention::new(r.max_versions, r.ttl);
+        let convert = |r: &Retention| {
+            storage::Retention::new(r.max_versions, r.ttl).min_versions(r.min_versions)
+        };
         let mut policy = storage::Policy::default();
         policy.default = convert(&self.default);
         policy.families = self.families.iter().map(|(f, r)| (f.0.clone(), convert(r))).collect();

@@ -12,6 +12,9 @@ pub(crate) struct TabletRow {
     pub(crate) location: Option<Location>,
     /// How often the tablet has been assigned. Of two locations, the newer has the greater epoch.
     pub(crate) epoch: u64,
+    /// Greater than that of each tablet that this one was split or merged from.
+    #[serde(default, skip_serializing_if = "record::is_default")]
+    pub(crate) generation: u32,
     /// The server that the tablet should be on, while a move is under way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) destination: Option<NodeId>,
@@ -88,6 +91,7 @@ impl TabletRow {
             extent,
             location: None,
             epoch: 0,
+            generation: 0,
             destination: None,
             operation: None,
             files: Vec::new(),
@@ -135,6 +139,7 @@ impl TabletRow {
         let mut part = self.clone();
         part.files.retain_mut(|file| clip(&mut file.rows));
         part.markers.retain_mut(|marker| clip(&mut marker.rows));
+        part.generation += u32::from(extent != self.extent);
         Self { extent, ..part }
     }
 
@@ -148,9 +153,11 @@ impl TabletRow {
             merged.markers.extend(other.markers);
             merged.extent.rows = merged.extent.rows.span(&other.extent.rows);
             merged.epoch = merged.epoch.max(other.epoch);
+            merged.generation = merged.generation.max(other.generation);
             merged.sequence = merged.sequence.max(other.sequence);
             merged.time = merged.time.max(other.time);
         }
+        merged.generation += 1;
         merged
     }
 

@@ -7,6 +7,8 @@
 mod backpressure;
 mod compaction;
 mod flush;
+#[cfg(feature = "hbase")]
+mod hosted;
 mod hosting;
 mod log;
 mod misplace;
@@ -26,6 +28,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use minicluster_storage::fs::FileSystem;
 
+#[cfg(feature = "hbase")]
+pub(crate) use self::hosted::{Hosted, Turn};
 use self::log::SharedLog;
 use self::recovery::RecoveredLogs;
 use self::registry::Registry;
@@ -42,7 +46,7 @@ use crate::rpc::{MAX_REQUEST_BYTES, Rpc, Services};
 use crate::schema::{Location, Server, TabletRow};
 use crate::{Error, ErrorKind, Result};
 
-struct TabletServer {
+pub(crate) struct TabletServer {
     node: Node,
     me: Server,
     zookeeper: ZooKeeper,
@@ -62,7 +66,11 @@ struct TabletServer {
 }
 
 /// Takes the server's lock and starts serving.
-pub(crate) async fn start(rpc: Rpc, zookeeper: ZooKeeper, fs: Arc<dyn FileSystem>) -> Result<()> {
+pub(crate) async fn start(
+    rpc: Rpc,
+    zookeeper: ZooKeeper,
+    fs: Arc<dyn FileSystem>,
+) -> Result<Arc<TabletServer>> {
     let node = zookeeper.node().clone();
     let lock = zookeeper.hold_lock(&paths::server(node.instance())).await?.id().clone();
     let rpc = rpc.holding(lock.clone());
@@ -85,8 +93,9 @@ pub(crate) async fn start(rpc: Rpc, zookeeper: ZooKeeper, fs: Arc<dyn FileSystem
         TabletServerServer::from_arc(server.clone()).max_decoding_message_size(MAX_REQUEST_BYTES);
     let services = Services::default().with(service).with(scanner_service(&node, server.clone()));
     server.rpc.network().listen(&node, services);
-    node.maintain("refresh its tablets", move || server.clone().maintain());
-    Ok(())
+    let maintained = server.clone();
+    node.maintain("refresh its tablets", move || maintained.clone().maintain());
+    Ok(server)
 }
 
 impl TabletServer {

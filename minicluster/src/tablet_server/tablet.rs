@@ -21,6 +21,8 @@ use crate::schema::{Extent, TableSettings, TabletRow};
 pub(super) struct Tablet {
     pub(super) extent: Extent,
     pub(super) epoch: u64,
+    #[cfg(feature = "hbase")]
+    pub(super) generation: u32,
     /// Tells this stay of the tablet from all else in the server's logs.
     pub(super) stream: u64,
     writer: AsyncMutex<Writer>,
@@ -80,6 +82,8 @@ impl Tablet {
         Self {
             extent: row.extent.clone(),
             epoch: row.epoch,
+            #[cfg(feature = "hbase")]
+            generation: row.generation,
             stream,
             writer: Writer { sequence: row.sequence, timestamps, is_in_doubt: false }.into(),
             contents,

@@ -71,6 +71,14 @@ impl RowClock {
         self.is_after_delete = true;
         *self.last.insert(self.next)
     }
+
+    /// Notes a delete that names its own timestamp. If that is the present, later puts must pass it.
+    #[cfg(feature = "hbase")]
+    pub(super) fn delete_at(&mut self, timestamp: u64) {
+        if timestamp == self.next {
+            self.delete();
+        }
+    }
 }
 
 #[cfg(test)]

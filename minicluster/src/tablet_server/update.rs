@@ -90,7 +90,7 @@ impl TabletServer {
         }
     }
 
-    async fn verify_refusal(
+    pub(super) async fn verify_refusal(
         self: &Arc<Self>,
         tablet: &Arc<Tablet>,
         mut writer: MutexGuard<'_, Writer>,

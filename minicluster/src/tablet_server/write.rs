@@ -81,6 +81,11 @@ impl TabletServer {
         settled.map_err(|error| error.into_kind(ErrorKind::NotServing))
     }
 
+    /// The least timestamp that a write gets now.
+    pub(super) fn time_for(&self, tablet: &Tablet) -> u64 {
+        self.node.world().clock.millis().max(tablet.earliest_timestamp())
+    }
+
     /// Logs `mutations` as one record, and applies them.
     pub(super) async fn commit(
         self: &Arc<Self>,
@@ -90,7 +95,7 @@ impl TabletServer {
         caller: &Caller,
     ) -> Result<()> {
         let table = tablet.extent.table;
-        let now = self.node.world().clock.millis().max(tablet.earliest_timestamp());
+        let now = self.time_for(tablet);
         let mut batch = BatchBuilder::after(writer.sequence);
         for mutation in mutations {
             writer

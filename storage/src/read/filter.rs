@@ -19,12 +19,19 @@ pub struct Retention {
     pub max_versions: u32,
     /// For how many milliseconds after its timestamp each does.
     pub ttl: Option<u64>,
+    /// How many of the newest versions outlive that time.
+    pub min_versions: u32,
 }
 
 impl Retention {
     /// A retention with these limits.
     pub fn new(max_versions: u32, ttl: Option<u64>) -> Self {
-        Self { max_versions, ttl }
+        Self { max_versions, ttl, min_versions: 0 }
+    }
+
+    /// Spares this many of the newest versions from the time to live.
+    pub fn min_versions(self, min_versions: u32) -> Self {
+        Self { min_versions, ..self }
     }
 }
 
@@ -99,8 +106,9 @@ impl Hidden {
 #[derive(Debug)]
 struct CurrentColumn {
     last_put: Key,
-    ttl: Option<u64>,
-    versions_left: u32,
+    retention: Retention,
+    /// How many versions have been visible.
+    versions: u32,
 }
 
 impl Filter {
@@ -127,16 +135,19 @@ impl Filter {
                 column
             }
             column => {
-                let Retention { max_versions, ttl } = self.policy.retention(key);
-                let versions_left = self.versions.map_or(u32::MAX, |asked| asked.min(max_versions));
-                column.insert(CurrentColumn { last_put: key.clone(), ttl, versions_left })
+                let mut retention = self.policy.retention(key);
+                retention.max_versions =
+                    self.versions.map_or(u32::MAX, |asked| asked.min(retention.max_versions));
+                column.insert(CurrentColumn { last_put: key.clone(), retention, versions: 0 })
             }
         };
+        let Retention { max_versions, ttl, min_versions } = column.retention;
+        let ttl = ttl.filter(|_| column.versions >= min_versions);
         let age = self.now.saturating_sub(timestamp);
-        let is_visible = column.versions_left > 0
-            && column.ttl.into_iter().chain(entry.ttl()).all(|ttl| age < ttl)
+        let is_visible = column.versions < max_versions
+            && ttl.into_iter().chain(entry.ttl()).all(|ttl| age < ttl)
             && !self.scopes.iter().any(|hidden| hidden.hides(timestamp));
-        column.versions_left -= u32::from(is_visible);
+        column.versions += u32::from(is_visible);
         is_visible
     }
 

@@ -20,6 +20,7 @@ const MONITOR_PORT: u16 = 7071;
 #[command(after_help = "Examples:
   minicluster up
   minicluster up --dir data
+  minicluster up --hbase --scanner-lease 5s
   minicluster up --servers 5 --session-timeout 5s
   minicluster up --port 0 --json
 
@@ -46,6 +47,9 @@ pub(crate) struct Args {
     /// The monitor's port [default: 7071, or a free one if that is taken]
     #[arg(long, value_name = "P")]
     monitor_port: Option<u16>,
+    /// Also serves HBase's clients, which find the servers through ZooKeeper's port
+    #[arg(long)]
+    hbase: bool,
     /// The address to listen on. Nobody is authenticated, so think before you widen it
     #[arg(long, value_name = "IP", default_value_t = Ipv4Addr::LOCALHOST.into())]
     bind: IpAddr,
@@ -87,6 +91,7 @@ impl Args {
             .tablet_servers(self.servers)
             .scan_servers(self.scan_servers)
             .managers(self.managers);
+        let builder = if self.hbase { builder.hbase(self.bind) } else { builder };
         let builder = self.dir.iter().fold(builder, Builder::directory);
         let builder = self.session_timeout.into_iter().fold(builder, Builder::session_timeout);
         self.scanner_lease.into_iter().fold(builder, Builder::scanner_lease)
@@ -94,6 +99,7 @@ impl Args {
 
     fn open_ports(&self, cluster: &MiniCluster) -> Result<Addresses> {
         Ok(Addresses {
+            has_hbase: self.hbase,
             // No other port will do for this one: commands would reach whoever has taken it.
             grpc: cluster.serve_gateway((self.bind, self.port))?,
             zookeeper: self
@@ -120,6 +126,8 @@ struct Addresses {
     grpc: SocketAddr,
     zookeeper: SocketAddr,
     monitor: SocketAddr,
+    #[serde(skip)]
+    has_hbase: bool,
 }
 
 impl fmt::Display for Addresses {
@@ -128,6 +136,9 @@ impl fmt::Display for Addresses {
         writeln!(f, "  gateway    {}", self.grpc)?;
         writeln!(f, "  zookeeper  {}", self.zookeeper)?;
         writeln!(f, "  monitor    http://{}", self.monitor)?;
+        if self.has_hbase {
+            writeln!(f, "\nHBase's clients need hbase.zookeeper.quorum={}", self.zookeeper)?;
+        }
         writeln!(f, "\nTry these in another terminal:\n")?;
         if self.grpc != (Ipv4Addr::LOCALHOST, GATEWAY_PORT).into() {
             writeln!(f, "  export MINICLUSTER_ADDR={}", self.grpc)?;

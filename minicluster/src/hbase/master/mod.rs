@@ -1,0 +1,128 @@
+//! The active manager as HBase's master.
+//!
+//! Each change is one of the cluster's own table operations, asked for under the manager's lock, so a
+//! deposed master changes nothing. A call returns when its [procedure] is done.
+
+mod listing;
+mod namespaces;
+mod procedure;
+mod publishing;
+mod regions;
+mod status;
+mod tables;
+
+use std::collections::BTreeSet;
+
+use parking_lot::Mutex;
+
+use super::catalog::Tables;
+use super::exception::{Answer, Class};
+use super::nonces::Nonces;
+use super::pb::{self, Flag, ServerName};
+use super::wire::{Call, Reply};
+use crate::node::Watched;
+use crate::schema::LockId;
+
+pub(super) struct Master {
+    name: ServerName,
+    lock: LockId,
+    tables: Tables,
+    /// The tables and namespaces that a procedure is at work on.
+    busy: Watched<BTreeSet<String>>,
+    done: Nonces<u64>,
+    /// The servers that it has seen alive.
+    seen: Mutex<Vec<ServerName>>,
+}
+
+impl Master {
+    pub(super) fn new(name: ServerName, lock: LockId, tables: Tables) -> Self {
+        Self {
+            name,
+            lock,
+            tables,
+            busy: Watched::default(),
+            done: Nonces::default(),
+            seen: Mutex::default(),
+        }
+    }
+
+    /// Returns nothing if `MasterService` has no such call here.
+    pub(super) async fn call(&self, call: &Call) -> Answer<Option<Reply>> {
+        self.confirm_lock().await?;
+        let reply = self.dispatch(call).await;
+        if reply.is_err() {
+            self.confirm_lock().await?;
+        }
+        reply
+    }
+
+    /// This is the exception that sends both clients back to ZooKeeper.
+    async fn confirm_lock(&self) -> Answer<()> {
+        let confirmed = self.tables.zookeeper.confirm_or_halt(&self.lock).await;
+        confirmed.map_err(|error| Class::ServerNotRunningYet.because(error))
+    }
+
+    async fn dispatch(&self, call: &Call) -> Answer<Option<Reply>> {
+        let finished = pb::procedure_result::State::Finished.into();
+        Ok(Some(match &call.method[..] {
+            "IsMasterRunning" => Flag { value: true }.into(),
+            // No procedure's id is handed out before it has succeeded.
+            "getProcedureResult" => pb::ProcedureResult { state: finished }.into(),
+            "IsProcedureDone" => Flag { value: true }.into(),
+
+            "CreateTable" => self.create_table(call.request()?).await?.into(),
+            "DeleteTable" => self.delete_table(call.request()?).await?.into(),
+            "EnableTable" => self.enable_table(call.request()?).await?.into(),
+            "DisableTable" => self.disable_table(call.request()?).await?.into(),
+            "truncateTable" => self.truncate_table(call.request()?).await?.into(),
+            "ModifyTable" => self.modify_table(call.request()?).await?.into(),
+            "AddColumn" => self.set_family(call.request()?, false).await?.into(),
+            "ModifyColumn" => self.set_family(call.request()?, true).await?.into(),
+            "DeleteColumn" => self.delete_family(call.request()?).await?.into(),
+            "FlushTable" => self.flush_table(call.request()?).await?.into(),
+            "ExecProcedure" => self.run_named_procedure(call.request()?).await?.into(),
+
+            "GetTableNames" => self.table_names(call.request()?).await?.into(),
+            "GetTableDescriptors" => self.table_schemas(call.request()?).await?.into(),
+            "ListTableNamesByNamespace" => {
+                listing::names(self.in_namespace(call.request()?).await?).into()
+            }
+            "ListTableDescriptorsByNamespace" => {
+                listing::schemas(self.in_namespace(call.request()?).await?).into()
+            }
+            "ListTableNamesByState" => listing::names(self.in_state(call.request()?).await?).into(),
+            "ListTableDescriptorsByState" => {
+                listing::schemas(self.in_state(call.request()?).await?).into()
+            }
+            "GetTableState" => self.table_state(call.request()?).await?.into(),
+            "GetSchemaAlterStatus" => self.alter_status(call.request()?).await?.into(),
+
+            "CreateNamespace" => self.set_namespace(call.request()?, false).await?.into(),
+            "ModifyNamespace" => self.set_namespace(call.request()?, true).await?.into(),
+            "DeleteNamespace" => self.delete_namespace(call.request()?).await?.into(),
+            "GetNamespaceDescriptor" => {
+                let pb::NamespaceNameRequest { name, .. } = call.request()?;
+                pb::NamespaceResponse { namespace: self.tables.namespace(&name).await? }.into()
+            }
+            "ListNamespaces" => {
+                pb::NamespaceNames { names: self.tables.namespaces().await?.into_keys().collect() }
+                    .into()
+            }
+            "ListNamespaceDescriptors" => pb::Namespaces {
+                namespaces: self.tables.namespaces().await?.into_values().collect(),
+            }
+            .into(),
+
+            "MoveRegion" => self.move_region(call.request()?).await?.into(),
+            "SplitRegion" => self.split_region(call.request()?).await?.into(),
+            "MergeTableRegions" => self.merge_regions(call.request()?).await?.into(),
+            "Balance" => self.balance(call.request()?).await?.into(),
+            "SetBalancerRunning" => self.switch_balancer(call.request()?).await?.into(),
+            "IsBalancerEnabled" => {
+                Flag { value: self.tables.zookeeper.is_balancing().await? }.into()
+            }
+            "GetClusterStatus" => pb::ClusterStatusResponse { status: self.status().await? }.into(),
+            _ => return Ok(None),
+        }))
+    }
+}

@@ -1,0 +1,245 @@
+//! What gets and scans have in common: which of a row's cells they return.
+//!
+//! HBase's order is: times to live and deletes; the time range; the columns; the family's limit on
+//! versions; the filter; the reader's limit on versions; each family's offset and limit. The tablet does
+//! as much of that as leaves the result the same.
+
+use std::collections::BTreeMap;
+use std::ops::{Bound, Range};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use minicluster_storage::RowRange;
+use tokio::time::Instant;
+
+use super::{Region, RegionServer};
+use crate::Cell;
+use crate::hbase::exception::{Answer, Class, Exception};
+use crate::hbase::filter::Filter;
+use crate::hbase::pb::{self, NamedBytes, TimeRange};
+use crate::hbase::views::Bounds;
+use crate::node::Node;
+use crate::reading::{RowReader, Rules, keep_newest};
+use crate::rpc::Caller;
+use crate::rpc::proto::{ColumnChoice, Selection};
+use crate::schema::Columns;
+use crate::schema::record::Text;
+use crate::tablet_server::Hosted;
+
+/// The greatest timestamp. In a write it stands for the server's time.
+pub(super) const LATEST: u64 = i64::MAX as u64;
+const ALL_TIME: Range<u64> = 0..LATEST;
+
+pub(super) struct Query {
+    columns: Vec<ColumnChoice>,
+    times: Range<u64>,
+    family_times: BTreeMap<Bytes, Range<u64>>,
+    pub(super) filter: Option<Filter>,
+    versions: u32,
+    /// The positions of the cells to return, within each family.
+    page: Range<usize>,
+}
+
+impl Query {
+    pub(super) fn of_get(get: pb::Get, node: &Node) -> Answer<Self> {
+        let scan = pb::Scan {
+            families: get.families,
+            attributes: get.attributes,
+            filter: get.filter,
+            time_range: get.time_range,
+            family_time_ranges: get.family_time_ranges,
+            versions: get.versions,
+            family_limit: get.family_limit,
+            family_offset: get.family_offset,
+            ..Default::default()
+        };
+        Self::of_scan(scan, node)
+    }
+
+    pub(super) fn of_scan(scan: pb::Scan, node: &Node) -> Answer<Self> {
+        refuse_unsupported(&scan.attributes)?;
+        let mut columns = Vec::new();
+        for pb::Family { name, qualifiers } in scan.families {
+            let whole = qualifiers.is_empty().then_some(None);
+            let chosen = qualifiers.into_iter().map(Some).chain(whole);
+            columns
+                .extend(chosen.map(|qualifier| ColumnChoice { family: name.clone(), qualifier }));
+        }
+        let family_times =
+            scan.family_time_ranges.into_iter().map(|it| Ok((it.family, times(it.range)?)));
+        let filter =
+            scan.filter.map(|it| Filter::decode(it, scan.is_reversed, node.world().random()));
+        let offset = scan.family_offset as usize;
+        Ok(Self {
+            columns,
+            times: times(scan.time_range.unwrap_or_default())?,
+            family_times: family_times.collect::<Answer<_>>()?,
+            filter: filter.transpose()?,
+            versions: scan.versions.unwrap_or(1),
+            page: offset
+                ..scan
+                    .family_limit
+                    .map_or(usize::MAX, |limit| offset.saturating_add(limit as usize)),
+        })
+    }
+
+    fn has_time_range(&self) -> bool {
+        self.times != ALL_TIME || !self.family_times.is_empty()
+    }
+
+    fn selection(&self) -> Selection {
+        // A time range can reach a version that newer ones have made surplus.
+        let surplus = self.has_time_range();
+        let versions = if surplus || self.filter.is_some() { u32::MAX } else { self.versions };
+        Selection { columns: self.columns.clone(), versions, surplus, ..Selection::default() }
+    }
+
+    fn shape(&mut self, mut row: Vec<Cell>, Rules { settings, .. }: &Rules) -> Answer<Vec<Cell>> {
+        row.retain(|Cell { family, timestamp, .. }| {
+            settings.has_family(family)
+                && self.family_times.get(family).unwrap_or(&self.times).contains(timestamp)
+        });
+        if self.has_time_range() {
+            keep_newest(&mut row, |cell| {
+                settings
+                    .families
+                    .get(&Text(cell.family.clone()))
+                    .unwrap_or(&settings.default)
+                    .max_versions
+            });
+        }
+        match &mut self.filter {
+            Some(filter) if !row.is_empty() => row = filter.apply(row, self.versions)?,
+            _ => keep_newest(&mut row, |_| self.versions),
+        }
+        if self.page != (0..usize::MAX) {
+            let families = row.chunk_by(|a, b| a.family == b.family);
+            row = families
+                .flat_map(|cells| cells.iter().take(self.page.end).skip(self.page.start))
+                .cloned()
+                .collect();
+        }
+        Ok(row)
+    }
+}
+
+fn times(TimeRange { from, to }: TimeRange) -> Answer<Range<u64>> {
+    let (from, to) = (from.unwrap_or(0), to.unwrap_or(LATEST).min(LATEST));
+    Class::DoNotRetry
+        .unless(from <= to, format_args!("the time range {from}..{to} is reversed"))?;
+    Ok(from..to)
+}
+
+/// Most attributes are hints, or an application's own. These would change the result.
+pub(super) fn refuse_unsupported(attributes: &[NamedBytes]) -> Answer<()> {
+    attributes.iter().try_for_each(|NamedBytes { name, value }| match &name[..] {
+        "_raw_" if value[..] != [0] => Err(Exception::unsupported("raw scans")),
+        "VISIBILITY" => Err(Exception::unsupported("visibility labels through HBase's protocol")),
+        "acl" => Err(Exception::unsupported("access control lists on cells")),
+        _ => Ok(()),
+    })
+}
+
+/// A query under way, on a region as it was at the start.
+pub(super) struct Rows {
+    pub(super) query: Query,
+    source: Source,
+    rules: Arc<Rules>,
+}
+
+enum Source {
+    Tablet(Hosted, Box<RowReader>),
+    View(std::vec::IntoIter<Vec<Cell>>),
+}
+
+impl Rows {
+    /// The key of the next row to look at.
+    pub(super) async fn peek(&mut self) -> Answer<Option<Bytes>> {
+        match &mut self.source {
+            _ if self.query.filter.as_ref().is_some_and(Filter::is_done) => Ok(None),
+            Source::Tablet(tablet, reader) => explained(tablet, reader.peek().await).await,
+            Source::View(rows) => Ok(rows.as_slice().first().map(|row| row[0].row.clone())),
+        }
+    }
+
+    /// What the query leaves of that row.
+    pub(super) async fn next(&mut self) -> Answer<Vec<Cell>> {
+        let row = match &mut self.source {
+            Source::Tablet(tablet, reader) => explained(tablet, reader.next().await).await?,
+            Source::View(rows) => rows.next(),
+        };
+        self.query.shape(row.unwrap_or_default(), &self.rules)
+    }
+}
+
+async fn explained<T>(tablet: &Hosted, read: crate::Result<T>) -> Answer<T> {
+    match read {
+        Ok(read) => Ok(read),
+        Err(error) => Err(Box::pin(tablet.explain(error)).await.into()),
+    }
+}
+
+impl RegionServer {
+    pub(super) async fn read(
+        &self,
+        region: &Region,
+        bounds: Bounds,
+        is_reverse: bool,
+        query: Query,
+        caller: &Caller,
+    ) -> Answer<Rows> {
+        let (view, selection) = (region.view(), query.selection());
+        selection.validate(&[])?;
+        let rules = view
+            .as_ref()
+            .map_or(region.tablet.rules(), |view| Rules::new(view.record.settings.clone()));
+        query
+            .columns
+            .iter()
+            .try_for_each(|column| rules.settings.require_family(&column.family))?;
+        let Some(view) = view else {
+            let reader = region.tablet.read(&row_range(bounds), is_reverse, selection)?;
+            return Ok(Rows {
+                query,
+                source: Source::Tablet(region.tablet.clone(), reader.into()),
+                rules,
+            });
+        };
+        let tables =
+            self.tables.with_timeout(caller.patience().saturating_duration_since(Instant::now()));
+        let mut rows = Box::pin(tables.view(&view, &bounds)).await?;
+        let columns: Columns = selection.columns.into_iter().collect();
+        rows.iter_mut().for_each(|row| row.retain(|cell| columns.includes(cell)));
+        rows.retain(|row| !row.is_empty());
+        if is_reverse {
+            rows.reverse();
+        }
+        Ok(Rows { query, source: Source::View(rows.into_iter()), rules })
+    }
+
+    pub(super) async fn read_row(
+        &self,
+        region: &Region,
+        row: Bytes,
+        query: Query,
+        caller: &Caller,
+    ) -> Answer<Vec<Cell>> {
+        let bounds = (Bound::Included(row.clone()), Bound::Included(row));
+        self.read(region, bounds, false, query, caller).await?.next().await
+    }
+}
+
+fn row_range((lower, upper): Bounds) -> RowRange {
+    let after = |row: Bytes| Bytes::from([&row[..], &[0]].concat());
+    let start = match lower {
+        Bound::Included(row) => row,
+        Bound::Excluded(row) => after(row),
+        Bound::Unbounded => Bytes::new(),
+    };
+    let end = match upper {
+        Bound::Included(row) => Some(after(row)),
+        Bound::Excluded(row) => Some(row),
+        Bound::Unbounded => None,
+    };
+    RowRange::new(start.clone(), end.map(|end| end.max(start)))
+}

@@ -1,0 +1,269 @@
+//! Scanners: a query over one region, handed out in numbered batches under a lease.
+//!
+//! HBase keeps no batch to send again. A client whose reply was lost gets an exception for its old number,
+//! and opens a new scanner after the last row that it has.
+
+use std::collections::VecDeque;
+use std::ops::Bound;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use super::query::{Query, Rows};
+use super::{MAX_RESULT_BYTES, RegionServer};
+use crate::Cell;
+use crate::hbase::exception::{Answer, Class, Exception};
+use crate::hbase::filter::Filter;
+use crate::hbase::pb::scan_response::{Cursor, Metric, Metrics};
+use crate::hbase::pb::{self, ScanRequest, ScanResponse};
+use crate::hbase::wire::Call;
+use crate::node::Node;
+use crate::reading::Scanners;
+use crate::tablet_server::Hosted;
+
+/// A batch ends with a heartbeat after this many rows that came to nothing.
+const MAX_FILTERED_ROWS: i64 = 10_000;
+const REMEMBERED_SCANNERS: usize = 1024;
+
+pub(super) struct RegionScanners {
+    open: Arc<Scanners<Scanner>>,
+    /// The last few that closed themselves, with the number of the call that would have come next.
+    finished: Mutex<VecDeque<(u64, u64)>>,
+}
+
+impl RegionScanners {
+    pub(super) fn start(node: &Node) -> Self {
+        Self { open: Scanners::start(node.clone()), finished: Mutex::default() }
+    }
+
+    fn finish(&self, id: u64, sequence: u64) {
+        let mut finished = self.finished.lock();
+        finished.truncate(REMEMBERED_SCANNERS - 1);
+        finished.push_front((id, sequence));
+    }
+}
+
+struct Scanner {
+    tablet: Hosted,
+    rows: Rows,
+    /// What is left of a row that has been cut.
+    rest: VecDeque<Cell>,
+    max_cells: usize,
+    max_bytes: usize,
+    needs_cursor: bool,
+    /// The number that the next call must have.
+    sequence: u64,
+}
+
+impl RegionServer {
+    pub(super) async fn scan(
+        &self,
+        mut request: ScanRequest,
+        call: &mut Call,
+    ) -> Answer<ScanResponse> {
+        let (id, mut response) =
+            match (request.scanner, request.region.take().zip(request.scan.take())) {
+                (Some(id), _) => (id, self.continue_scan(id, &request, call).await?),
+                (None, Some((region, scan))) => {
+                    // Java and Go both take an id with its top bit set for none.
+                    let id = self.node.world().random() >> 1;
+                    let scanner = self.new_scanner(&region, scan, call).await?;
+                    (id, self.begin_scan(id, scanner, &request, call).await?)
+                }
+                _ => {
+                    return Err(Exception::invalid(
+                        "a scan needs a scanner's id, or a region and a scan",
+                    ));
+                }
+            };
+        let lease = self.node.config().scanner_lease.as_millis().min(i32::MAX as u128);
+        (response.scanner, response.lease) = (Some(id), Some(lease as u32));
+        Ok(response)
+    }
+
+    async fn new_scanner(
+        &self,
+        region: &pb::RegionSpecifier,
+        scan: pb::Scan,
+        call: &Call,
+    ) -> Answer<Scanner> {
+        let region = self.region(region, &call.caller).await?;
+        let bound = |row: &Bytes, is_included| match row.clone() {
+            row if row.is_empty() => Bound::Unbounded,
+            row if is_included => Bound::Included(row),
+            row => Bound::Excluded(row),
+        };
+        let (start, stop) =
+            (bound(&scan.start, scan.includes_start()), bound(&scan.stop, scan.includes_stop));
+        let pb::Scan { is_reversed, batch, max_result_size, needs_cursor, .. } = scan;
+        let bounds = if is_reversed { (stop, start) } else { (start, stop) };
+        let query = Query::of_scan(scan, &self.node)?;
+        if batch > 0 && query.filter.as_ref().is_some_and(Filter::judges_whole_rows) {
+            return Err(Exception::invalid(
+                "a scan cannot have both a batch and a filter of whole rows",
+            ));
+        }
+        let or_any = |limit: u64| {
+            usize::try_from(limit).ok().filter(|limit| *limit > 0).unwrap_or(usize::MAX)
+        };
+        Ok(Scanner {
+            rows: self.read(&region, bounds, is_reversed, query, &call.caller).await?,
+            tablet: region.tablet,
+            rest: VecDeque::new(),
+            max_cells: or_any(batch.into()),
+            max_bytes: or_any(max_result_size).min(MAX_RESULT_BYTES),
+            needs_cursor,
+            sequence: 0,
+        })
+    }
+
+    async fn begin_scan(
+        &self,
+        id: u64,
+        mut scanner: Scanner,
+        request: &ScanRequest,
+        call: &mut Call,
+    ) -> Answer<ScanResponse> {
+        let response = scanner.serve(request, call).await?;
+        if goes_on(request, &response) {
+            self.scanners.open.open(id, scanner.tablet.extent().clone(), scanner)?;
+        } else {
+            self.scanners.finish(id, scanner.sequence);
+        }
+        Ok(response)
+    }
+
+    async fn continue_scan(
+        &self,
+        id: u64,
+        request: &ScanRequest,
+        call: &mut Call,
+    ) -> Answer<ScanResponse> {
+        let RegionScanners { open, finished } = &self.scanners;
+        let scanner = match open.renew(id) {
+            Ok(scanner) => scanner,
+            Err(expired) => {
+                let known = finished.lock().iter().find(|(known, _)| *known == id).copied();
+                check_sequence(request, known.ok_or(expired)?.1)?;
+                return Ok(ScanResponse::default());
+            }
+        };
+        let mut scanner = scanner.lock().await;
+        check_sequence(request, scanner.sequence)?;
+        let response = scanner.serve(request, call).await;
+        if response.as_ref().is_ok_and(|response| goes_on(request, response)) {
+            _ = open.renew(id);
+        } else {
+            open.close(id);
+            response.iter().for_each(|_| self.scanners.finish(id, scanner.sequence));
+        }
+        response
+    }
+}
+
+fn check_sequence(request: &ScanRequest, expected: u64) -> Answer<()> {
+    let sent = request.sequence.unwrap_or(expected);
+    let cause = format_args!("the scanner expects call {expected}, and this is {sent}");
+    Class::OutOfOrderScannerNext.unless(sent == expected, cause)
+}
+
+fn goes_on(request: &ScanRequest, response: &ScanResponse) -> bool {
+    request.renew || !request.close && response.has_more() && response.has_more_in_region()
+}
+
+impl Scanner {
+    async fn serve(&mut self, request: &ScanRequest, call: &mut Call) -> Answer<ScanResponse> {
+        self.sequence += u64::from(request.sequence.is_some());
+        let wanted = request.results.unwrap_or(u32::from(!request.close));
+        let mut response = ScanResponse::default();
+        if request.renew {
+            return Ok(response);
+        }
+        (response.has_more, response.has_more_in_region) = (Some(true), Some(true));
+        if wanted > 0 {
+            self.tablet.before_batch().await?;
+            self.fill(&mut response, wanted, request, call).await?;
+        }
+        Ok(response)
+    }
+
+    async fn fill(
+        &mut self,
+        response: &mut ScanResponse,
+        wanted: u32,
+        request: &ScanRequest,
+        call: &mut Call,
+    ) -> Answer<()> {
+        let may_cut = request.takes_partial_rows
+            && !self.rows.query.filter.as_ref().is_some_and(Filter::judges_whole_rows);
+        let (patience, mut heartbeat_at) = (call.caller.patience(), None);
+        let (mut results, mut whole_rows, mut scanned, mut filtered) = (0, 0, 0, 0);
+        while results < wanted && call.sent < self.max_bytes && response.has_more() {
+            if self.rest.is_empty() {
+                let Some(row) = self.rows.peek().await? else { break };
+                self.rest = self.rows.next().await?.into();
+                scanned += 1;
+                if self.rest.is_empty() {
+                    filtered += 1;
+                    if request.takes_heartbeats
+                        && (filtered >= MAX_FILTERED_ROWS || Instant::now() > patience)
+                    {
+                        heartbeat_at = Some(row);
+                        break;
+                    }
+                    continue;
+                }
+            }
+            let part = self.cut(if may_cut { self.max_bytes - call.sent } else { usize::MAX });
+            let (row, is_partial) = (call.send(part)?, !self.rest.is_empty());
+            response.add(row, is_partial);
+            (results, whole_rows) = (results + 1, whole_rows + u32::from(!is_partial));
+            response.has_more = Some(request.row_limit == 0 || whole_rows < request.row_limit);
+        }
+
+        let has_more = !self.rest.is_empty() || self.rows.peek().await?.is_some();
+        response.has_more_in_region = Some(has_more);
+        if let Some(row) = heartbeat_at.filter(|_| has_more) {
+            response.is_heartbeat = Some(true);
+            response.cursor = self.needs_cursor.then_some(Cursor { row });
+        }
+        // A filter that ends after some rows starts afresh in the next region, as in HBase.
+        if results == 0 && self.rows.query.filter.as_ref().is_some_and(Filter::is_done) {
+            response.has_more = Some(false);
+        }
+        response.metrics = request.wants_metrics.then(|| {
+            let counts = [("ROWS_SCANNED", scanned), ("ROWS_FILTERED", filtered)];
+            Metrics {
+                metrics: counts.map(|(name, value)| Metric { name: name.into(), value }).into(),
+            }
+        });
+        Ok(())
+    }
+
+    /// The next cells of the row, up to the one that fills `room`.
+    fn cut(&mut self, mut room: usize) -> Vec<Cell> {
+        let fits = |cell: &&Cell| {
+            let had_room = room > 0;
+            room = room.saturating_sub(cell.size());
+            had_room
+        };
+        match self.rest.iter().take(self.max_cells).take_while(fits).count() {
+            all if all == self.rest.len() => std::mem::take(&mut self.rest).into(),
+            some => self.rest.drain(..some).collect(),
+        }
+    }
+}
+
+impl ScanResponse {
+    fn add(&mut self, row: pb::Row, is_partial: bool) {
+        match row.cell_count {
+            Some(count) => {
+                self.cell_counts.push(count);
+                self.are_partial.push(is_partial);
+            }
+            None => self.rows.push(pb::Row { is_partial: Some(is_partial), ..row }),
+        }
+    }
+}
