@@ -58,5 +58,7 @@ func dial(t *testing.T, zooKeeper string, options ...gohbase.Option) connection 
 	t.Cleanup(cancel)
 	client := gohbase.NewClient(zooKeeper, options...)
 	t.Cleanup(client.Close)
-	return connection{t, ctx, zooKeeper, client, gohbase.NewAdminClient(zooKeeper)}
+	// An admin client cannot be closed, and would log an error when its cluster stops.
+	admin := gohbase.NewAdminClient(zooKeeper, gohbase.Logger(slog.New(slog.DiscardHandler)))
+	return connection{t, ctx, zooKeeper, client, admin}
 }

@@ -5,16 +5,21 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tsuna/gohbase/hrpc"
 )
 
 const (
-	// prefixes start the rows, so that each writer keeps visiting every region.
+	// prefixes start the rows, so that each round of a writer visits every region.
 	prefixes = "agmsy"
 	rowCells = "f:a=1 g:b=2"
-	// counter sorts after the rows that are scanned, which end at lastRow.
-	lastRow, counter = "z", "zcounter"
+	// The scans stay between these rows.
+	firstRow, lastRow = "a", "z"
+	// counter is a row of the first region, outside the scans.
+	counter = "0"
+	// pace is a writer's rest between rounds, without which the table would outgrow the scans.
+	pace = 50 * time.Millisecond
 )
 
 // workload writes and scans a table until it is stopped. Any error fails the test, but for the
@@ -36,19 +41,31 @@ type workload struct {
 func startWorkload(tb table) *workload {
 	w := &workload{table: tb}
 	tb.t.Cleanup(w.stop)
-	w.repeat("put", func(round int) error { return w.putOne(round, "put") })
-	w.repeat("single put", func(round int) error {
-		// The batched put that follows paces it.
-		if err := w.putOne(round, "single", hrpc.SkipBatch()); err != nil {
-			return err
-		}
-		return w.putOne(round, "paced")
-	})
-	w.repeat("batch", w.putBatch)
+	w.repeatWrite("put", func(rows []string) error { return w.putEach(rows) })
+	w.repeatWrite("single", func(rows []string) error { return w.putEach(rows, hrpc.SkipBatch()) })
+	w.repeatWrite("batch", func(rows []string) error { return w.putAll(rowCells, rows) })
+	// It adds no rows and needs no rest, so a fault is likely to catch one in flight.
 	w.repeat("increment", func(int) error { return w.increment() })
 	w.repeat("scan", func(int) error { return w.startScan(forward).finish() })
 	w.repeat("reverse scan", func(int) error { return w.startScan(backward).finish() })
 	return w
+}
+
+func (w *workload) repeatWrite(name string, write func(rows []string) error) {
+	w.repeat(name, func(round int) error {
+		time.Sleep(pace)
+		var rows []string
+		for _, prefix := range prefixes {
+			rows = append(rows, fmt.Sprintf("%c%05d%s", prefix, round, name))
+		}
+		if err := write(rows); err != nil {
+			return err
+		}
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.acknowledged = append(w.acknowledged, rows...)
+		return nil
+	})
 }
 
 func (w *workload) repeat(name string, step func(round int) error) {
@@ -65,13 +82,13 @@ func (w *workload) repeat(name string, step func(round int) error) {
 	})
 }
 
-// advance waits until each worker has been to every region again.
+// advance waits until each worker has done a whole new round.
 func (w *workload) advance() {
 	w.t.Helper()
 	var goals []int64
 	for _, rounds := range w.rounds {
-		// One more, for the round that is under way.
-		goals = append(goals, rounds.Load()+int64(len(prefixes))+1)
+		// The round that is under way does not count.
+		goals = append(goals, rounds.Load()+2)
 	}
 	for i, rounds := range w.rounds {
 		waitUntil(w.t, fmt.Sprint("worker ", i, " advances"), func() bool {
@@ -93,7 +110,7 @@ func (w *workload) verify() {
 	w.t.Helper()
 	w.stop()
 	fresh := w.through()
-	results := fresh.scan("", lastRow)
+	results := fresh.scan(firstRow, lastRow)
 	succeeds(w.t, check(results, w.acknowledged))
 	equal(w.t, len(results), len(w.acknowledged))
 	count, err := fresh.client.Increment(fresh.newIncrement(counter, 0))
@@ -102,36 +119,18 @@ func (w *workload) verify() {
 	w.t.Logf("%d rows and a count of %d", len(results), count)
 }
 
-func (w *workload) putOne(round int, writer string, options ...option) error {
-	row := fmt.Sprintf("%c%05d%s", prefixes[round%len(prefixes)], round, writer)
-	_, err := w.client.Put(w.newPut(row, rowCells, options...))
-	if err == nil {
-		w.acknowledge(row)
+func (w *workload) putEach(rows []string, options ...option) error {
+	for _, row := range rows {
+		if _, err := w.client.Put(w.newPut(row, rowCells, options...)); err != nil {
+			return fmt.Errorf("row %s: %w", row, err)
+		}
 	}
-	return err
-}
-
-func (w *workload) putBatch(round int) error {
-	var rows []string
-	for _, prefix := range prefixes {
-		rows = append(rows, fmt.Sprintf("%c%05dbatch", prefix, round))
-	}
-	err := w.putAll(rowCells, rows)
-	if err == nil {
-		w.acknowledge(rows...)
-	}
-	return err
-}
-
-func (w *workload) acknowledge(rows ...string) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	w.acknowledged = append(w.acknowledged, rows...)
+	return nil
 }
 
 // increment allows the count to jump: gohbase sends no nonces, so a retry may apply twice.
 func (w *workload) increment() error {
-	count, err := w.client.Increment(w.newIncrement(counter, 1))
+	count, err := w.client.Increment(w.newIncrement(counter, 1, hrpc.SkipBatch()))
 	if err != nil {
 		return err
 	}
@@ -165,10 +164,11 @@ func (w *workload) startScan(direction direction) *fullScan {
 
 // reopen starts a scanner at the last row read, if any, which is read again.
 func (s *fullScan) reopen() {
-	// Few rows a call keep scanners open, for the faults to hit.
-	start, stop, options := "", lastRow, []option{hrpc.NumberOfRows(10)}
+	// Several calls a region keep scanners open, for the faults to hit.
+	options := []option{hrpc.NumberOfRows(uint32(len(s.expected)/20 + 1))}
+	start, stop := firstRow, lastRow
 	if s.direction == backward {
-		start, stop, options = lastRow, "", append(options, hrpc.Reversed())
+		start, stop, options = stop, start, append(options, hrpc.Reversed())
 	}
 	if last := len(s.results) - 1; last >= 0 {
 		start, s.results = rowOf(s.results[last]), s.results[:last]
