@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.BufferedMutator;
 import org.apache.hadoop.hbase.client.BufferedMutatorParams;
@@ -168,5 +169,27 @@ class Batches extends Rows {
         } while (!writer.isDone());
         writer.get();
         assertEquals("f:q=100 g:q=100", valuesOf(row));
+    }
+
+    @Test
+    void theLastOfSeveralPutsToAColumnWins() throws IOException {
+        byte[] row = rowWith();
+        table.put(
+                List.of(put(row, "f:q=1"), put(row, "f:q=3"), put(row, "f:q=2", "g:q=2", "g:q=1")));
+        assertEquals("f:q=2 g:q=1", valuesOf(row));
+    }
+
+    @Test
+    void aBadCounterFailsAlone() throws IOException {
+        byte[] good = rowWith();
+        List<Increment> actions =
+                Stream.of(rowWith("f:q=text"), good)
+                        .map(row -> new Increment(row).addColumn(F, Q, 1))
+                        .toList();
+        Object[] results = new Object[2];
+        assertThrows(
+                RetriesExhaustedWithDetailsException.class, () -> table.batch(actions, results));
+        assertInstanceOf(DoNotRetryIOException.class, results[0]);
+        assertEquals(1, Bytes.toLong(table.get(new Get(good)).value()));
     }
 }

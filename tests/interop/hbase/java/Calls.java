@@ -16,6 +16,7 @@ import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Increment;
 import org.apache.hadoop.hbase.client.RegionInfoBuilder;
 import org.apache.hadoop.hbase.client.Result;
+import org.apache.hadoop.hbase.client.RowMutations;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.exceptions.OutOfOrderScannerNextException;
@@ -24,6 +25,7 @@ import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
 import org.apache.hadoop.hbase.shaded.protobuf.RequestConverter;
 import org.apache.hadoop.hbase.shaded.protobuf.ResponseConverter;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.ClientService;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.MultiRequest;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.MutateRequest;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.ScanRequest;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.ScanResponse;
@@ -173,5 +175,19 @@ class Calls extends Checks {
                         return true;
                     }
                 });
+    }
+
+    @Test
+    void aRowTransactionSentTwiceWithOneNonceCountsOnce() throws Exception {
+        byte[] row = bytes("in a transaction");
+        RowMutations changes =
+                RowMutations.of(
+                        List.of(
+                                put("in a transaction", "g:a=1"),
+                                new Increment(row).addColumn(G, Q, 1)));
+        MultiRequest request = RequestConverter.buildMultiRequest(region, changes, NONCE_GROUP, 4);
+        server.multi(controller(), request);
+        server.multi(controller(), request);
+        assertEquals(1, Bytes.toLong(table.get(new Get(row)).getValue(G, Q)));
     }
 }

@@ -6,10 +6,13 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.Delete;
@@ -116,5 +119,24 @@ class Counters extends Rows {
         Increment increment = new Increment(row).addColumn(F, Q, 3).setReturnResults(false);
         assertTrue(table.increment(increment).isEmpty());
         assertEquals("f:q=" + text(Bytes.toBytes(3L)) + " g:q=x", valuesOf(row));
+    }
+
+    @Test
+    void anIncrementByZeroCreatesACounter() throws IOException {
+        byte[] row = rowWith();
+        assertEquals(0, table.incrementColumnValue(row, F, Q, 0));
+        assertArrayEquals(new byte[8], table.get(new Get(row)).value());
+    }
+
+    @Test
+    void eachIncrementIsAVersion() throws IOException {
+        byte[] row = rowWith();
+        for (int i = 0; i < 3; i++) {
+            table.incrementColumnValue(row, F, Q, 1);
+        }
+        List<Cell> cells = table.get(new Get(row).readAllVersions()).listCells();
+        assertEquals(
+                List.of(3L, 2L, 1L),
+                cells.stream().map(cell -> Bytes.toLong(CellUtil.cloneValue(cell))).toList());
     }
 }

@@ -129,4 +129,22 @@ class Deletes extends Rows {
         own.delete(new ArrayList<>(List.of(new Delete(bytes("a")), new Delete(bytes("z")))));
         assertEquals("b", rows(own, new Scan()));
     }
+
+    @Test
+    void markersInOneFileHideCellsInAnother() throws IOException {
+        Table own = createTable();
+        own.put(put("r", "f:a@1=", "f:a@2=", "f:b@1=", "f:b@3=", "g:a@1=", "g:a@2=", "g:a@3="));
+        admin.flush(own.getName());
+        own.delete(
+                new Delete(bytes("r"))
+                        .addFamily(G, 1)
+                        .addFamilyVersion(G, 3)
+                        .addColumn(F, A)
+                        .addColumns(F, bytes("b"), 2));
+        admin.flush(own.getName());
+        for (boolean reversed : List.of(false, true)) {
+            Scan all = new Scan().readAllVersions().setReversed(reversed);
+            assertEquals("f:a@1= f:b@3= g:a@2=", versions(results(own, all).get(0)));
+        }
+    }
 }

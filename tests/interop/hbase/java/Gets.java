@@ -152,4 +152,22 @@ class Gets extends Rows {
         assertEquals("f:q=1", values(result));
         assertFalse(result.isStale());
     }
+
+    @Test
+    void aTimeRangeReachesPastTheFamilysVersionsUntilAMajorCompaction() throws Exception {
+        Table capped = createTable(describe(family(F).build()).build());
+        capped.put(put("r", "f:q@1=old", "f:q@2=new"));
+        Get past = new Get(bytes("r")).setTimestamp(1);
+        assertEquals("f:q=old", values(capped.get(past)));
+        admin.flush(capped.getName());
+        admin.majorCompact(capped.getName());
+        waitUntil("the surplus version is gone", () -> !capped.exists(past));
+    }
+
+    @Test
+    void offsetAndLimitCountVersionsToo() throws IOException {
+        Get get = new Get(rowWith("f:a@1=", "f:a@2=", "f:b@1=", "f:b@2=")).readAllVersions();
+        get.setRowOffsetPerColumnFamily(1).setMaxResultsPerColumnFamily(2);
+        assertEquals("f:a@1= f:b@2=", versions(table.get(get)));
+    }
 }

@@ -1,6 +1,5 @@
 import static org.junit.jupiter.api.Assertions.assertAll;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertThrowsExactly;
 
 import java.io.IOException;
@@ -13,6 +12,7 @@ import org.apache.hadoop.hbase.NamespaceNotFoundException;
 import org.apache.hadoop.hbase.TableExistsException;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.TableNotDisabledException;
+import org.apache.hadoop.hbase.TableNotEnabledException;
 import org.apache.hadoop.hbase.TableNotFoundException;
 import org.apache.hadoop.hbase.UnknownRegionException;
 import org.apache.hadoop.hbase.client.Append;
@@ -98,19 +98,25 @@ class Mistakes extends Rows {
     }
 
     @Test
+    void theTableIsNotEnabled() throws IOException {
+        Table disabled = createTable();
+        admin.disableTable(disabled.getName());
+        assertAllThrow(
+                TableNotEnabledException.class,
+                () -> disabled.put(put("r", "f:q=1")),
+                () -> disabled.incrementColumnValue(Q, F, Q, 1),
+                () -> results(disabled, new Scan()),
+                () -> admin.flush(disabled.getName()),
+                () -> admin.split(disabled.getName(), Q));
+    }
+
+    @Test
     void aDescriptorThatMakesNoSense() {
         assertAllThrow(
                 DoNotRetryIOException.class,
                 () -> admin.createTable(describe().build()),
                 () -> admin.createTable(describe(family(F).setTimeToLive(0).build()).build()),
                 () -> admin.createTable(describe(family(F).setMinVersions(2).build()).build()));
-    }
-
-    @Test
-    void aWriteToAReadOnlyTable() throws IOException {
-        Table frozen = createTable(describe(family(F).build()).setReadOnly(true).build());
-        assertThrows(DoNotRetryIOException.class, () -> frozen.put(put("r", "f:q=1")));
-        assertEquals("", rows(frozen, new Scan()));
     }
 
     @Test

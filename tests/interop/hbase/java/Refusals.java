@@ -60,19 +60,23 @@ class Refusals extends OwnCluster {
         assertFalse(admin.tableExists(descriptor.getTableName()));
     }
 
-    private static void callEndpoint(CoprocessorRpcChannel channel) throws Throwable {
-        try {
-            MultiRowMutationService.newBlockingStub(channel)
-                    .mutateRows(null, MutateRowsRequest.getDefaultInstance());
-        } catch (com.google.protobuf.ServiceException wrapper) {
-            throw wrapper.getCause();
-        }
+    /** For the parts of the client that wrap whatever the server says. */
+    private static Executable unwrapped(Executable call) {
+        return () -> {
+            throw assertThrows(Exception.class, call).getCause();
+        };
+    }
+
+    private static void callEndpoint(CoprocessorRpcChannel channel) throws Exception {
+        MultiRowMutationService.newBlockingStub(channel)
+                .mutateRows(null, MutateRowsRequest.getDefaultInstance());
     }
 
     @Test
     void coprocessorCalls() {
-        assertRefused("coprocessor", () -> callEndpoint(table.coprocessorService(bytes("r"))));
-        assertRefused("coprocessor", () -> callEndpoint(admin.coprocessorService()));
+        assertRefused(
+                "coprocessor", unwrapped(() -> callEndpoint(table.coprocessorService(bytes("r")))));
+        assertRefused("coprocessor", unwrapped(() -> callEndpoint(admin.coprocessorService())));
     }
 
     @Test
@@ -117,7 +121,7 @@ class Refusals extends OwnCluster {
                 ((ClusterConnection) connection).getClient(location.getServerName());
         byte[] region = location.getRegion().getRegionName();
         SecureBulkLoadClient loader = new SecureBulkLoadClient(configuration(), table);
-        assertRefused("bulk", () -> loader.prepareBulkLoad(connection));
+        assertRefused("bulk", unwrapped(() -> loader.prepareBulkLoad(connection)));
         assertRefused(
                 "bulk",
                 () ->
@@ -146,7 +150,9 @@ class Refusals extends OwnCluster {
     }
 
     @Test
-    void familyOptionsThatChangeWhatReadsSee() throws IOException {
+    void optionsThatWouldChangeResults() throws IOException {
+        assertNotCreated("READONLY", describe(family(F).build()).setReadOnly(true));
+        assertNotCreated("REGION_REPLICATION", describe(family(F).build()).setRegionReplication(2));
         assertNotCreated(
                 "KEEP_DELETED_CELLS",
                 describe(family(F).setKeepDeletedCells(KeepDeletedCells.TRUE).build()));

@@ -194,12 +194,11 @@ class Scans extends Checks {
         }
     }
 
-    /** The size limit also bounds what one call reads, so no clock is needed to see heartbeats. */
+    /** No clock is needed: HBase ends a call after so many bytes, and minicluster so many rows. */
     @Test
     void heartbeatsCarryACursorThroughRowsThatAFilterDrops() throws IOException {
         Table own = createTable();
-        String filler = "f:q=" + "x".repeat(1000);
-        own.put(IntStream.range(1000, 4000).mapToObj(row -> put("r" + row, filler)).toList());
+        own.put(IntStream.range(10_000, 22_000).mapToObj(row -> put("r" + row, "f:q=1")).toList());
         own.put(put("z", "f:q=wanted"));
         admin.flush(own.getName());
         Scan scan =
@@ -246,5 +245,12 @@ class Scans extends Checks {
             assertEquals("b c d", rows(table, scan));
         }
         assertEquals("b c d", rows(table, over("[b,e)").setAsyncPrefetch(true)));
+    }
+
+    @Test
+    void aStartAfterTheStopIsAnEmptyRange() throws IOException {
+        assertEquals("", rows(table, over("[g,b)")));
+        assertEquals("", rows(table, over("[b,a)")));
+        assertEquals("", rows(table, over("[b,g)").setReversed(true)));
     }
 }

@@ -182,4 +182,16 @@ class Tables extends Checks {
         createTable(descriptor).put(put("b", "f:q=1"));
         assertEquals("b", rows(table, new Scan()));
     }
+
+    @Test
+    void aFamilyIsDeletedFromADisabledTable() throws IOException {
+        Table table = createTable();
+        table.put(put("r", "f:q=1", "g:q=2"));
+        admin.disableTable(table.getName());
+        admin.deleteColumnFamily(table.getName(), G);
+        assertTrue(admin.isTableDisabled(table.getName()));
+        admin.enableTable(table.getName());
+        assertTrue(admin.isTableAvailable(table.getName()));
+        assertEquals("f:q=1", values(table.get(new Get(bytes("r")))));
+    }
 }
