@@ -102,14 +102,16 @@ func TestNoWriteIsLostToZombies(t *testing.T) {
 	s.verify()
 }
 
+// The metadata starts on tserver-0. Pausing that one would also have other nodes' calls time out,
+// which takes long.
 func TestNoWriteIsLostWhenAPausedServerIsReplaced(t *testing.T) {
 	s := newStage(t, "--session-timeout=4s")
-	s.aimAt("tserver-0")
+	s.aimAt("tserver-1")
 	s.survive(func() {
-		s.run("pause", "tserver-0")
-		waitUntil(t, "its session expires", func() bool { return !s.node("tserver-0").HasLock })
+		s.run("pause", "tserver-1")
+		waitUntil(t, "its session expires", func() bool { return !s.node("tserver-1").HasLock })
 		s.run("settle")
-		s.run("resume", "tserver-0")
+		s.run("resume", "tserver-1")
 	})
 	s.verify()
 }
