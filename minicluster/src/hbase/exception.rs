@@ -30,7 +30,6 @@ pub(crate) enum Class {
     TableNotDisabled,
     NamespaceNotFound,
     NamespaceExists,
-    Constraint,
     DoNotRetry,
 }
 
@@ -58,7 +57,6 @@ impl Class {
             Self::TableNotDisabled => ("TableNotDisabledException", false),
             Self::NamespaceNotFound => ("NamespaceNotFoundException", false),
             Self::NamespaceExists => ("NamespaceExistException", false),
-            Self::Constraint => ("constraint.ConstraintException", false),
             Self::DoNotRetry => ("DoNotRetryIOException", false),
         }
     }

@@ -13,6 +13,8 @@ mod master;
 mod names;
 mod nonces;
 mod region_server;
+#[cfg(test)]
+mod tests;
 mod views;
 mod wire;
 mod znodes;

@@ -1,4 +1,6 @@
 //! The rows of `hbase:meta` and `hbase:namespace`, made up for each read.
+//!
+//! Their timestamps are zero. The present would not do: Java asks for a table's state before its own now.
 
 use std::collections::BTreeMap;
 use std::ops::{Bound, RangeBounds};
@@ -30,13 +32,11 @@ impl Tables {
                     .collect()
             }
         };
-        let timestamp = self.zookeeper.node().world().clock.millis();
         let cells = rows.into_iter().map(|(row, columns)| {
             let cell = |(family, qualifier, value): Column| Cell {
                 row: row.clone(),
                 family: family.into(),
                 qualifier: qualifier.into(),
-                timestamp,
                 value: value.into(),
                 ..Cell::default()
             };

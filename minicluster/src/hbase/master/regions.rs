@@ -82,7 +82,7 @@ impl Master {
             let mut regions = regions.collect::<Answer<Vec<_>>>()?;
             regions.sort_by(|a, b| a.start.cmp(&b.start));
             let [first, .., end] = &regions[..] else {
-                return Err(Class::Constraint.because("a merge takes at least two regions"));
+                return Err(Class::DoNotRetry.because("a merge takes at least two regions"));
             };
             let are_adjacent = |pair: &[RegionInfo]| {
                 pair[0].table == pair[1].table && pair[0].rows().end() == Some(&pair[1].start)

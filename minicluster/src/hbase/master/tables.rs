@@ -166,7 +166,7 @@ impl Master {
     ) -> Answer<Procedure> {
         self.procedure(name, nonce, |last| async {
             let table = self.tables.find(name).await?;
-            Class::Constraint
+            Class::DoNotRetry
                 .unless(!table.is_system(), format_args!("{name} cannot be changed"))?;
             steps(table, last).await
         })

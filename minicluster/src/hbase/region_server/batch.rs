@@ -76,8 +76,8 @@ impl RegionServer {
         nonce_group: u64,
         call: &mut Call,
     ) -> Answer<Batch> {
-        let (indexes, actions): (Vec<_>, Vec<_>) = actions.into_iter().unzip();
-        let writes = actions.into_iter().map(|action| match action {
+        let count = actions.len() as u32;
+        let writes = actions.into_iter().map(|(_, action)| match action {
             Action::Write(write) => Ok(write),
             Action::Get(_) => Err(Exception::invalid("a transaction cannot hold a get")),
             Action::Refused(exception) => Err(exception),
@@ -86,12 +86,11 @@ impl RegionServer {
             Transaction { condition, writes: writes.collect::<Answer<_>>()?, nonce_group };
         let cells = self.transact(region, transaction, &call.caller).await?;
         let is_applied = Some(cells.is_some());
-        // The first outcome has the cells of all, which is where Java looks.
+        // Java looks for the cells of all in the first outcome, and sends no indexes to echo.
         let mut row =
             cells.filter(|cells| !cells.is_empty()).map(|cells| call.send(cells)).transpose()?;
-        let outcomes = indexes
-            .into_iter()
-            .map(|index| Outcome::new(index, Ok(row.take().unwrap_or_default())));
+        let outcomes =
+            (0..count).map(|index| Outcome::new(index, Ok(row.take().unwrap_or_default())));
         Ok(Batch { outcomes: outcomes.collect(), exception: None, is_applied })
     }
 

@@ -95,8 +95,10 @@ impl RegionServer {
             row if is_included => Bound::Included(row),
             row => Bound::Excluded(row),
         };
+        // To a client that does not say, a range from a row to itself is that row.
+        let includes_stop = scan.includes_stop.unwrap_or(scan.start == scan.stop);
         let (start, stop) =
-            (bound(&scan.start, scan.includes_start()), bound(&scan.stop, scan.includes_stop));
+            (bound(&scan.start, scan.includes_start()), bound(&scan.stop, includes_stop));
         let pb::Scan { is_reversed, batch, max_result_size, needs_cursor, .. } = scan;
         let bounds = if is_reversed { (stop, start) } else { (start, stop) };
         let query = Query::of_scan(scan, &self.node)?;

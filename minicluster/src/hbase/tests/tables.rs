@@ -1,0 +1,123 @@
+//! HBase's tables are the cluster's.
+
+use super::*;
+use crate::{ErrorKind, FamilyOptions, Mutation, Result};
+
+#[tokio::test]
+async fn a_dropped_family_is_empty_for_every_client_even_when_it_is_added_again() -> Result<()> {
+    let cluster = builder().start().await?;
+    let (_, mut master) = cluster.master(None).await;
+    master.run("CreateTable", &create("users", &["info", "old"], 0)).await.unwrap();
+    let (users, table) = (cluster.client().table("users").await?, TableName::new("users"));
+    users
+        .mutate(Mutation::new("ada").put("info", "n", "kept").put_at("old", "n", 1 << 62, "gone"))
+        .await?;
+    users.disable().await?;
+
+    let delete = pb::DeleteFamilyRequest {
+        table: table.clone(),
+        family: "old".into(),
+        ..Default::default()
+    };
+    master.run("DeleteColumn", &delete).await.unwrap();
+    master
+        .run("AddColumn", &pb::FamilyRequest { table, family: family("old"), ..Default::default() })
+        .await
+        .unwrap();
+    assert_eq!(users.get_row("ada").await.unwrap_err().kind(), ErrorKind::TableDisabled);
+    users.enable().await?;
+    users.put("ada", "old", "n", "new").await?;
+    let values: Vec<_> = users.get_row("ada").await?.into_iter().map(|cell| cell.value).collect();
+    assert_eq!(values, ["kept", "new"]);
+    cluster.shutdown().await
+}
+
+#[tokio::test]
+async fn a_fast_counter_does_not_outrun_a_delete_nor_a_delete_the_next_put() -> Result<()> {
+    let cluster = builder().start().await?;
+    let users = cluster.client().create_table("users").await?;
+    let (region, _, mut connection) = cluster.region("users").await;
+    let action = |kind, value: &[u8]| pb::multi_request::Action {
+        mutation: Some(mutate(&region, kind, value, 0).mutation),
+        ..Default::default()
+    };
+    let multi = |actions| pb::MultiRequest {
+        batches: vec![pb::multi_request::Batch {
+            region: region.clone(),
+            actions,
+            ..Default::default()
+        }],
+        ..Default::default()
+    };
+    connection
+        .run("Multi", &multi(vec![action(Kind::Increment, &1_i64.to_be_bytes()); 2000]))
+        .await
+        .unwrap();
+    assert_eq!(users.increment("ada", "info", "n", 0).await?, 2000);
+    users.delete_row("ada").await?;
+    assert_eq!(connection.get(&region).await, Ok(Vec::new()));
+
+    for _ in 0..50 {
+        let actions = [Kind::Append, Kind::Delete, Kind::Append].map(|kind| action(kind, b"x"));
+        connection.run("Multi", &multi(actions.into())).await.unwrap();
+        assert!(!connection.get(&region).await.unwrap().is_empty());
+    }
+    cluster.shutdown().await
+}
+
+#[tokio::test]
+async fn namespaces_descriptors_and_the_balancers_switch_outlive_a_restart() -> Result<()> {
+    let directory = tempfile::tempdir().unwrap();
+    let start = || builder().directory(directory.path()).start();
+    let cluster = start().await?;
+    let (_, mut master) = cluster.master(None).await;
+    let mut request = create("shop:users", &["info"], 0);
+    request.schema.attributes.push(pb::Pair { key: "owner".into(), value: "ada".into() });
+    assert_throws(master.run("CreateTable", &request).await, "NamespaceNotFoundException", "shop");
+    for name in ["shop", "empty"] {
+        let namespace = pb::Namespace { name: name.into(), ..Default::default() };
+        master
+            .run("CreateNamespace", &pb::NamespaceRequest { namespace, ..Default::default() })
+            .await
+            .unwrap();
+    }
+    master.run("CreateTable", &request).await.unwrap();
+    master.run("SetBalancerRunning", &pb::Flag { value: false }).await.unwrap();
+    let users = cluster.client().table("shop:users").await?;
+    users
+        .alter(users.options().await?.family("info", FamilyOptions::new().max_versions(4)))
+        .await?;
+    cluster.client().create_table("implied:t").await?;
+    cluster.shutdown().await?;
+
+    let cluster = start().await?;
+    let ((_, mut master), nothing) = (cluster.master(None).await, pb::Empty {});
+    let namespaces: pb::NamespaceNames = master.call("ListNamespaces", &nothing).await.unwrap();
+    assert_eq!(namespaces.names, ["default", "empty", "hbase", "implied", "shop"]);
+    let schemas: pb::TableSchemas = master.call("GetTableDescriptors", &nothing).await.unwrap();
+    request.schema.families[0]
+        .attributes
+        .push(pb::Pair { key: "VERSIONS".into(), value: "4".into() });
+    assert_eq!(schemas.schemas[1], request.schema);
+    assert_eq!(master.call("IsBalancerEnabled", &nothing).await, Ok(pb::Flag { value: false }));
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_balancers_switch_overrides_the_builder() -> Result<()> {
+    let cluster = MiniCluster::builder().in_memory().balancing(false).start().await?;
+    let users = cluster
+        .client()
+        .create_table_with("users", crate::TableOptions::new().splits(["m"]))
+        .await?;
+    let newcomer = Some(cluster.add_tablet_server().await?.id());
+    let has_moved = async || {
+        tokio::time::sleep(2 * cluster.world().config.maintenance_period).await;
+        users.tablets().await.unwrap().iter().any(|tablet| tablet.server == newcomer)
+    };
+    assert!(!has_moved().await);
+    let (path, on) = (crate::coordination::paths::BALANCING, crate::schema::record::encode(&true));
+    cluster.connect_zookeeper().create(path, on, crate::zk::CreateMode::Persistent).await?;
+    assert!(has_moved().await);
+    cluster.shutdown().await
+}
