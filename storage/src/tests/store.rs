@@ -93,7 +93,7 @@ fn step() -> impl Strategy<Value = Step> {
 }
 
 fn policy() -> Policy {
-    let families = [(Bytes::from("\0"), Retention::new(3, Some(6)))].into();
+    let families = [(Bytes::from("\0"), Retention::new(3, Some(6)).min_versions(1))].into();
     Policy { default: Retention::new(2, None), families }
 }
 
@@ -116,11 +116,12 @@ fn expected(history: &[Write], read: &Read) -> Vec<Cell> {
             matches!(write, Write::Delete { place: at, depth, oldest, newest }
                 if at[..*depth] == place[..*depth] && (*oldest..=*newest).contains(&timestamp))
         });
-        let mut ttls = retention.ttl.into_iter().chain(ttl.map(NonZeroU64::get));
+        let shown = shown.entry(place).or_insert(0);
+        let family_ttl = retention.ttl.filter(|_| *shown >= retention.min_versions);
+        let mut ttls = family_ttl.into_iter().chain(ttl.map(NonZeroU64::get));
         let is_expired = ttls.any(|ttl| timestamp + ttl <= read.now);
         let is_selected =
             read.rows.contains(place[0]) && read.column.is_none_or(|c| c == (place[1], place[2]));
-        let shown = shown.entry(place).or_insert(0);
         if is_selected
             && !is_deleted
             && !is_expired
