@@ -172,8 +172,9 @@ class Refusals extends OwnCluster {
         Configuration conf = configuration();
         conf.set("hbase.client.rpc.compressor", "org.apache.hadoop.io.compress.BZip2Codec");
         try (Connection other = ConnectionFactory.createConnection(conf)) {
-            assertRefused(
-                    "BZip2Codec", () -> other.getTable(table.getName()).get(new Get(bytes("r"))));
+            // For any other table the client first asks the catalog, and retries whatever it says.
+            Table meta = other.getTable(TableName.META_TABLE_NAME);
+            assertRefused("BZip2Codec", () -> meta.get(new Get(bytes("r"))));
         }
     }
 }
