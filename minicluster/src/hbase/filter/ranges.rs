@@ -9,10 +9,12 @@ use crate::Cell;
 
 #[derive(Debug)]
 pub(super) struct MultiRowRange {
-    /// Disjoint ranges that the scan has not left behind, the nearest last.
-    ahead: Vec<Range>,
+    /// Disjoint, and in the order of the scan.
+    ranges: Vec<Range>,
     direction: Direction,
-    /// For each cell of the row whose key came last.
+    /// How many of them lie behind the row whose key came last.
+    passed: usize,
+    /// For each cell of that row.
     verdict: Option<Verdict>,
 }
 
@@ -26,16 +28,16 @@ impl MultiRowRange {
             let cause = format!("a MultiRowRangeFilter has an empty range, '{start}' to '{stop}'");
             return Err(Exception::invalid(cause));
         }
-        let mut ahead = union(ranges);
-        if direction == Direction::Forward {
-            ahead.reverse();
+        let mut ranges = union(ranges);
+        if direction == Direction::Reverse {
+            ranges.reverse();
         }
-        Ok(Self { ahead, direction, verdict: None })
+        Ok(Self { ranges, direction, passed: 0, verdict: None })
     }
 
     /// The bound at which the scan comes to the nearest range.
     fn entrance(&self) -> Option<&Bytes> {
-        self.ahead.last().map(|range| match self.direction {
+        self.ranges.get(self.passed).map(|range| match self.direction {
             Direction::Forward => &range.start,
             Direction::Reverse => &range.stop,
         })
@@ -47,12 +49,11 @@ impl Rule for MultiRowRange {
         if self.is_done() {
             return Ok(true);
         }
-        let is_behind = |range: &mut Range| match self.direction {
+        self.passed = self.ranges.partition_point(|range| match self.direction {
             Direction::Forward => range.ends_before(row),
             Direction::Reverse => range.starts_after(row),
-        };
-        while self.ahead.pop_if(is_behind).is_some() {}
-        self.verdict = Some(match self.ahead.last() {
+        });
+        self.verdict = Some(match self.ranges.get(self.passed) {
             Some(range) if !range.starts_after(row) && !range.ends_before(row) => Verdict::KEEP,
             _ if self.entrance().is_some_and(|bound| bound != row) => Verdict::SEEK,
             _ => Verdict::NEXT_FAMILY,
@@ -70,7 +71,7 @@ impl Rule for MultiRowRange {
     }
 
     fn is_done(&self) -> bool {
-        self.ahead.is_empty()
+        self.passed == self.ranges.len()
     }
 
     fn offers_hints(&self) -> bool {

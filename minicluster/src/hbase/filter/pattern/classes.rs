@@ -5,6 +5,9 @@ use super::{Result, invalid, unsupported};
 
 const MAX_DEPTH: usize = 32;
 
+/// The crate may go through every code point for each, before its size limit applies.
+const MAX_UNICODE_CLASSES: usize = 32;
+
 /// Java's names for the classes that are `[:name:]` to the crate. They hold only ASCII.
 const POSIX: [&str; 13] = [
     "ASCII", "Alnum", "Alpha", "Blank", "Cntrl", "Digit", "Graph", "Lower", "Print", "Punct",
@@ -53,12 +56,26 @@ impl Reader<'_> {
             _ if is_category(category) => format!(r"\p{{gc={category}}}"),
             _ => return Err(unsupported(format!(r"`\p{{{name}}}`"))),
         };
+        if !is_posix {
+            self.count_unicode_class()?;
+        }
         Ok(members)
+    }
+
+    fn count_unicode_class(&mut self) -> Result<()> {
+        self.unicode_classes += 1;
+        if self.unicode_classes > MAX_UNICODE_CLASSES {
+            return Err(unsupported(format!("more than {MAX_UNICODE_CLASSES} Unicode classes")));
+        }
+        Ok(())
     }
 
     fn bracketed(&mut self, depth: usize) -> Result<String> {
         if depth > MAX_DEPTH {
             return Err(unsupported(format!("classes nested more than {MAX_DEPTH} deep")));
+        }
+        if self.folds_unicode() {
+            self.count_unicode_class()?;
         }
         let mut class = String::from(if self.eat("^") { "[^" } else { "[" });
         let start = class.len();
@@ -72,6 +89,11 @@ impl Reader<'_> {
                         return Err(unsupported("`&&` without a class on each side"));
                     }
                     "&&".into()
+                }
+                // In a range, and only there, it is the vertical tab alone.
+                '\\' if self.rest.starts_with("v-") => {
+                    self.next();
+                    self.range_from('\x0B')?
                 }
                 '\\' => {
                     let letter = self.next_verbatim().ok_or_else(|| invalid("an unclosed `[`"))?;
@@ -113,12 +135,12 @@ impl Reader<'_> {
         members
     }
 
+    fn folds_unicode(&self) -> bool {
+        self.has(CASE_INSENSITIVE) && self.has(UNICODE_CASE)
+    }
+
     fn fold_unicode(&self, class: String) -> String {
-        if self.has(CASE_INSENSITIVE) && self.has(UNICODE_CASE) {
-            format!("(?i:{class})")
-        } else {
-            class
-        }
+        if self.folds_unicode() { format!("(?i:{class})") } else { class }
     }
 }
 

@@ -15,6 +15,8 @@ pub(super) const UNICODE_CHARACTER_CLASS: u32 = 256;
 pub(super) struct Reader<'a> {
     pub rest: &'a str,
     pub flags: u32,
+    /// How many of the classes so far need Unicode's tables.
+    pub unicode_classes: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -80,7 +82,7 @@ impl<'a> Reader<'a> {
             'x' => self.hex(2),
             'u' => self.utf16(),
             '1'..='9' | 'k' => return Err(unsupported("a back reference")),
-            'N' | 'X' => return Err(unsupported(format!("`\\{letter}`"))),
+            'N' | 'R' | 'X' => return Err(unsupported(format!("`\\{letter}`"))),
             _ if letter.is_ascii_alphabetic() => None,
             _ => Some(letter.into()),
         };

@@ -36,8 +36,10 @@ pub(super) fn translate(pattern: &str, mut flags: u32) -> Result<(String, Anchor
     }
     let plain =
         if flags & LITERAL == 0 { unquote(pattern) } else { pattern.chars().map(escape).collect() };
-    let mut translator =
-        Translator { reader: Reader { rest: &plain, flags }, anchors: Anchors::default() };
+    let mut translator = Translator {
+        reader: Reader { rest: &plain, flags, unicode_classes: 0 },
+        anchors: Anchors::default(),
+    };
     let whole = translator.alternatives(0)?;
     if translator.reader.eat(")") {
         return Err(invalid("an unopened `)`"));
@@ -92,6 +94,10 @@ impl Translator<'_> {
 
     /// `None` for what only sets flags.
     fn atom(&mut self, depth: usize) -> Result<Option<Piece>> {
+        // Java takes counts that follow nothing as counts of the empty text.
+        if self.reader.peek() == Some('{') {
+            return Ok(Some("(?:)".into()));
+        }
         let Some(c) = self.reader.next() else { return Ok(None) };
         let reader = &mut self.reader;
         let is_unix = reader.has(UNIX_LINES);
@@ -112,7 +118,7 @@ impl Translator<'_> {
             }
             '^' => r"\A".into(),
             '$' => self.end(),
-            '*' | '+' | '?' | '{' => return Err(invalid(format!("nothing for `{c}` to repeat"))),
+            '*' | '+' | '?' => return Err(invalid(format!("nothing for `{c}` to repeat"))),
             _ => reader.literal(c).into(),
         }))
     }
@@ -137,7 +143,6 @@ impl Translator<'_> {
             'b' if reader.rest.starts_with("{g}") => return Err(unsupported(r"`\b{g}`")),
             'b' => r"(?:\b)".into(),
             'B' => r"\B".into(),
-            'R' => r"(?:\r\n|[\n-\r\x85\u2028\u2029])".into(),
             _ => match reader.escaped_class(letter)? {
                 Some(class) => class.into(),
                 None => reader.escaped_char(letter).map(|c| reader.literal(c))?.into(),

@@ -46,6 +46,8 @@ fn what_would_differ_from_java_is_refused_by_name() {
         ("((a{999}){999}){999}", 0, "", "so much repetition"),
         (&"(".repeat(9_999), 0, "", "nested"),
         (&"[".repeat(9_999), 0, "", "nested"),
+        (&r"(?iu)[a-\x{10FFFF}]".repeat(33), 0, "", "Unicode classes"),
+        (&r"\pL".repeat(33), 0, "", "Unicode classes"),
     ] {
         let error = find(pattern, flags, text).unwrap_err().to_string();
         assert!(error.contains("does not support") && error.contains(name), "{pattern}: {error}");
