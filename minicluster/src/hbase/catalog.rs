@@ -42,7 +42,7 @@ impl Listed {
                 .iter()
                 .map(|&name| (Text(name.into()), Retention::default()))
                 .collect(),
-            descriptor: Some(Text(Default::default())),
+            declared_only: true,
             ..TableSettings::default()
         };
         let record = TableRecord { name: name.into(), state: TableState::Online, settings };

@@ -12,7 +12,7 @@ use prost::Message;
 use super::exception::{Answer, Class, Exception};
 use super::pb::{FamilySchema, Pair, TableName, TableSchema};
 use crate::schema::record::Text;
-use crate::schema::{Retention, TableSettings};
+use crate::schema::{Comparison, IteratorOptions, Retention, TableSettings};
 
 const VERSIONS: &str = "VERSIONS";
 const MIN_VERSIONS: &str = "MIN_VERSIONS";
@@ -28,14 +28,23 @@ const FAMILY_DEFAULTS: [(&str, &str); 2] =
     [("KEEP_DELETED_CELLS", "false"), ("NEW_VERSION_BEHAVIOR", "false")];
 
 impl TableSettings {
-    /// A table that HBase's clients have described has only its declared families. Others have any.
     pub(super) fn has_family(&self, family: &Bytes) -> bool {
-        self.descriptor.is_none() || self.families.contains_key(&Text(family.clone()))
+        !self.declared_only || self.families.contains_key(&Text(family.clone()))
     }
 
+    /// One that is added again is of no use until its old cells are erased.
     pub(super) fn require_family(&self, family: &Bytes) -> Answer<()> {
+        let is_usable = self.has_family(family)
+            && !self.iterators.iter().any(|it| erased_by(it) == Some(family));
         let cause = format_args!("the table has no column family {}", family.escape_ascii());
-        Class::NoSuchColumnFamily.unless(self.has_family(family), cause)
+        Class::NoSuchColumnFamily.unless(is_usable, cause)
+    }
+
+    /// The same without its [erasers](eraser), if it has any.
+    pub(super) fn erased(&self) -> Option<Self> {
+        let mut settings = self.clone();
+        settings.iterators.retain(|iterator| erased_by(iterator).is_none());
+        (settings != *self).then_some(settings)
     }
 
     pub(super) fn describe(&self, table: &str) -> TableSchema {
@@ -61,14 +70,26 @@ impl TableSettings {
         require_defaults(&schema.attributes, TABLE_DEFAULTS)?;
         Class::DoNotRetry.unless(!schema.families.is_empty(), "a table needs a column family")?;
         let families = schema.families.iter().map(|f| Ok((Text(f.name.clone()), f.retention()?)));
-        let settings = Self {
+        let mut settings = Self {
             families: families.collect::<Answer<_>>()?,
             descriptor: Some(Text(schema.encode_to_vec().into())),
             ..self.clone()
         };
+        let dropped = self.families.keys().filter(|family| !settings.families.contains_key(family));
+        settings.iterators.extend(dropped.map(|family| eraser(&family.0)));
         settings.validate()?;
         Ok(settings)
     }
+}
+
+/// An iterator that keeps no cell of a dropped family. It stays on the table until a compaction has run it.
+fn eraser(family: &Bytes) -> IteratorOptions {
+    IteratorOptions::value(Comparison::Less, "").family(family)
+}
+
+fn erased_by(iterator: &IteratorOptions) -> Option<&Bytes> {
+    let (family, _) = iterator.columns.iter().next()?;
+    (*iterator == eraser(family)).then_some(family)
 }
 
 impl TableSchema {

@@ -107,7 +107,7 @@ impl Exception {
     }
 
     /// What a master says where a region server would have the client look elsewhere.
-    pub(crate) fn from_master(self) -> Self {
+    pub(crate) fn said_by_master(self) -> Self {
         match self.class {
             Class::NotServingRegion | Class::RegionTooBusy | Class::RegionServerAborted => {
                 Self { class: Class::PleaseHold, ..self }

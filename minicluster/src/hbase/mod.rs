@@ -106,7 +106,7 @@ impl FrontEnd for HBase {
             let tables = Tables::new(rpc.holding(lock.clone()), zookeeper.clone());
             match role {
                 Role::TabletServer(server) => {
-                    _ = port.service.set(Service::Region(RegionServer::new(server, tables)));
+                    _ = port.service.set(Service::Region(RegionServer::new(server, tables).into()));
                     znodes::register(&zookeeper, znodes::SERVERS, &name).await;
                 }
                 Role::ActiveManager => {

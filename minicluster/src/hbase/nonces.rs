@@ -1,6 +1,6 @@
 //! The answers that a server remembers, so that a call which is sent again does not apply again.
 //!
-//! They are in memory only. As in HBase, a retry that reaches another server can apply twice.
+//! They are in memory only, so a retry that reaches another server can apply twice.
 
 use std::collections::{BTreeMap, VecDeque};
 

@@ -84,6 +84,7 @@ impl From<&TableSettings> for proto::TableOptions {
         Self {
             default: convert(&settings.default),
             families: families.collect(),
+            declared_only: settings.declared_only,
             iterators,
             descriptor,
         }
@@ -108,6 +109,7 @@ impl From<proto::TableOptions> for TableSettings {
         Self {
             default: convert(options.default),
             families: families.collect(),
+            declared_only: options.declared_only,
             iterators,
             descriptor,
         }

@@ -90,6 +90,9 @@ pub(crate) struct TableSettings {
     /// What an HBase client has said of the table. It is only kept.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) descriptor: Option<Text>,
+    /// HBase's clients may use only the families that are listed.
+    #[serde(default, skip_serializing_if = "record::is_default")]
+    pub(crate) declared_only: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -100,7 +100,8 @@ impl Hosted {
     /// Waits for the turn to write. What is read during it stays true until it commits.
     pub(crate) async fn turn<'a>(&'a self, caller: &'a Caller) -> Result<Turn<'a>> {
         let writer = self.server.admit(&self.tablet, caller).await?;
-        Ok(Turn { hosted: self, before: writer.sequence, writer, caller })
+        let now = self.server.time_for(&self.tablet);
+        Ok(Turn { hosted: self, now, before: writer.sequence, writer, caller })
     }
 
     pub(crate) async fn flush(&self, caller: Caller) -> Result<()> {
@@ -122,30 +123,25 @@ pub(crate) struct Turn<'a> {
     hosted: &'a Hosted,
     writer: MutexGuard<'a, Writer>,
     caller: &'a Caller,
+    now: u64,
     /// The tablet's sequence when the turn began.
     before: u64,
 }
 
 impl Turn<'_> {
-    /// Gives the server's time to the changes that ask for it, so that a reply can quote it. The
-    /// `mutations` are of one row, and count as one.
-    pub(crate) fn stamp(&mut self, mutations: &mut [Mutation]) {
-        let Some(row) = mutations.first().map(|first| first.row.clone()) else { return };
-        let now = self.hosted.server.time_for(&self.hosted.tablet);
-        self.writer.timestamps.stamp(&row, now, |clock| {
-            for change in mutations.iter_mut().flat_map(|mutation| &mut mutation.changes) {
-                match (change.kind(), change.timestamp) {
-                    (Kind::Put, None) => change.timestamp = Some(clock.put().max(change.oldest)),
-                    (Kind::Put, Some(_)) => {}
-                    (_, None) => change.timestamp = Some(clock.delete()),
-                    (_, Some(newest)) => clock.delete_at(newest),
-                }
-            }
-        });
+    /// The server's time for `row`. It stands still until the commit.
+    pub(crate) fn time_of(&mut self, row: &[u8]) -> u64 {
+        self.writer.timestamps.next_of(row, self.now)
     }
 
-    /// Logs valid `mutations` as one record, and applies them.
+    /// Logs valid `mutations`, which have their timestamps, as one record, and applies them.
     pub(crate) async fn commit(&mut self, mutations: &[Mutation]) -> Result<()> {
+        let times: Vec<_> = mutations.iter().map(|mutation| self.time_of(&mutation.row)).collect();
+        for (Mutation { row, changes, .. }, time) in mutations.iter().zip(times) {
+            for change in changes.iter().filter(|change| change.timestamp == Some(time)) {
+                self.writer.timestamps.taken(row, time, change.kind() != Kind::Put);
+            }
+        }
         let Hosted { server, tablet } = self.hosted;
         server.commit(tablet, &mut self.writer, mutations, self.caller).await
     }

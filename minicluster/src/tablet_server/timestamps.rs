@@ -35,13 +35,27 @@ impl Timestamps {
         self.greatest
     }
 
-    /// Assigns the timestamps of one mutation of `row`, through `assign`.
-    pub(super) fn stamp(&mut self, row: &[u8], now: u64, assign: impl FnOnce(&mut RowClock)) {
+    /// The timestamp that a write to `row` would get.
+    pub(super) fn next_of(&mut self, row: &[u8], now: u64) -> u64 {
         if now > self.base {
             self.base = now;
             self.ahead.retain(|_, next| *next > now);
         }
-        let first = self.ahead.get(row).copied().unwrap_or(self.base);
+        self.ahead.get(row).copied().unwrap_or(self.base)
+    }
+
+    /// Notes that a writer has itself given `row` its [next](Self::next_of) timestamp.
+    #[cfg(feature = "hbase")]
+    pub(super) fn taken(&mut self, row: &[u8], timestamp: u64, is_delete: bool) {
+        self.greatest = self.greatest.max(timestamp);
+        if is_delete {
+            self.ahead.insert(Bytes::copy_from_slice(row), timestamp + 1);
+        }
+    }
+
+    /// Assigns the timestamps of one mutation of `row`, through `assign`.
+    pub(super) fn stamp(&mut self, row: &[u8], now: u64, assign: impl FnOnce(&mut RowClock)) {
+        let first = self.next_of(row, now);
         let mut clock = RowClock { next: first, last: None, is_after_delete: false };
         assign(&mut clock);
 
@@ -70,14 +84,6 @@ impl RowClock {
     pub(super) fn delete(&mut self) -> u64 {
         self.is_after_delete = true;
         *self.last.insert(self.next)
-    }
-
-    /// Notes a delete that names its own timestamp. If that is the present, later puts must pass it.
-    #[cfg(feature = "hbase")]
-    pub(super) fn delete_at(&mut self, timestamp: u64) {
-        if timestamp == self.next {
-            self.delete();
-        }
     }
 }
 

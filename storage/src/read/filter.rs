@@ -151,6 +151,14 @@ impl Filter {
         is_visible
     }
 
+    /// Whether the column of `key`, the last that it was shown, has had all the versions that it may.
+    pub(super) fn is_done_with(&self, key: &Key) -> bool {
+        self.column.as_ref().is_some_and(|column| {
+            column.versions == column.retention.max_versions
+                && column.last_put.scope() == key.scope()
+        })
+    }
+
     fn add_tombstone(&mut self, key: &Key, timestamps: RangeInclusive<u64>) {
         match self.scopes.last_mut() {
             _ if timestamps.is_empty() => {}

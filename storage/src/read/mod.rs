@@ -21,6 +21,9 @@ use crate::memtable::MemtableCursor;
 use crate::model::key;
 use crate::{Entry, Key, Memtable, Result, RowRange, SortedFile};
 
+/// A column that is overwritten again and again is left by a seek, once that is cheaper than walking on.
+const STEPS_PER_SEEK: u32 = 4;
+
 /// What to read.
 #[derive(Clone, Debug)]
 pub struct Query {
@@ -115,6 +118,7 @@ impl Snapshot {
             column,
             order: if reverse { Order::Reverse { row: None } } else { Order::Forward },
             started: false,
+            unseen: 0,
         }
     }
 }
@@ -128,6 +132,8 @@ pub struct Reader {
     column: Option<(Bytes, Bytes)>,
     order: Order,
     started: bool,
+    /// How many entries in a row have not been visible.
+    unseen: u32,
 }
 
 #[derive(Debug)]
@@ -159,6 +165,12 @@ impl Reader {
             return Ok(Some((entry, false)));
         }
         let is_visible = self.filter.as_mut().is_none_or(|filter| filter.admits(&entry));
+        self.unseen = if is_visible { 0 } else { self.unseen.saturating_add(1) };
+        if self.unseen >= STEPS_PER_SEEK
+            && self.filter.as_ref().is_some_and(|filter| filter.is_done_with(&entry.key))
+        {
+            self.merge.skip_to(&key::after(entry.key.scope())).await?;
+        }
         let is_selected = is_visible || self.tombstones && entry.key.is_tombstone();
         Ok(Some((entry, is_selected)))
     }

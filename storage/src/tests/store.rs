@@ -242,3 +242,25 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_read_does_not_walk_through_every_overwritten_version() -> Result<()> {
+    let (mut batch, memtable) = (BatchBuilder::after(0), Arc::<Memtable>::default());
+    for timestamp in 0..1000 {
+        for qualifier in [b"a", b"b"] {
+            batch.put(b"row", Column::new(b"f", qualifier), timestamp / 2, None, b"");
+        }
+    }
+    memtable.insert(&batch.finish());
+    let mut snapshot = Snapshot::default();
+    snapshot.add_memtable(memtable);
+    for query in [Query::new(RowRange::all()), Query::new(RowRange::all()).reverse()] {
+        let (mut reader, mut steps) = (snapshot.read(query, Arc::default(), 0), Vec::new());
+        while let Some((entry, is_selected)) = run(reader.step())? {
+            steps.push(is_selected.then(|| entry.key().sequence()));
+        }
+        assert!(steps.len() < 20, "{}", steps.len());
+        assert_eq!(steps.into_iter().flatten().collect::<Vec<_>>(), [1999, 2000]);
+    }
+    Ok(())
+}

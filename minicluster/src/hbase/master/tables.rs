@@ -1,21 +1,20 @@
 //! Creating, changing and deleting tables, with HBase's stricter rules about their states.
 
-use bytes::Bytes;
-
 use super::Master;
 use crate::hbase::catalog::Listed;
 use crate::hbase::exception::{Answer, Class, Exception};
 use crate::hbase::nonces::Nonce;
 use crate::hbase::pb::{self, Procedure, TableName, TableRequest, TableSchema};
 use crate::schema::TableSettings;
-use crate::{Client, Comparison, IteratorOptions, TableOptions};
+use crate::{Client, TableOptions};
 
 impl Master {
     pub(super) async fn create_table(&self, request: pb::CreateTableRequest) -> Answer<Procedure> {
         let pb::CreateTableRequest { schema, splits, nonce_group, nonce } = request;
         let name = &schema.name.to_string();
         self.procedure(name, Nonce::new(nonce_group, nonce), |last| async move {
-            let settings = TableSettings::default().described_by(&schema)?;
+            let settings = TableSettings { declared_only: true, ..Default::default() }
+                .described_by(&schema)?;
             self.tables.namespace(&TableName::new(name).namespace).await?;
             Class::TableExists.unless(Listed::system(name).is_none(), name)?;
             last.create_table_with(name, TableOptions { splits, settings }).await?;
@@ -102,29 +101,9 @@ impl Master {
         .await
     }
 
-    /// A family that is dropped has to stay empty even if it is added again. So first an iterator that
-    /// keeps none of its cells is put on the table, for one compaction.
     async fn alter(&self, table: Listed, schema: TableSchema, last: Client) -> Answer<()> {
-        let options = |settings| TableOptions { splits: Vec::new(), settings };
-        let (old, handle) = (&table.record.settings, table.open(&self.tables.client));
-        let mut new = old.described_by(&schema)?;
-        let eraser = |family: &Bytes| IteratorOptions::value(Comparison::Less, "").family(family);
-        // An attempt that was cut short may have left some.
-        new.iterators.retain(|it| old.families.keys().all(|family| *it != eraser(&family.0)));
-
-        let dropped = old.families.keys().filter(|family| !new.families.contains_key(family));
-        let erasers: Vec<_> = dropped.map(|family| eraser(&family.0)).collect();
-        if !erasers.is_empty() {
-            let iterators = [&new.iterators[..], &erasers].concat();
-            handle.alter(options(TableSettings { iterators, ..old.clone() })).await?;
-            // Only a hosted tablet can be compacted.
-            handle.enable().await?;
-            handle.compact().await?;
-            if table.is_disabled() {
-                handle.disable().await?;
-            }
-        }
-        Ok(table.open(&last).alter(options(new)).await?)
+        let settings = table.record.settings.described_by(&schema)?;
+        Ok(table.open(&last).alter(TableOptions { splits: Vec::new(), settings }).await?)
     }
 
     pub(super) async fn flush_table(&self, request: pb::FlushTableRequest) -> Answer<Procedure> {
@@ -164,13 +143,29 @@ impl Master {
         nonce: Option<Nonce>,
         steps: impl FnOnce(Listed, Client) -> F,
     ) -> Answer<Procedure> {
-        self.procedure(name, nonce, |last| async {
+        let steps = |last| async {
             let table = self.tables.find(name).await?;
             Class::DoNotRetry
                 .unless(!table.is_system(), format_args!("{name} cannot be changed"))?;
             steps(table, last).await
-        })
-        .await
+        };
+        let procedure = self.procedure(name, nonce, steps).await?;
+        self.procedure(name, None, |_| self.erase_dropped_families(name)).await?;
+        Ok(procedure)
+    }
+
+    /// That takes a compaction, so a disabled table's wait until it is enabled.
+    async fn erase_dropped_families(&self, name: &TableName) -> Answer<()> {
+        let table = match self.tables.find(name).await {
+            Err(exception) if exception.class == Class::TableNotFound => return Ok(()),
+            table => table?,
+        };
+        if let Some(settings) = table.record.settings.erased().filter(|_| !table.is_disabled()) {
+            let handle = table.open(&self.tables.client);
+            handle.compact().await?;
+            handle.alter(TableOptions { splits: Vec::new(), settings }).await?;
+        }
+        Ok(())
     }
 }
 

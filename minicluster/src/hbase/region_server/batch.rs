@@ -47,6 +47,15 @@ impl RegionServer {
             let actions = batch.actions.drain(..).map(|action| Action::claim(action, call));
             claimed.push((actions.collect::<Answer<Vec<_>>>()?, batch));
         }
+        let rows =
+            claimed.iter().flat_map(|(actions, _)| actions).filter_map(
+                |(_, action)| match action {
+                    Action::Write(write) => Some(write.row()),
+                    _ => None,
+                },
+            );
+        self.await_tick(rows.collect::<Vec<_>>()).await;
+
         let mut response = MultiResponse::default();
         for (actions, batch) in claimed {
             let condition = batch.condition.or(condition.take());
@@ -94,6 +103,7 @@ impl RegionServer {
         Ok(Batch { outcomes: outcomes.collect(), exception: None, is_applied })
     }
 
+    /// As in HBase, puts and deletes wait for the next increment or append, so a get can overtake them.
     async fn apply_each(
         &self,
         region: &Region,
@@ -103,20 +113,23 @@ impl RegionServer {
     ) -> Batch {
         let (mut outcomes, mut plain) = (Vec::new(), Vec::new());
         for (index, action) in actions {
-            let action = match action {
+            let answer = match action {
                 Action::Write(write) if !write.is_delta() => {
                     plain.push((index, write));
                     continue;
                 }
-                action => action,
-            };
-            self.apply_plain(region, std::mem::take(&mut plain), &mut outcomes, &call.caller).await;
-            let answer = match action {
                 _ if call.sent > MAX_RESULT_BYTES => {
                     Err(Class::ResultTooLarge.because("the reply is full"))
                 }
                 Action::Get(get) => self.get(region, get, call).await,
                 Action::Write(write) => {
+                    self.apply_plain(
+                        region,
+                        std::mem::take(&mut plain),
+                        &mut outcomes,
+                        &call.caller,
+                    )
+                    .await;
                     let transaction =
                         Transaction { condition: None, writes: vec![write], nonce_group };
                     let cells = self.transact(region, transaction, &call.caller).await;
@@ -160,6 +173,7 @@ impl RegionServer {
                 };
                 taken.push((index, outcome));
             }
+            self.note_written(region, &prepared.mutations);
             let logged = match &prepared.mutations[..] {
                 [] => turn.verify().await,
                 mutations => turn.commit(mutations).await,

@@ -7,6 +7,7 @@ mod admin;
 mod batch;
 mod query;
 mod scan;
+mod ticks;
 mod transaction;
 mod write;
 
@@ -17,6 +18,7 @@ use parking_lot::Mutex;
 
 use self::query::Query;
 use self::scan::RegionScanners;
+use self::ticks::LastTick;
 use super::catalog::{Listed, Tables};
 use super::exception::{Answer, Class, Exception};
 use super::names::{self, MetaKey};
@@ -42,6 +44,7 @@ pub(super) struct RegionServer {
     names: Arc<Mutex<BTreeMap<TableId, Arc<str>>>>,
     scanners: RegionScanners,
     nonces: Nonces<Vec<Cell>>,
+    last_tick: LastTick,
 }
 
 /// A hosted tablet, under one of its names: the metadata tablet has two.
@@ -71,7 +74,15 @@ impl RegionServer {
     pub(super) fn new(server: Arc<TabletServer>, tables: Tables) -> Self {
         let node = tables.zookeeper.node().clone();
         let scanners = RegionScanners::start(&node);
-        Self { node, server, tables, names: Arc::default(), scanners, nonces: Nonces::default() }
+        Self {
+            node,
+            server,
+            tables,
+            names: Arc::default(),
+            scanners,
+            nonces: Nonces::default(),
+            last_tick: LastTick::default(),
+        }
     }
 
     /// Returns nothing if `ClientService` has no such call here.

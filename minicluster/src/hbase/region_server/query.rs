@@ -79,6 +79,7 @@ impl Query {
             page: offset
                 ..scan
                     .family_limit
+                    .filter(|limit| *limit > 0)
                     .map_or(usize::MAX, |limit| offset.saturating_add(limit as usize)),
         })
     }

@@ -43,6 +43,7 @@ impl RegionServer {
         let pb::MutateRequest { region, mutation, condition, nonce_group } = request;
         let (region, write) =
             (self.region(&region, &call.caller).await?, Write::claim(mutation, call)?);
+        self.await_tick([write.row()]).await;
         let is_delta = write.is_delta();
         let transaction = Transaction { condition, writes: vec![write], nonce_group };
         let cells = self.transact(&region, transaction, &call.caller).await?;
@@ -59,7 +60,6 @@ impl RegionServer {
         caller: &Caller,
     ) -> Answer<Option<Vec<Cell>>> {
         let Transaction { condition, writes, nonce_group } = &transaction;
-        writes.iter().try_for_each(|write| region.check(write))?;
         let mut rows = writes.iter().map(Write::row).chain(condition.as_ref().map(|it| &it.row));
         let first = rows.next();
         Class::DoNotRetry
@@ -72,6 +72,7 @@ impl RegionServer {
         }
         match self.prepare_all(region, &mut turn, transaction, caller).await {
             Ok(Some(Prepared { mutations, cells, .. })) if !mutations.is_empty() => {
+                self.note_written(region, &mutations);
                 let committed = turn.commit(&mutations).await;
                 if let Some(nonce) = nonce.filter(|_| turn.has_written()) {
                     self.nonces.remember(nonce, cells.clone(), cells.iter().map(Cell::size).sum());
@@ -93,6 +94,7 @@ impl RegionServer {
         Transaction { condition, writes, .. }: Transaction,
         caller: &Caller,
     ) -> Answer<Option<Prepared>> {
+        writes.iter().try_for_each(|write| region.check(write))?;
         let oldest = match condition {
             Some(condition) => self.evaluate(region, condition, caller).await?,
             None => Some(0),
@@ -109,7 +111,7 @@ impl RegionServer {
         Ok(Some(prepared))
     }
 
-    /// Adds `write` to what is `prepared`, or else leaves that as it was.
+    /// Adds a [checked](Region::check) `write` to what is `prepared`, or else leaves that as it was.
     pub(super) async fn prepare(
         &self,
         region: &Region,
@@ -126,12 +128,11 @@ impl RegionServer {
             }
             None => Vec::new(),
         };
-        let returns_cells = write.returns_cells();
-        let mut mutations = write.translate(stored, self.node.world().clock.millis(), oldest)?;
+        let (returns_cells, now) = (write.returns_cells(), turn.time_of(write.row()));
+        let mutations = write.translate(stored, now, oldest)?;
         mutations
             .iter()
             .try_for_each(|mutation| mutation.validate(region.tablet.extent().table, &[]))?;
-        turn.stamp(&mut mutations);
         for mutation in &mutations {
             prepared.size += mutation.size();
             // Copies, since a nonce's answer would otherwise keep the whole request in memory.
@@ -188,6 +189,7 @@ impl RegionServer {
 }
 
 impl Region {
+    /// Within the writer's turn, so that the table's families cannot change before the commit.
     pub(super) fn check(&self, write: &Write) -> Answer<()> {
         if self.view().is_some() {
             return Err(Exception::unsupported(format_args!(

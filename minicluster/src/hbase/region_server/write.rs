@@ -12,7 +12,7 @@ use crate::hbase::pb::{self, Family};
 use crate::hbase::wire::{Call, CellKind};
 use crate::rpc::proto::change::Kind as ChangeKind;
 use crate::rpc::proto::{Change, Mutation};
-use crate::schema::TableSettings;
+use crate::schema::{TableSettings, limits};
 
 /// With its cells in one place, however they were sent.
 pub(super) struct Write {
@@ -113,9 +113,9 @@ impl Write {
         let (kind, mut stored) = (self.request.kind(), Stored::new(stored));
         let cells = self.cells.into_iter();
         let changes: Vec<_> = match kind {
-            Kind::Put => cells.map(|cell| put(cell, oldest)).collect::<Answer<_>>()?,
+            Kind::Put => cells.map(|cell| put(cell, now.max(oldest))).collect::<Answer<_>>()?,
             Kind::Delete if cells.len() == 0 => {
-                let timestamp = self.request.timestamp.and_then(explicit);
+                let timestamp = self.request.timestamp.and_then(explicit).or(Some(now));
                 vec![Change { kind: ChangeKind::DeleteRow.into(), timestamp, ..Change::default() }]
             }
             Kind::Delete => cells
@@ -123,8 +123,11 @@ impl Write {
                 .collect::<Answer<_>>()?,
             // Each new cell keeps the old one's time to live, so each is a mutation of its own.
             Kind::Increment | Kind::Append => {
+                let mut size = 0;
                 let update = |cell: pb::Cell| {
                     let old = stored.versions(&cell).front().cloned();
+                    size += old.as_ref().map_or(0, |old| old.value.len());
+                    limits::check("mutation", size, limits::MAX_MUTATION_BYTES)?;
                     let ttl = ttl.or(old.as_ref().and_then(|old| old.ttl));
                     Ok(mutation(vec![updated(kind, cell, old, now)?], ttl))
                 };
@@ -175,14 +178,13 @@ fn wrong_kind(cell: &pb::Cell) -> Exception {
     Exception::invalid(format_args!("a cell of type {} does not belong in its mutation", cell.kind))
 }
 
-fn put(cell: pb::Cell, oldest: u64) -> Answer<Change> {
+fn put(cell: pb::Cell, now: u64) -> Answer<Change> {
     if cell.kind != CellKind::Put as u32 {
         return Err(wrong_kind(&cell));
     }
     let pb::Cell { family, qualifier, value, timestamp, .. } = cell;
-    let timestamp = explicit(timestamp);
-    let oldest = if timestamp.is_none() { oldest } else { 0 };
-    Ok(Change { family, qualifier, value, timestamp, oldest, ..Change::default() })
+    let timestamp = explicit(timestamp).or(Some(now));
+    Ok(Change { family, qualifier, value, timestamp, ..Change::default() })
 }
 
 /// Nothing, if it deletes the newest version of a column that has no more.
@@ -203,7 +205,7 @@ fn delete(cell: pb::Cell, stored: &mut Stored, now: u64) -> Answer<Option<Change
         kind: scope.into(),
         family: cell.family,
         qualifier: cell.qualifier,
-        timestamp: only.or(timestamp),
+        timestamp: only.or(timestamp).or(Some(now)),
         oldest: only.unwrap_or(0),
         ..Change::default()
     }))
@@ -222,9 +224,11 @@ fn updated(kind: Kind, mut cell: pb::Cell, old: Option<Cell>, now: u64) -> Answe
             sum.to_be_bytes().to_vec().into()
         }
     };
-    let Some(old) = old else { return put(cell, 0) };
-    // HBase always adds a millisecond. A fast counter would then outrun the clock, and with it later puts
-    // and deletes. The tablet's own timestamps do that only where versions are kept, and take them along.
-    let oldest = if old.timestamp > now { old.timestamp + 1 } else { old.timestamp };
-    put(pb::Cell { timestamp: LATEST, ..cell }, oldest)
+    let Some(old) = old else { return put(cell, now) };
+    // HBase also passes an old cell of this very millisecond. A fast counter would then outrun the clock,
+    // and with it later puts and deletes.
+    put(
+        pb::Cell { timestamp: LATEST, ..cell },
+        if old.timestamp > now { old.timestamp + 1 } else { now },
+    )
 }

@@ -56,6 +56,19 @@ async fn a_key_that_hbase_has_no_room_for_is_an_exception() -> Result<()> {
     cluster.shutdown().await
 }
 
+#[tokio::test]
+async fn a_small_request_cannot_claim_much_memory() -> Result<()> {
+    let cluster = builder().start().await?;
+    cluster.client().create_table("users").await?.put("ada", "info", "n", vec![0; 4 << 20]).await?;
+    let (region, _, mut connection) = cluster.region("users").await;
+    let mut append = mutate(&region, Kind::Append, b"", 0);
+    append.mutation.families = vec![append.mutation.families[0].clone(); 100_000];
+    assert_throws(connection.run("Mutate", &append).await, "DoNotRetryIOException", "the limit is");
+    connection.send_bytes("Multi", b"\x0a\0".repeat(1_000_001)).await;
+    assert_throws(connection.receive::<pb::Empty>().await, "DoNotRetryIOException", "parts");
+    cluster.shutdown().await
+}
+
 /// Unlike the decoders' fuzzing, this reaches the services. A panic there would fail the shutdown.
 #[tokio::test]
 async fn fuzzed_calls_are_all_answered() -> Result<()> {

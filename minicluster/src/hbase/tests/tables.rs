@@ -25,7 +25,8 @@ async fn a_dropped_family_is_empty_for_every_client_even_when_it_is_added_again(
         .await
         .unwrap();
     assert_eq!(users.get_row("ada").await.unwrap_err().kind(), ErrorKind::TableDisabled);
-    users.enable().await?;
+    let table = TableName::new("users");
+    master.run("EnableTable", &pb::TableRequest { table, ..Default::default() }).await.unwrap();
     users.put("ada", "old", "n", "new").await?;
     let values: Vec<_> = users.get_row("ada").await?.into_iter().map(|cell| cell.value).collect();
     assert_eq!(values, ["kept", "new"]);
@@ -57,10 +58,17 @@ async fn a_fast_counter_does_not_outrun_a_delete_nor_a_delete_the_next_put() -> 
     users.delete_row("ada").await?;
     assert_eq!(connection.get(&region).await, Ok(Vec::new()));
 
-    for _ in 0..50 {
-        let actions = [Kind::Append, Kind::Delete, Kind::Append].map(|kind| action(kind, b"x"));
-        connection.run("Multi", &multi(actions.into())).await.unwrap();
-        assert!(!connection.get(&region).await.unwrap().is_empty());
+    let one = 1_i64.to_be_bytes();
+    let delete_row =
+        pb::Mutation { row: "ada".into(), kind: Kind::Delete.into(), ..Default::default() };
+    let delete_row = pb::multi_request::Action { mutation: Some(delete_row), ..Default::default() };
+    for _ in 0..20 {
+        let mut actions = vec![delete_row.clone()];
+        actions.extend(vec![action(Kind::Increment, &one); 10]);
+        connection.run("Multi", &multi(actions)).await.unwrap();
+        assert_eq!(connection.get(&region).await.unwrap(), [&10_i64.to_be_bytes()[..]]);
+        connection.run("Multi", &multi(vec![action(Kind::Put, b"reset")])).await.unwrap();
+        assert_eq!(connection.get(&region).await.unwrap(), ["reset"]);
     }
     cluster.shutdown().await
 }
@@ -119,5 +127,64 @@ async fn the_balancers_switch_overrides_the_builder() -> Result<()> {
     let (path, on) = (crate::coordination::paths::BALANCING, crate::schema::record::encode(&true));
     cluster.connect_zookeeper().create(path, on, crate::zk::CreateMode::Persistent).await?;
     assert!(has_moved().await);
+    cluster.shutdown().await
+}
+
+#[tokio::test]
+async fn each_call_makes_one_version_and_none_is_ahead_of_the_clock() -> Result<()> {
+    let cluster = builder().start().await?;
+    let options =
+        crate::TableOptions::new().default_family(FamilyOptions::new().max_versions(1000));
+    let users = cluster.client().create_table_with("users", options).await?;
+    let (region, _, mut connection) = cluster.region("users").await;
+    let put = mutate(&region, Kind::Put, b"", 0);
+    for _ in 0..30 {
+        connection.run("Mutate", &put).await.unwrap();
+    }
+    let actions =
+        vec![pb::multi_request::Action { mutation: Some(put.mutation), ..Default::default() }; 900];
+    let batches = vec![pb::multi_request::Batch { region, actions, ..Default::default() }];
+    connection.run("Multi", &pb::MultiRequest { batches, ..Default::default() }).await.unwrap();
+
+    let cells = users.scan(crate::Scan::new(..).versions(1000)).await?.into_vec().await?;
+    assert_eq!(cells.len(), 31);
+    assert!(cells[0].timestamp <= cluster.world().clock.millis());
+    cluster.shutdown().await
+}
+
+#[tokio::test]
+async fn a_table_of_the_rust_clients_keeps_its_undeclared_families_through_an_alteration()
+-> Result<()> {
+    let cluster = builder().start().await?;
+    cluster.client().create_table("users").await?.put("ada", "info", "n", "kept").await?;
+    let add = pb::FamilyRequest {
+        table: TableName::new("users"),
+        family: family("new"),
+        ..Default::default()
+    };
+    cluster.master(None).await.1.run("AddColumn", &add).await.unwrap();
+    let (region, _, mut connection) = cluster.region("users").await;
+    assert_eq!(connection.get(&region).await.unwrap(), ["kept"]);
+    cluster.shutdown().await
+}
+
+#[tokio::test]
+async fn a_family_takes_no_writes_while_it_is_being_erased() -> Result<()> {
+    let cluster = builder().start().await?;
+    let (_, mut master) = cluster.master(None).await;
+    master.run("CreateTable", &create("users", &["info", "other"], 0)).await.unwrap();
+    let (region, _, mut connection) = cluster.region("users").await;
+    let held = cluster.intercept(crate::Call::Compact).hold_reply();
+    let delete = pb::DeleteFamilyRequest {
+        table: TableName::new("users"),
+        family: "info".into(),
+        ..Default::default()
+    };
+    master.send("DeleteColumn", &delete).await;
+    held.reached().await?;
+    let put = connection.run("Mutate", &mutate(&region, Kind::Put, b"late", 0)).await;
+    assert_throws(put, "NoSuchColumnFamilyException", "info");
+    held.release();
+    master.receive::<pb::Empty>().await.unwrap();
     cluster.shutdown().await
 }

@@ -41,7 +41,7 @@ pub(in crate::hbase) struct Port {
 
 pub(in crate::hbase) enum Service {
     Master(Arc<Master>),
-    Region(RegionServer),
+    Region(Box<RegionServer>),
 }
 
 /// A reply's frame, or the end of the connection.
@@ -146,7 +146,7 @@ impl Port {
                 Box::pin(server.admin_call(call)).await?
             }
             (Some(Service::Master(master)), "MasterService") => {
-                Box::pin(master.call(call)).await.map_err(Exception::from_master)?
+                Box::pin(master.call(call)).await.map_err(Exception::said_by_master)?
             }
             _ => None,
         };

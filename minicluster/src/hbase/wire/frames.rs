@@ -12,6 +12,7 @@ use std::io;
 
 use bytes::{BufMut, Bytes};
 use prost::Message;
+use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 
 use super::cells::{self, take};
 use super::{Call, Reply};
@@ -27,6 +28,10 @@ const SNAPPY: [&str; 2] = [
     "org.apache.hadoop.io.compress.SnappyCodec",
     "org.apache.hadoop.hbase.io.compress.xerial.SnappyCodec",
 ];
+
+const MAX_PARTS: usize = 1_000_000;
+/// That of a column in a batch.
+const MAX_DEPTH: u32 = 5;
 
 pub(super) fn malformed(cause: impl ToString) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, cause.to_string())
@@ -78,6 +83,11 @@ impl Dialect {
                 return Err(Exception::unsupported(format_args!("the RPC {option} {chosen}")));
             }
         }
+        if request.message.len() > 2 * MAX_PARTS
+            && count_parts(&request.message, MAX_DEPTH) > MAX_PARTS
+        {
+            return Err(Exception::invalid(format_args!("the request has over {MAX_PARTS} parts")));
+        }
         let block =
             if compressor.is_some() { cells::decompress(request.cells)? } else { request.cells };
         Ok(Call {
@@ -107,6 +117,26 @@ impl Dialect {
         let cells = (!block.is_empty()).then_some(pb::CellBlock { length: block.len() as u32 });
         frame(&ResponseHeader { call_id, exception: None, cells }, &message, &block)
     }
+}
+
+/// How many messages and strings a protobuf holds, at most. Two bytes of it can decode to hundreds, so its
+/// length does not bound its memory well enough.
+fn count_parts(mut message: &[u8], depth: u32) -> usize {
+    let mut parts = 0;
+    while depth > 0
+        && parts <= MAX_PARTS
+        && let Ok((tag, kind)) = decode_key(&mut message)
+    {
+        let mut field = message;
+        if skip_field(kind, tag, &mut message, DecodeContext::default()).is_err() {
+            break;
+        } else if kind == WireType::LengthDelimited
+            && let Ok(len) = decode_varint(&mut field)
+        {
+            parts += 1 + count_parts(&field[..len as usize], depth - 1);
+        }
+    }
+    parts
 }
 
 pub(super) fn refusal(call_id: u32, exception: &Exception) -> Vec<u8> {
