@@ -10,6 +10,16 @@ use crate::fixture::*;
 const SECOND: Duration = Duration::from_secs(1);
 
 #[tokio::test(start_paused = true)]
+async fn a_ping_says_why_a_server_does_not_answer() -> Result<()> {
+    let (cluster, _, server) = users_on(builder(2)).await?;
+    cluster.client().ping(server.id()).await?;
+    server.pause().check()?;
+    let answer = cluster.client().ping(server.id()).await;
+    assert_fails(answer, ErrorKind::Unavailable, "no answer from tserver-1, which is paused");
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_one_way_partition_decides_whether_a_write_applies() -> Result<()> {
     let (cluster, users, server) = users_on(builder(2)).await?;
     let client = cluster.new_client().with_timeout(15 * SECOND);

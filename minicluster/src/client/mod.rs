@@ -32,8 +32,10 @@ pub use self::table::Table;
 pub use self::table_admin::TabletInfo;
 pub use self::transactions::TransactionInfo;
 pub use self::writer::BatchWriter;
+use crate::Result;
 use crate::node::{Node, Retry};
-use crate::schema::NodeId;
+use crate::rpc::proto::PingRequest;
+use crate::schema::{Instance, NodeId};
 
 /// A connection to a cluster. Clones share its location cache and its identity on the network.
 #[derive(Clone)]
@@ -118,6 +120,14 @@ impl Client {
     #[cfg(feature = "hbase")]
     pub(crate) fn with_token(&self, token: u64) -> Self {
         Self { token: Some(token), ..self.clone() }
+    }
+
+    /// Sends a tablet server one empty request, and waits for its answer. A zombie answers too.
+    pub async fn ping(&self, server: NodeId) -> Result<()> {
+        let (target, attempt) =
+            (Instance { node: server, incarnation: 0 }, self.retry(&Goal("ping", "")).attempt());
+        let answer = self.router.rpc().call(target, attempt, PingRequest::default()).await;
+        answer.map(drop).map_err(|error| error.introduced("no answer from"))
     }
 
     /// The client's counters.

@@ -39,7 +39,7 @@ use crate::{Builder, Result};
 
 #[allow(clippy::all, dead_code, reason = "generated")]
 mod pb {
-    include!(concat!(env!("OUT_DIR"), "/hbase.pb.rs"));
+    include!("../../proto/generated/hbase.pb.rs");
 }
 
 impl Builder {

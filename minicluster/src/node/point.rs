@@ -106,6 +106,8 @@ pub enum Call {
     Refresh,
     /// Asks a server which tablets it serves.
     Status,
+    /// [`Client::ping`](crate::Client::ping).
+    Ping,
     /// The manager asks a server which files it is reading or writing.
     Pins,
     /// The manager has a server load a tablet.

@@ -91,6 +91,7 @@ methods! {
     Misplace: TabletServerClient::misplace(MisplaceRequest) -> EmptyReply, |_| None;
     Stop: TabletServerClient::stop(StopRequest) -> EmptyReply, |_| None;
     Status: TabletServerClient::status(StatusRequest) -> StatusReply, |_| None;
+    Ping: TabletServerClient::ping(PingRequest) -> EmptyReply, |_| None;
     Load: TabletServerClient::load(LoadRequest) -> EmptyReply, |r| Some(r.tablet.as_ref()?.table);
     Unload: TabletServerClient::unload(UnloadRequest)
         -> EmptyReply, |r| Some(r.tablet.as_ref()?.table);

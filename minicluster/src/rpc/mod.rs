@@ -34,9 +34,9 @@ use crate::{Error, ErrorKind, Result};
 /// The largest request that a server decodes: a full batch and one more mutation, with room to spare.
 pub(crate) const MAX_REQUEST_BYTES: usize = 4 * limits::MAX_MUTATION_BYTES;
 
-#[allow(clippy::all, missing_docs, reason = "generated")]
+#[allow(clippy::all, dead_code, missing_docs, reason = "generated")]
 pub(crate) mod proto {
-    tonic::include_proto!("minicluster.v1");
+    include!("../../proto/generated/minicluster.v1.rs");
 }
 
 /// A node's access to the network.

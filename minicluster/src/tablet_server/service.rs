@@ -57,6 +57,10 @@ impl tablet_server_server::TabletServer for TabletServer {
         serve(&self.node, request, |_, _| async { Ok(self.report()) }).await
     }
 
+    async fn ping(self: Arc<Self>, request: Request<PingRequest>) -> Reply<EmptyReply> {
+        serve(&self.node, request, |_, _| async { Ok(EmptyReply::default()) }).await
+    }
+
     async fn misplace(self: Arc<Self>, request: Request<MisplaceRequest>) -> Reply<EmptyReply> {
         serve(&self.node, request, |caller, request| self.misplace_tablet(caller, request)).await
     }

@@ -30,7 +30,7 @@ pub(crate) use self::walk::Filter;
 use crate::hbase::exception::Exception;
 
 mod pb {
-    include!(concat!(env!("OUT_DIR"), "/hbase.filter.rs"));
+    include!("../../../proto/generated/hbase.filter.rs");
 }
 
 type Result<T> = std::result::Result<T, Exception>;

@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use minicluster::chaos::{Simulation, standard_cluster, standard_workload};
 
+use crate::report::{row, table};
+
 const SEEDS: u64 = 50;
 /// Half as long again as the default, so that even a run with long outages does 500 operations.
 const DURATION: Duration = Duration::from_secs(450);
 
-#[expect(clippy::disallowed_types, reason = "real time is what is measured")]
-fn main() -> minicluster::Result<()> {
+pub fn report() -> crate::Result {
     let (mut speedups, mut operations, mut faults) = (Vec::new(), Vec::new(), Vec::new());
     for seed in 0..SEEDS {
         let start = std::time::Instant::now();
@@ -25,12 +26,14 @@ fn main() -> minicluster::Result<()> {
             },
         )?;
     }
-    println!("{:<26} {:>8} {:>8} {:>8}", format!("over {SEEDS} seeds"), "least", "median", "most");
-    for (name, mut all) in
-        [("simulated over real time", speedups), ("operations", operations), ("faults", faults)]
-    {
+    table(&format!("Simulation, over {SEEDS} seeds"), &["Of a run", "Least", "Median", "Most"]);
+    for (name, mut all) in [
+        ("Simulated time over real time", speedups),
+        ("Operations", operations),
+        ("Faults that struck", faults),
+    ] {
         all.sort();
-        println!("{name:<26} {:>8} {:>8} {:>8}", all[0], all[all.len() / 2], all[all.len() - 1]);
+        row(&[&name, &all[0], &all[all.len() / 2], &all[all.len() - 1]]);
     }
     Ok(())
 }
