@@ -13,6 +13,10 @@ def test_the_client_is_answered_as_hbase_answers(zookeeper: str) -> None:
     run_junit(*DATA, *CLIENTS, *ADMIN, zookeeper=zookeeper)
 
 
+def test_the_balancer_is_switched(zookeeper: str) -> None:
+    run_junit("Balancer", zookeeper=zookeeper)
+
+
 @pytest.mark.usefixtures("only_minicluster")
 def test_no_acknowledged_write_is_lost_through_faults() -> None:
     run_junit("Faults")

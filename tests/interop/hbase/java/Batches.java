@@ -192,4 +192,11 @@ class Batches extends Rows {
         assertInstanceOf(DoNotRetryIOException.class, results[0]);
         assertEquals(1, Bytes.toLong(table.get(new Get(good)).value()));
     }
+
+    @Test
+    void aRowTransactionHasOneTimestampSoItsDeleteHidesItsPut() throws IOException {
+        byte[] row = rowWith("f:q=1");
+        table.mutateRow(RowMutations.of(List.of(new Delete(row), put(row, "f:q=2"))));
+        assertEquals("", valuesOf(row));
+    }
 }

@@ -67,6 +67,8 @@ abstract class Checks {
     void connect() throws IOException {
         connection = ConnectionFactory.createConnection(configuration());
         admin = connection.getAdmin();
+        // Regions have to stay where a check has found or put them.
+        admin.balancerSwitch(false, true);
     }
 
     @AfterAll

@@ -1,5 +1,4 @@
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -187,17 +186,6 @@ class Regions extends Checks {
             workload.awaitProgress();
             workload.verify(table);
         }
-    }
-
-    @Test
-    void theBalancerSwitchReturnsItsLastPosition() throws IOException {
-        boolean original = admin.balancerSwitch(false, true);
-        assertFalse(admin.isBalancerEnabled());
-        assertFalse(admin.getClusterMetrics().getBalancerOn());
-        assertFalse(admin.balance());
-        assertFalse(admin.balancerSwitch(true, false));
-        assertTrue(admin.isBalancerEnabled());
-        assertTrue(admin.balancerSwitch(original, true));
     }
 
     @Test
