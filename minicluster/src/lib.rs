@@ -101,7 +101,6 @@ pub use crate::schema::{
 
 /// The filesystem with leases, and the traits for [your own](Builder::filesystem).
 pub mod fs {
-    pub use async_trait::async_trait;
     pub use minicluster_storage::fs::*;
     pub use minicluster_storage::{Error, ErrorKind, Result};
 }

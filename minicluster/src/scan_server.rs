@@ -8,8 +8,8 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use minicluster_storage::Snapshot;
 use minicluster_storage::fs::FileSystem;
+use minicluster_storage::internal::Snapshot;
 use parking_lot::Mutex;
 use tokio::time::{Instant, timeout_at};
 

@@ -60,6 +60,7 @@ impl Emulator {
     /// # Panics
     ///
     /// Outside a tokio runtime.
+    #[doc(hidden)]
     pub fn recover(config: Config, journal: impl Journal) -> io::Result<Self> {
         Ok(Self::start_from(State::recover(Box::new(journal))?, config))
     }
@@ -89,6 +90,7 @@ impl Emulator {
     }
 
     /// Opens a session whose messages pass through `link`. The caller runs the [`Heartbeat`].
+    #[doc(hidden)]
     pub fn connect_over(&self, link: impl Link, timeout: Duration) -> (Client, Heartbeat) {
         Client::open(self.clone(), Arc::new(link), self.config().negotiate(timeout))
     }

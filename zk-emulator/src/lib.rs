@@ -50,9 +50,6 @@
 //! # Ok(())
 //! # }
 //! ```
-//!
-//! To lose or delay a client's messages, or to run its heartbeat somewhere that can be paused,
-//! use [`Emulator::connect_over`] with a [`Link`].
 
 #![cfg_attr(not(feature = "server"), allow(dead_code, reason = "only sockets make some requests"))]
 
@@ -60,6 +57,8 @@ mod client;
 mod config;
 mod emulator;
 mod error;
+#[doc(hidden)]
+pub mod internal;
 mod journal;
 mod link;
 mod lost_reply;
@@ -70,12 +69,12 @@ mod tests;
 #[cfg(feature = "server")]
 mod wire;
 
-pub use client::{Client, Heartbeat, Watch};
+pub use bytes::Bytes;
+pub use client::{Client, Watch};
 pub use config::Config;
 pub use emulator::Emulator;
 pub use error::{Error, ErrorKind, Result};
-pub use journal::Journal;
-pub use link::{Delivery, Link, Message};
+use internal::*;
 pub use lost_reply::{LostReply, RequestFilter};
 pub use protocol::{
     CreateMode, EventKind, Op, OpKind, OpResult, SessionId, SessionInfo, Stat, WatchEvent, Znode,

@@ -1,7 +1,7 @@
 //! Bulk import: cells that reach a table in sorted files, past its servers' logs and memtables.
 
 use minicluster_storage::fs::FileSystem;
-use minicluster_storage::{self as storage, RowRange};
+use minicluster_storage::{RowRange, internal as storage};
 
 use super::Table;
 use crate::Result;

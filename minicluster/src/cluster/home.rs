@@ -9,10 +9,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use minicluster_storage::Directory;
 use minicluster_storage::fs::{FileSystem, LeaseFileSystem};
+use minicluster_storage::internal::Directory;
 use parking_lot::Mutex;
-use zk_emulator::{self as zk, Emulator, Journal};
+use zk_emulator::internal::Journal;
+use zk_emulator::{self as zk, Emulator};
 
 use crate::error::error;
 use crate::node::{Node, Past, Retry, World};

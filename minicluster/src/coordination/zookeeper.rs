@@ -6,7 +6,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use parking_lot::Mutex;
-use zk_emulator::{self as zk, Delivery, Emulator, Message, Op};
+use zk_emulator::internal::{Delivery, Message};
+use zk_emulator::{self as zk, Emulator, Op};
 
 use super::{Catalog, ServiceLock, lock, paths};
 use crate::node::{Breakpoint, Call, LossDetection, Node, Party, Point, Retry, Site};
@@ -166,7 +167,7 @@ impl Link {
 }
 
 #[async_trait]
-impl zk::Link for Link {
+impl zk::internal::Link for Link {
     async fn request(&self, message: Message<'_>) -> Delivery {
         self.carry((self.me(), Party::ZooKeeper), Point::Request, message).await
     }

@@ -9,8 +9,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use minicluster_storage::closing;
 use minicluster_storage::fs::LogCloser;
+use minicluster_storage::internal::closing;
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 

@@ -6,8 +6,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
+use minicluster_storage::RowRange;
 use minicluster_storage::fs::FileSystem;
-use minicluster_storage::{RowRange, Snapshot, SortedFile, SortedFileWriter};
+use minicluster_storage::internal::{Snapshot, SortedFile, SortedFileWriter};
 use parking_lot::Mutex;
 
 use super::Rewrite;

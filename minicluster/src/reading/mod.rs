@@ -16,7 +16,8 @@ mod service;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use minicluster_storage::{Policy, RowRange, Snapshot};
+use minicluster_storage::RowRange;
+use minicluster_storage::internal::{Policy, Snapshot};
 
 pub(crate) use self::files::{Files, NewFile, OpenFile, add_files};
 use self::pipeline::Pipeline;

@@ -14,7 +14,8 @@ use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use minicluster_storage::{Entry, Query, RowRange};
+use minicluster_storage::RowRange;
+use minicluster_storage::internal::{Entry, Query};
 
 use super::Rules;
 use crate::Result;

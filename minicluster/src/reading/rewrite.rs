@@ -7,7 +7,8 @@
 
 use std::sync::Arc;
 
-use minicluster_storage::{Entry, Query, RowRange};
+use minicluster_storage::RowRange;
+use minicluster_storage::internal::{Entry, Query};
 
 use super::pipeline::keep_newest;
 use super::rows::Rows;

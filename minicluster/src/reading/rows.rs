@@ -1,6 +1,6 @@
 //! A view's entries, a row at a time.
 
-use minicluster_storage::{Entry, Query, Reader};
+use minicluster_storage::internal::{Entry, Query, Reader};
 
 use super::View;
 use crate::Result;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
-use minicluster_storage::{Column, Entry};
+use minicluster_storage::internal::{Column, Entry};
 use serde::{Deserialize, Serialize};
 
 use super::record::Text;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use minicluster_storage as storage;
+use minicluster_storage::internal as storage;
 use serde::{Deserialize, Serialize};
 
 use super::record::{self, Text};

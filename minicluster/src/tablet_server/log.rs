@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use minicluster_storage::fs::FileSystem;
-use minicluster_storage::log::{LogWriter, Record};
+use minicluster_storage::internal::log::{LogWriter, Record};
 use minicluster_storage::{self as storage};
 use parking_lot::Mutex;
 use tokio::sync::Mutex as AsyncMutex;

@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use minicluster_storage::fs::FileSystem;
-use minicluster_storage::log::{Log, replay};
-use minicluster_storage::{Memtable, Snapshot};
+use minicluster_storage::internal::log::{Log, replay};
+use minicluster_storage::internal::{Memtable, Snapshot};
 use tokio::sync::Mutex as AsyncMutex;
 
 use super::TabletServer;

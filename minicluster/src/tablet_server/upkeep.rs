@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
-use minicluster_storage::Key;
+use minicluster_storage::internal::Key;
 
 use super::tablet::Tablet;
 use super::{TabletServer, compaction};

@@ -9,8 +9,9 @@ use std::num::NonZeroU64;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use minicluster_storage::log::Record;
-use minicluster_storage::{BatchBuilder, Column, RowRange, Scope};
+use minicluster_storage::RowRange;
+use minicluster_storage::internal::log::Record;
+use minicluster_storage::internal::{BatchBuilder, Column, Scope};
 
 use super::TabletServer;
 use super::log::LogFailure;

@@ -80,7 +80,7 @@ impl Volume {
 }
 
 /// A [`FileSystem`] with [`Leases`] of any kind, in memory, in a temporary directory or in a
-/// [named one](crate::Directory). Clones share it.
+/// cluster's named one. Clones share it.
 ///
 /// Only in a named directory does `sync` wait for the device. Everywhere it checks the lease, and notes
 /// what a [loss of power](FileSystem::lose_unsynced) would spare.

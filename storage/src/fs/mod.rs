@@ -5,7 +5,7 @@
 //! [`check_fencing`] finds out.
 //!
 //! Paths are absolute and `/`-separated, of at most [`MAX_PATH_BYTES`]. Directories are implicit.
-//! Implement the traits with [`async_trait`](https://docs.rs/async-trait).
+//! Implement the traits with [`macro@async_trait`].
 
 mod catalog;
 mod claim;
@@ -20,7 +20,7 @@ mod memory;
 use std::fmt::Debug;
 use std::time::Duration;
 
-use async_trait::async_trait;
+pub use async_trait::async_trait;
 use bytes::Bytes;
 
 pub use self::closer::{AcquireLease, Closing, HoldLease, LeaveOpen, LogCloser, RecoverLease};

@@ -83,12 +83,14 @@ impl RowRange {
     }
 
     /// The least range that covers both.
+    #[doc(hidden)]
     pub fn span(&self, other: &Self) -> Self {
         let end = self.end.as_ref().zip(other.end.as_ref()).map(|(a, b)| a.max(b).clone());
         Self { start: (&self.start).min(&other.start).clone(), end }
     }
 
     /// The rows of all `ranges`, as ranges that are in order, apart and not empty.
+    #[doc(hidden)]
     pub fn union(mut ranges: Vec<Self>) -> Vec<Self> {
         ranges.retain(|rows| !rows.is_empty());
         ranges.sort();
@@ -103,6 +105,7 @@ impl RowRange {
     }
 
     /// What is left without the rows of `other`: up to two ranges, in order, and no empty one.
+    #[doc(hidden)]
     pub fn subtract(&self, other: &Self) -> Vec<Self> {
         let before = Self::new(Bytes::new(), Some(other.start.clone()));
         let after = other.end.clone().map(|end| Self::new(end, None));

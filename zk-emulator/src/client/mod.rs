@@ -84,6 +84,7 @@ impl Client {
 
     /// A name that no client of this emulator has been given before. Put it in the name of a
     /// sequential node to find that node again when the reply to its creation is lost.
+    #[doc(hidden)]
     pub fn unique_name(&self) -> String {
         format!("{}-{}", self.0.id, self.0.names.fetch_add(1, Ordering::Relaxed))
     }

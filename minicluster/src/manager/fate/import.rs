@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use minicluster_storage::{Query, RowRange, Snapshot, SortedFile};
+use minicluster_storage::RowRange;
+use minicluster_storage::internal::{Query, Snapshot, SortedFile};
 
 use crate::Result;
 use crate::manager::Manager;

@@ -6,8 +6,9 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use minicluster_storage::RowRange;
 use minicluster_storage::fs::MAX_PATH_BYTES;
-use minicluster_storage::{Entry, Query, Reader, RowRange, Snapshot, SortedFile, SortedFileWriter};
+use minicluster_storage::internal::{Entry, Query, Reader, Snapshot, SortedFile, SortedFileWriter};
 
 use crate::error::error;
 use crate::manager::Manager;

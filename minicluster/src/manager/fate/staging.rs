@@ -4,8 +4,9 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use minicluster_storage::{
-    BatchBuilder, Column, Query, RowRange, Snapshot, SortedFile, SortedFileWriter,
+use minicluster_storage::RowRange;
+use minicluster_storage::internal::{
+    BatchBuilder, Column, Query, Snapshot, SortedFile, SortedFileWriter,
 };
 
 use crate::Result;
