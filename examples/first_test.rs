@@ -37,7 +37,7 @@ async fn a_lost_reply_is_an_error_although_the_name_is_given() -> Result<()> {
     let cluster = MiniCluster::builder().start().await?;
     let names = cluster.client().create_table("names").await?;
 
-    let _trap = cluster.intercept(Call::ConditionalWrite).table(names.id()).drop_reply();
+    let _trap = cluster.intercept(Call::ConditionalWrite).table(names.id()).lose_reply();
     let error = register(&names, "ada", "Lovelace").await.unwrap_err();
 
     assert_eq!(error.kind(), ErrorKind::UnknownOutcome);

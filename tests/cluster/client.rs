@@ -122,7 +122,7 @@ async fn a_scan_crosses_tablets_and_fetches_only_what_is_read() -> Result<()> {
     assert_eq!(dump(&table, row(9)..=row(30)).await?.len(), 2);
     assert_eq!(dump(&table, row(5)..row(5)).await?.len(), 0);
 
-    let second_batch = cluster.intercept(Call::NextBatch).table(table.id()).drop_request();
+    let second_batch = cluster.intercept(Call::NextBatch).table(table.id()).lose_request();
     let mut scanner = table.scan(Scan::new(..).batch_rows(2)).await?;
     for hits in [0, 0, 1] {
         scanner.next().await.unwrap()?;
@@ -198,7 +198,7 @@ async fn a_client_looks_a_tablet_up_once_and_each_client_for_itself() -> Result<
     fill(&users, [0]).await?;
     let (first, second) = (cluster.client().id(), cluster.new_client());
     let lookups =
-        [first, second.id()].map(|id| cluster.intercept(Call::Scan).from(id).drop_reply());
+        [first, second.id()].map(|id| cluster.intercept(Call::Scan).from(id).lose_reply());
 
     fill(&users, 1..5).await?;
     fill(&second.table("users").await?, 5..9).await?;

@@ -186,7 +186,7 @@ async fn break_everywhere(operation: Operation, expected: &str) -> Result<()> {
     }
     for call in [Call::ConditionalWrite, Call::ZooKeeper(OpKind::Multi)] {
         let mut passed = 0;
-        while trial.with(|c| c.intercept(call).from(manager).skip(passed).drop_reply()).await? {
+        while trial.with(|c| c.intercept(call).from(manager).skip(passed).lose_reply()).await? {
             passed += 1;
         }
     }

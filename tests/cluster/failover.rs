@@ -264,7 +264,7 @@ async fn an_unload_that_fails_leaves_the_tablet_serving_and_is_tried_again() -> 
 async fn a_standby_that_was_cut_off_for_long_does_not_queue_behind_itself() -> Result<()> {
     let cluster = builder(1).managers(2).start().await?;
     let listing = cluster.intercept(Call::ZooKeeper(OpKind::GetChildren));
-    let cut = listing.from("manager-1".parse()?).always().drop_request();
+    let cut = listing.from("manager-1".parse()?).always().lose_request();
     cluster.active_manager().await?.kill();
     sleep(Duration::from_secs(40)).await;
     cut.release();
@@ -294,7 +294,7 @@ async fn an_unload_that_outlives_its_move_is_followed_by_an_assignment() -> Resu
 async fn a_server_that_cannot_tell_whether_it_unloaded_a_tablet_keeps_it_closed() -> Result<()> {
     let (cluster, users, server) = users_on(builder(3)).await?;
     cluster.client().metadata_table().flush().await?;
-    let lost = cluster.intercept(Call::ConditionalWrite).from(server.id()).drop_reply();
+    let lost = cluster.intercept(Call::ConditionalWrite).from(server.id()).lose_reply();
     let blind = async {
         lost.reached().await?;
         let fault = cluster

@@ -94,7 +94,7 @@ async fn a_held_lease_is_renewed_until_its_log_is_collected() -> Result<()> {
     fill(&users, [0]).await?;
     server.kill();
     sleep(2 * QUIET).await;
-    assert_eq!(cluster.logs().await?.iter().filter(|log| log.leased).count(), 1);
+    assert_eq!(cluster.logs().await?.iter().filter(|log| log.is_leased).count(), 1);
     sleep(QUIET).await;
     let renewals =
         cluster.disk(minicluster::FileKind::Log).only([minicluster::DiskOp::Lease]).fail();
@@ -152,7 +152,7 @@ async fn a_users_closer_is_retried_while_recovery_waits() -> Result<()> {
 
 #[tokio::test(start_paused = true)]
 async fn the_check_catches_a_closer_that_does_not_wait_for_a_slow_recovery() -> Result<()> {
-    let slow = LeaseFileSystem::memory().with_recovery_polls(2);
+    let slow = LeaseFileSystem::memory().with_lease_recovery_polls(2);
     assert_eq!(check_fencing(&slow, &Hasty(0.into()), QUIET).await?.losses(), ZOMBIES);
     assert_eq!(check_fencing(&slow, &RecoverLease, QUIET).await?.losses(), []);
     assert!(check_fencing(&slow, &Hasty(1.into()), QUIET).await.is_err());

@@ -60,7 +60,7 @@ async fn a_trap_takes_only_the_passes_that_it_was_set_for() -> Result<()> {
     let other = cluster.new_client().pinned_to(server.id());
     let pinned = other.table("users").await?;
     let trap = cluster.intercept(Call::Write).from(other.id()).to(server.id()).skip(1).times(2);
-    let trap = trap.drop_request();
+    let trap = trap.lose_request();
 
     let mut outcomes = Vec::new();
     for number in 0..4 {
@@ -77,7 +77,7 @@ async fn a_server_whose_lock_request_goes_unanswered_queues_only_once() -> Resul
     let cluster = builder(1).start().await?;
     let entry = "/minicluster/tservers/tserver-1.1";
     let create = cluster.intercept(Call::ZooKeeper(OpKind::Create));
-    let lost = create.path(format!("{entry}/lock")).drop_reply();
+    let lost = create.path_prefix(format!("{entry}/lock")).lose_reply();
     cluster.add_tablet_server().await?;
 
     let session = cluster.connect_zookeeper();
@@ -91,7 +91,7 @@ async fn a_server_whose_pings_are_lost_loses_its_lock_and_halts() -> Result<()> 
     let (cluster, users, server) = users_on(builder(2)).await?;
     fill(&users, [0]).await?;
     let cut =
-        |kind| cluster.intercept(Call::ZooKeeper(kind)).from(server.id()).always().drop_request();
+        |kind| cluster.intercept(Call::ZooKeeper(kind)).from(server.id()).always().lose_request();
     let _partition = [OpKind::Ping, OpKind::Exists].map(cut);
 
     let mut events = cluster.events();
@@ -186,14 +186,16 @@ async fn a_recovery_can_be_inspected_even_if_the_client_is_cut_off() -> Result<(
     fill(&users, [0]).await?;
     users.flush().await?;
     fill(&users, [1]).await?;
-    assert!(server.stats().rpcs > 0 && cluster.logs().await?.iter().all(|log| log.leased));
+    assert!(
+        server.client_stats().rpcs > 0 && cluster.logs().await?.iter().all(|log| log.is_leased)
+    );
     let replaying = cluster.at(Breakpoint::BeforeReplay).hold();
     server.kill();
     replaying.reached().await?;
     cluster.partition(cluster.client().id(), "everyone")?;
 
     let [_, tablet] = <[_; 2]>::try_from(cluster.tablets().await?).unwrap();
-    let closed = cluster.logs().await?.into_iter().filter(|log| !log.leased).map(|log| log.path);
+    let closed = cluster.logs().await?.into_iter().filter(|log| !log.is_leased).map(|log| log.path);
     assert_eq!((tablet.server, tablet.logs), (None, closed.collect()));
     assert_eq!(tablet.files, [cluster.files().await?.remove(0).path]);
     let timeline = cluster.timeline(2);

@@ -237,7 +237,7 @@ async fn refreshes_go_out_together_and_are_repeated_until_answered_or_moot() -> 
     let cluster = builder(3).start().await?;
     let table = spread(&cluster).await?;
     write_file(&cluster, "/in/a", 0..40).await?;
-    let lost = cluster.intercept(Call::Refresh).to("tserver-2".parse()?).times(2).drop_request();
+    let lost = cluster.intercept(Call::Refresh).to("tserver-2".parse()?).times(2).lose_request();
     cluster.node("tserver-1")?.pause();
     let import = import(&table);
     idle().await;

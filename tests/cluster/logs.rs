@@ -65,8 +65,9 @@ async fn an_idle_tablet_recovers_from_logs_that_hold_nothing_for_it() -> Result<
 #[tokio::test(start_paused = true)]
 async fn recovery_finds_a_log_whose_marker_was_stored_without_a_reply() -> Result<()> {
     let (cluster, users, server) = users_on(builder(2)).await?;
-    let multi = || cluster.intercept(Call::ZooKeeper(OpKind::Multi)).path("/minicluster/logs");
-    let lost_reply = multi().from(server.id()).drop_reply();
+    let multi =
+        || cluster.intercept(Call::ZooKeeper(OpKind::Multi)).path_prefix("/minicluster/logs");
+    let lost_reply = multi().from(server.id()).lose_reply();
     let _never_withdrawn = multi().from(server.id()).skip(1).hold_request();
 
     let pinned = cluster.client().pinned_to(server.id()).table("users").await?;
@@ -147,7 +148,7 @@ async fn a_put_whose_reply_is_lost_applies_twice() -> Result<()> {
     let cluster = builder(1).start().await?;
     let options = TableOptions::new().default_family(FamilyOptions::new().max_versions(5));
     let table = cluster.client().create_table_with("t", options).await?;
-    let _lost = cluster.intercept(Call::Write).drop_reply();
+    let _lost = cluster.intercept(Call::Write).lose_reply();
     table.put("r", "f", "q", "v").await?;
     assert_eq!(dump(&table, Scan::new(..).versions(5)).await?, ["r/f/q=v", "r/f/q=v"]);
     cluster.shutdown().await

@@ -133,7 +133,7 @@ async fn concurrent_increments_and_appends_lose_nothing() -> Result<()> {
 #[tokio::test(start_paused = true)]
 async fn an_increment_whose_reply_is_lost_is_not_repeated() -> Result<()> {
     let (cluster, users, _) = users_on(builder(2)).await?;
-    let _lost = cluster.intercept(Call::Update).drop_reply();
+    let _lost = cluster.intercept(Call::Update).lose_reply();
     assert_fails(
         users.increment("r", "f", "q", 1).await,
         ErrorKind::UnknownOutcome,

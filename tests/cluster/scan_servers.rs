@@ -107,7 +107,7 @@ async fn tablets_are_spread_over_the_scan_servers_of_the_chosen_group() -> Resul
     users.split((1..12).map(row)).await?;
     fill(&users, [5]).await?;
     for server in cluster.scan_servers() {
-        let asked = cluster.intercept(Call::Scan).to(server.id()).drop_request();
+        let asked = cluster.intercept(Call::Scan).to(server.id()).lose_request();
         assert_filled(&users, 0..5).await?;
         assert_eq!(asked.hits(), usize::from(server.id() != analytics.id()));
     }
@@ -251,8 +251,9 @@ async fn the_cleaner_neither_removes_a_server_that_registers_under_it_nor_stops_
 #[tokio::test(start_paused = true)]
 async fn a_server_starts_even_if_its_group_is_swept_away_as_it_creates_its_entry() -> Result<()> {
     let (cluster, ..) = partly_flushed(0).await?;
-    let creating =
-        cluster.intercept(Call::ZooKeeper(OpKind::Create)).path("/minicluster/sservers/new/");
+    let creating = cluster
+        .intercept(Call::ZooKeeper(OpKind::Create))
+        .path_prefix("/minicluster/sservers/new/");
     let creating = creating.skip(1).hold_request();
     let sweep = async { (sleep(2 * MAINTENANCE).await, creating.release()) };
     tokio::join!(biased; cluster.add_scan_server("new"), sweep).0?;

@@ -73,7 +73,7 @@ async fn a_scanner_keeps_its_view_through_writes_compaction_collection_and_a_los
     users.split([row(5)]).await?;
     sleep(MAINTENANCE).await;
 
-    let lost = cluster.intercept(Call::NextBatch).drop_reply();
+    let lost = cluster.intercept(Call::NextBatch).lose_reply();
     assert_eq!(take(&mut scanner, 99).await?, Vec::from_iter(0..11));
     assert_eq!((lost.hits(), count!(cluster, FileCollected { .. })), (1, 1));
     sleep(MAINTENANCE).await;
@@ -87,7 +87,7 @@ async fn whichever_request_or_reply_is_lost_no_row_is_skipped_or_repeated() -> R
     for (call, skip) in [(Call::Scan, 0), (Call::NextBatch, 0), (Call::NextBatch, 2)] {
         for (times, is_reply) in [(1, false), (1, true), (2, true)] {
             let lost = cluster.intercept(call).table(users.id()).skip(skip).times(times);
-            let lost = if is_reply { lost.drop_reply() } else { lost.drop_request() };
+            let lost = if is_reply { lost.lose_reply() } else { lost.lose_request() };
             assert_eq!(take(&mut users.scan(in_threes()).await?, 99).await?, Vec::from_iter(0..10));
             idle().await;
             assert_eq!((lost.hits(), gauges(&cluster)), (times, (0, 0)), "{call:?} {skip}");
@@ -185,7 +185,7 @@ async fn renewal_carries_a_consumer_through_ten_leases_and_fetches_nothing() -> 
         let mut scanner = users.scan(scan).await?;
         users.delete_row(row(4)).await?;
         let (before, reads) =
-            (cluster.client().stats().rpcs, cluster.intercept(Call::NextBatch).drop_request());
+            (cluster.client().stats().rpcs, cluster.intercept(Call::NextBatch).lose_request());
         sleep(10 * LEASE + Duration::from_secs(1)).await;
         assert_eq!((cluster.client().stats().rpcs - before, reads.hits()), (renewals, 0));
         assert_eq!(gauges(&cluster), (1, 1));
@@ -200,7 +200,7 @@ async fn renewal_carries_a_consumer_through_ten_leases_and_fetches_nothing() -> 
 #[tokio::test(start_paused = true)]
 async fn a_steady_consumer_needs_no_renewal_and_a_lost_renewal_is_repeated() -> Result<()> {
     let (cluster, users, _) = ten_rows().await?;
-    let lost = cluster.intercept(Call::RenewScanner).times(2).drop_request();
+    let lost = cluster.intercept(Call::RenewScanner).times(2).lose_request();
     let mut scanner = users.scan(Scan::new(..).batch_rows(1).renew()).await?;
     for _ in 0..5 {
         take(&mut scanner, 1).await?;

@@ -53,7 +53,7 @@ async fn an_operation_runs_once_whichever_reply_is_lost() -> Result<()> {
     for call in [Call::Admin, Call::ConditionalWrite, Call::ZooKeeper(OpKind::Multi), Call::Load] {
         for skip in 0.. {
             let cluster = builder(2).start().await?;
-            let lost = cluster.intercept(call).skip(skip).drop_reply();
+            let lost = cluster.intercept(call).skip(skip).lose_reply();
             let table = cluster.client().create_table("once").await?;
             fill(&table, 0..2).await?;
             cluster.client().delete_table("once").await?;

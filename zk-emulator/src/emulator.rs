@@ -106,7 +106,7 @@ impl Emulator {
     }
 
     /// Expires a session now, as if it had timed out. Returns whether it was open.
-    pub fn expire(&self, session: impl Into<SessionId>) -> bool {
+    pub fn expire_session(&self, session: impl Into<SessionId>) -> bool {
         let session = session.into();
         self.with_state(|state, now| state.expire(session, now)).unwrap_or(false)
     }
@@ -119,18 +119,18 @@ impl Emulator {
     }
 
     /// Keeps a session's watch events from it, even across connections, until they are
-    /// [released](Self::release_events). Returns whether it is open.
+    /// [released](Self::release_watch_events). Returns whether it is open.
     ///
     /// Its replies still arrive, so it can read a change before it hears of it, as a program can whose
-    /// event thread lags. A session that has 32 MiB of events held expires.
-    pub fn hold_events(&self, session: impl Into<SessionId>) -> bool {
+    /// event thread lags. A session that has 32 MiB of events withheld expires.
+    pub fn withhold_watch_events(&self, session: impl Into<SessionId>) -> bool {
         let session = session.into();
         self.with_state(|state, _| state.hold_events(session, true)).unwrap_or(false)
     }
 
-    /// Delivers a session's [held](Self::hold_events) events in order, and holds no more. Returns
+    /// Delivers a session's [withheld](Self::withhold_watch_events) events in order, and withholds no more. Returns
     /// whether it is open.
-    pub fn release_events(&self, session: impl Into<SessionId>) -> bool {
+    pub fn release_watch_events(&self, session: impl Into<SessionId>) -> bool {
         let session = session.into();
         self.with_state(|state, _| state.hold_events(session, false)).unwrap_or(false)
     }

@@ -45,7 +45,7 @@
 //! leader.create("/leader", "me", CreateMode::Ephemeral).await?;
 //! let (_, watch) = follower.watch_exists("/leader").await?;
 //!
-//! zookeeper.expire(leader.session_id());
+//! zookeeper.expire_session(leader.session_id());
 //! assert_eq!(watch.await?.kind, EventKind::Deleted);
 //! # Ok(())
 //! # }

@@ -29,8 +29,8 @@ impl RequestFilter {
     }
 
     /// Only requests that name a path that starts like this. For a multi, any of its paths will do.
-    pub fn path_prefix(self, prefix: &str) -> Self {
-        Self { path_prefix: Some(prefix.to_owned()), ..self }
+    pub fn path_prefix(self, prefix: impl Into<String>) -> Self {
+        Self { path_prefix: Some(prefix.into()), ..self }
     }
 
     /// Only requests of this session.

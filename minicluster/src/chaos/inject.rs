@@ -225,8 +225,8 @@ impl Injection<'_> {
             .skip(self.rng.usize(..3))
             .times(self.rng.usize(1..5));
         let trap = match self.plan.kind {
-            FaultKind::LostRequests => calls.drop_request(),
-            FaultKind::LostReplies => calls.drop_reply(),
+            FaultKind::LostRequests => calls.lose_request(),
+            FaultKind::LostReplies => calls.lose_reply(),
             _ => calls.fail(),
         };
         self.await_hit(&trap, format!("{call:?}")).await?;

@@ -384,7 +384,7 @@ impl Builder {
                 return Ok(Opened { fs: fs.clone(), own_fs: None, home });
             }
         };
-        let own = own.with_leases(self.leases.unwrap_or_default()).with_recovery_polls(polls);
+        let own = own.with_leases(self.leases.unwrap_or_default()).with_lease_recovery_polls(polls);
         Ok(Opened { fs: Arc::new(own.clone()), own_fs: Some(own), home })
     }
 }

@@ -40,7 +40,7 @@ impl MiniCluster {
     /// let cluster = MiniCluster::builder().start().await?;
     /// let seats = cluster.client().create_table("seats").await?;
     ///
-    /// let _lost = cluster.intercept(Call::ConditionalWrite).table(seats.id()).drop_reply();
+    /// let _lost = cluster.intercept(Call::ConditionalWrite).table(seats.id()).lose_reply();
     /// let book = Mutation::new("1A").put("seat", "owner", "ada");
     /// let outcome = seats.mutate_if([Condition::absent("seat", "owner")], book).await;
     ///
@@ -179,7 +179,7 @@ impl BreakpointTrap<'_> {
 
 /// A trap for a [request](MiniCluster::intercept) or its reply, until an action arms it.
 ///
-/// The sender of a dropped RPC waits until its attempt times out. One to ZooKeeper fails at once, with
+/// The sender of a lost RPC waits until its attempt times out. One to ZooKeeper fails at once, with
 /// a lost connection.
 #[derive(Debug)]
 #[must_use = "choose an action to arm the trap"]
@@ -203,7 +203,7 @@ impl CallTrap<'_> {
     }
 
     /// Only requests to ZooKeeper that name a path with this prefix.
-    pub fn path(mut self, prefix: impl Into<String>) -> Self {
+    pub fn path_prefix(mut self, prefix: impl Into<String>) -> Self {
         self.rule.path_prefix = Some(prefix.into());
         self
     }
@@ -211,12 +211,12 @@ impl CallTrap<'_> {
     common_filters!();
 
     /// Loses the request, which then has no effect.
-    pub fn drop_request(self) -> Trap {
+    pub fn lose_request(self) -> Trap {
         self.arm(Point::Request, Action::Spoil(Spoil::Drop))
     }
 
     /// Lets the request take effect, and loses its reply.
-    pub fn drop_reply(self) -> Trap {
+    pub fn lose_reply(self) -> Trap {
         self.arm(Point::Reply, Action::Spoil(Spoil::Drop))
     }
 

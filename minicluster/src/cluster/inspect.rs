@@ -54,7 +54,7 @@ impl MiniCluster {
 
 impl NodeHandle {
     /// What this incarnation has done as a client of other nodes.
-    pub fn stats(&self) -> ClientStats {
+    pub fn client_stats(&self) -> ClientStats {
         self.node().map(|node| ClientStats::of(&node)).unwrap_or_default()
     }
 }

@@ -191,7 +191,7 @@ impl MiniCluster {
             tablets,
             transactions: transactions.iter().filter_map(TransactionInfo::of).collect(),
             logs: logs
-                .map(|log| LogStatus { path: log.path, size: log.size, is_leased: log.leased })
+                .map(|log| LogStatus { path: log.path, size: log.size, is_leased: log.is_leased })
                 .collect(),
             links: links.collect(),
             ..status

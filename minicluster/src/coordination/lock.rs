@@ -34,7 +34,7 @@ const LONGEST_DELAY: Duration = Duration::from_secs(1);
 /// let session = cluster.connect_zookeeper();
 /// let lock = ServiceLock::acquire(&session, "/my/leader", "me", Duration::from_secs(1)).await?;
 ///
-/// cluster.zookeeper().expire(session.session_id());
+/// cluster.zookeeper().expire_session(session.session_id());
 /// lock.lost().await;
 /// assert!(!lock.is_held().await?);
 /// # cluster.shutdown().await

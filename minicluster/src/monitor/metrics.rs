@@ -39,7 +39,7 @@ impl Exposition {
             }
         };
         let stats = |node: &NodeStatus| -> ClientStats {
-            cluster.node(node.id).map(|node| node.stats()).unwrap_or_default()
+            cluster.node(node.id).map(|node| node.client_stats()).unwrap_or_default()
         };
         each("node_has_lock", "1 if the node holds its lock.", &|node| node.has_lock.into());
         each("node_starts_total", "Starts of the node.", &|node| node.incarnation.into());

@@ -88,7 +88,8 @@ impl OpenFiles {
                     fs.open(&path).await?.read_at(offset, length.min(READ_BYTES) as usize).await?
             }
             Operation::List => {
-                let entry = |FileStatus { path, size, leased, .. }| Entry { path, size, leased };
+                let entry =
+                    |FileStatus { path, size, is_leased: leased, .. }| Entry { path, size, leased };
                 reply.files = fs.list(&path).await?.into_iter().map(entry).collect();
             }
             Operation::Create => {

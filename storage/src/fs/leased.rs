@@ -127,7 +127,7 @@ impl LeaseFileSystem {
     }
 
     /// Has the recovery of a lease take this many calls, and not one. The writer can append until the last.
-    pub fn with_recovery_polls(self, polls: u32) -> Self {
+    pub fn with_lease_recovery_polls(self, polls: u32) -> Self {
         self.volume
             .lock()
             .iter_mut()

@@ -122,12 +122,12 @@ pub struct FileStatus {
     /// How many bytes have been appended to it.
     pub size: u64,
     /// Whether a writer holds its lease, or anyone a timed one.
-    pub leased: bool,
+    pub is_leased: bool,
 }
 
 impl FileStatus {
     /// The status of a file.
-    pub fn new(path: impl Into<String>, size: u64, leased: bool) -> Self {
-        Self { path: path.into(), size, leased }
+    pub fn new(path: impl Into<String>, size: u64, is_leased: bool) -> Self {
+        Self { path: path.into(), size, is_leased }
     }
 }

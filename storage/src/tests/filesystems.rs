@@ -39,7 +39,7 @@ fn a_recovered_lease_shuts_the_writer_out() -> Result<()> {
 fn a_slow_recovery_shuts_the_writer_out_only_at_its_last_poll() -> Result<()> {
     both().into_iter().try_for_each(|fs| {
         run(async {
-            let fs = fs.with_recovery_polls(3);
+            let fs = fs.with_lease_recovery_polls(3);
             let mut writer = fs.create("/log").await?;
             for is_last in [false, false, true] {
                 assert_eq!(fs.recover_lease("/log").await?, is_last);
@@ -55,12 +55,12 @@ async fn a_blob_lease_cannot_be_broken_and_blocks_writes_until_it_expires() -> R
     let minute = Duration::from_secs(60);
     for fs in both().map(|fs| fs.with_leases(Leases::Blob)) {
         let mut writer = fs.create("/log").await?;
-        assert!(!fs.list("/").await?[0].leased);
+        assert!(!fs.list("/").await?[0].is_leased);
         fs.acquire_lease("/log", "a", minute).await?;
         fs.acquire_lease("/log", "a", Duration::ZERO).await?;
         tokio::time::sleep(minute - Duration::from_secs(1)).await;
 
-        assert!(fs.list("/").await?[0].leased);
+        assert!(fs.list("/").await?[0].is_leased);
         assert_eq!(fs.recover_lease("/log").await.unwrap_err().kind(), ErrorKind::Unsupported);
         let refused = [
             fs.acquire_lease("/log", "b", minute).await,

@@ -67,8 +67,8 @@ impl Run {
             }
             0 => self.cluster.at(breakpoint).kill(),
             1 => self.cluster.at(breakpoint).fail(),
-            2 => self.cluster.intercept(call).drop_request(),
-            _ => self.cluster.intercept(call).drop_reply(),
+            2 => self.cluster.intercept(call).lose_request(),
+            _ => self.cluster.intercept(call).lose_reply(),
         });
         Ok(())
     }

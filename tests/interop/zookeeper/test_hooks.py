@@ -54,7 +54,7 @@ def test_held_events_wait_for_release_while_replies_flow(
     session = client.client_id[0]
     client.exists("/a", events)
     client.exists("/b", events)
-    emulator.hook(f"hold {session}")
+    emulator.hook(f"withhold {session}")
     client.create("/b")
     client.create("/a")
     # kazoo runs callbacks in order, so an event that came before these replies would be ahead.

@@ -228,7 +228,7 @@ mod tests {
         assert_eq!(emulator.dump(), before);
         assert!(watch.now_or_never().is_none());
 
-        emulator.expire(zk.session_id());
+        emulator.expire_session(zk.session_id());
         emulator.sweep();
         let zk = emulator.connect(Duration::from_secs(30));
         assert_eq!(zk.get_children("/box").await?, [""; 0]);

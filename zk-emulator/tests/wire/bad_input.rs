@@ -93,7 +93,7 @@ fn events_do_not_pile_up_without_bound() {
     writer.call(&raw::create(&path, b"", 0));
     deaf.call(&raw::watch_recursively("/"));
     held.call(&raw::watch_recursively("/"));
-    server.emulator().hold_events(held_session.id);
+    server.emulator().withhold_watch_events(held_session.id);
     for _ in 0..120 {
         writer.call(&raw::set_data(&path, None));
     }

@@ -17,7 +17,7 @@ async fn an_expired_client_is_told_so_and_loses_its_nodes() -> Outcome {
     zk.create("/mine", b"", EPHEMERAL).await?;
     let mut states = zk.state_watcher();
 
-    assert!(server.emulator().expire(zk.session_id().0));
+    assert!(server.emulator().expire_session(zk.session_id().0));
     while soon(states.changed()).await != SessionState::Expired {}
     assert!(server.emulator().dump().iter().all(|node| node.path != "/mine"));
     Ok(())
@@ -82,16 +82,16 @@ fn held_events_arrive_in_order_on_release_even_on_a_later_connection() {
     let server = start();
     let (mut zk, session) = Raw::connect(server.address());
     zk.call(&raw::watch_recursively("/"));
-    assert!(server.emulator().hold_events(session.id));
+    assert!(server.emulator().withhold_watch_events(session.id));
     zk.call(&raw::create("/b", b"", 0));
     zk.call(&raw::create("/a", b"", 0));
-    server.emulator().release_events(session.id);
+    server.emulator().release_watch_events(session.id);
     assert_eq!([zk.event(), zk.event()], ["/b", "/a"]);
 
-    server.emulator().hold_events(session.id);
+    server.emulator().withhold_watch_events(session.id);
     zk.call(&raw::create("/c", b"", 0));
     server.emulator().disconnect(session.id);
-    server.emulator().release_events(session.id);
+    server.emulator().release_watch_events(session.id);
     assert_eq!(Raw::resume(server.address(), &session).0.event(), "/c");
 }
 

@@ -145,7 +145,7 @@ async fn a_lock_passes_on_when_its_holder_expires() -> Outcome {
     let prefix = || LockPrefix::new_curator("/lock", "latch-").unwrap();
     let _held = first.lock(prefix(), b"", Acls::anyone_all()).await?;
 
-    server.emulator().expire(first.session_id().0);
+    server.emulator().expire_session(first.session_id().0);
     let next = soon(second.lock(prefix(), b"", Acls::anyone_all())).await?;
     assert!(next.lock_path().ends_with("0000000001"));
     Ok(())

@@ -100,7 +100,7 @@ async fn an_increment_that_is_sent_again_counts_once() -> Result<()> {
 
     let (first, lost) = (
         mutate(&region, Kind::Increment, ONE, 1),
-        cluster.intercept(Call::Write).table(users.id()).drop_reply(),
+        cluster.intercept(Call::Write).table(users.id()).lose_reply(),
     );
     connection.send("Mutate", &first).await;
     lost.reached().await?;

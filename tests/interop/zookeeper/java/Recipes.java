@@ -107,7 +107,7 @@ public final class Recipes {
         check("the cache holds the tree", contents(cache).equals(before));
 
         // These events die with the session, so the cache has to find the changes by itself.
-        hook("hold " + sessionOf(victim));
+        hook("withhold " + sessionOf(victim));
         survivor.setData().forPath("/cache/changed", bytes("new"));
         survivor.delete().forPath("/cache/deleted");
         survivor.create().forPath("/cache/created", bytes("new"));

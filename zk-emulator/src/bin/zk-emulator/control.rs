@@ -25,12 +25,12 @@ enum Hook {
         #[arg(value_parser = session_id)]
         session: SessionId,
     },
-    /// Hold back a session's watch events
-    Hold {
+    /// Keep back a session's watch events
+    Withhold {
         #[arg(value_parser = session_id)]
         session: SessionId,
     },
-    /// Deliver a session's held events
+    /// Deliver a session's withheld events
     Release {
         #[arg(value_parser = session_id)]
         session: SessionId,
@@ -119,13 +119,13 @@ impl Hook {
         match self {
             Self::Sessions => return Ok(emulator.sessions().iter().map(session_line).collect()),
             Self::Dump => return Ok(emulator.dump().iter().map(znode_line).collect()),
-            Self::Expire { session } => open(emulator.expire(session), session)?,
+            Self::Expire { session } => open(emulator.expire_session(session), session)?,
             Self::Disconnect { session } if emulator.disconnect(session) => {}
             Self::Disconnect { session } => {
                 return Err(format!("no session {session} is connected"));
             }
-            Self::Hold { session } => open(emulator.hold_events(session), session)?,
-            Self::Release { session } => open(emulator.release_events(session), session)?,
+            Self::Withhold { session } => open(emulator.withhold_watch_events(session), session)?,
+            Self::Release { session } => open(emulator.release_watch_events(session), session)?,
             Self::LoseReply { op, path, session } => {
                 let filter = op.map_or(RequestFilter::any(), |op| OpKind::from(op).into());
                 let filter = path.iter().fold(filter, |filter, path| filter.path_prefix(path));
