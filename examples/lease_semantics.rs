@@ -19,7 +19,7 @@ async fn main() -> Result<()> {
     println!(
         "A zombie stays quiet for two minutes, and then takes a write. Does the write survive?"
     );
-    assert!(survives(Leases::Hdfs, RecoverLease).await?);
+    assert!(survives(Leases::Hdfs, RecoverLease::default()).await?);
     assert!(!survives(Leases::Blob, AcquireLease::default()).await?);
     assert!(survives(Leases::Blob, HoldLease::default()).await?);
     assert!(!survives(Leases::Plain, LeaveOpen).await?);

@@ -47,6 +47,11 @@
 //! [seed](Builder::seed), a test also runs the same way every time, provided that its own `select!`s are
 //! `biased`. Sockets and threads of your own need a real clock: a paused one jumps ahead whenever the
 //! runtime is idle.
+//!
+//! # Stability
+//!
+//! A program that compiles against what is documented here keeps compiling. Enums and structs grow, so match
+//! them with `_` and `..`. The text of errors, and the run that a seed gives, can differ between releases.
 
 #[cfg(feature = "chaos")]
 pub mod chaos;
@@ -56,6 +61,10 @@ mod config;
 mod coordination;
 mod error;
 #[cfg(feature = "hbase")]
+#[allow(
+    unnameable_types,
+    reason = "generated messages are `pub`, and only conversions mention them"
+)]
 mod hbase;
 mod iterators;
 mod manager;
@@ -66,6 +75,10 @@ mod node;
 mod reading;
 #[cfg(feature = "net")]
 mod remote;
+#[allow(
+    unnameable_types,
+    reason = "generated messages are `pub`, and only conversions mention them"
+)]
 mod rpc;
 mod scan_server;
 mod schema;

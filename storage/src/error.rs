@@ -5,8 +5,8 @@ use std::{fmt, io};
 /// The result of a storage operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a storage operation failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The file does not exist. Nothing was changed.
@@ -29,8 +29,8 @@ pub enum ErrorKind {
     Io,
 }
 
-/// A failed storage operation.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// An [`ErrorKind`], with a message that names the file and the cause.
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
     path: String,
@@ -38,7 +38,7 @@ pub struct Error {
 }
 
 impl Error {
-    /// An error about the file at `path`.
+    /// An error about the file at `path`, for your own [filesystem](crate::fs::FileSystem) or closer.
     pub fn new(kind: ErrorKind, path: &str, cause: impl fmt::Display) -> Self {
         Self { kind, path: path.to_owned(), cause: cause.to_string() }
     }
@@ -66,7 +66,7 @@ impl Error {
         Err(Self::new(ErrorKind::Unsupported, path, cause))
     }
 
-    /// Why the operation failed.
+    /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
@@ -80,6 +80,13 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.path.escape_debug(), self.cause)
+    }
+}
+
+/// Reads well as the output of a failed test.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind)
     }
 }
 

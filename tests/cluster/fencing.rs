@@ -65,7 +65,7 @@ async fn assert_row(
 
 #[tokio::test(start_paused = true)]
 async fn hdfs_loses_nothing_if_leases_are_recovered() -> Result<()> {
-    assert_row(Leases::Hdfs, RecoverLease, Some(&[])).await?;
+    assert_row(Leases::Hdfs, RecoverLease::default(), Some(&[])).await?;
     assert_row(Leases::Hdfs, AcquireLease::default(), None).await?;
     assert_row(Leases::Hdfs, HoldLease::default(), None).await?;
     assert_row(Leases::Hdfs, LeaveOpen, Some(&ZOMBIES)).await
@@ -73,7 +73,7 @@ async fn hdfs_loses_nothing_if_leases_are_recovered() -> Result<()> {
 
 #[tokio::test(start_paused = true)]
 async fn a_blob_lease_keeps_a_zombie_out_only_while_it_lasts() -> Result<()> {
-    assert_row(Leases::Blob, RecoverLease, None).await?;
+    assert_row(Leases::Blob, RecoverLease::default(), None).await?;
     assert_row(Leases::Blob, AcquireLease::default(), Some(&ZOMBIES[1..])).await?;
     assert_row(Leases::Blob, HoldLease::default(), Some(&ZOMBIES[2..])).await?;
     assert_row(Leases::Blob, LeaveOpen, Some(&ZOMBIES)).await
@@ -81,7 +81,7 @@ async fn a_blob_lease_keeps_a_zombie_out_only_while_it_lasts() -> Result<()> {
 
 #[tokio::test(start_paused = true)]
 async fn a_plain_filesystem_is_safe_only_for_clean_deaths() -> Result<()> {
-    assert_row(Leases::Plain, RecoverLease, None).await?;
+    assert_row(Leases::Plain, RecoverLease::default(), None).await?;
     assert_row(Leases::Plain, AcquireLease::default(), None).await?;
     assert_row(Leases::Plain, HoldLease::default(), None).await?;
     assert_row(Leases::Plain, LeaveOpen, Some(&ZOMBIES)).await
@@ -154,7 +154,7 @@ async fn a_users_closer_is_retried_while_recovery_waits() -> Result<()> {
 async fn the_check_catches_a_closer_that_does_not_wait_for_a_slow_recovery() -> Result<()> {
     let slow = LeaseFileSystem::memory().with_lease_recovery_polls(2);
     assert_eq!(check_fencing(&slow, &Hasty(0.into()), QUIET).await?.losses(), ZOMBIES);
-    assert_eq!(check_fencing(&slow, &RecoverLease, QUIET).await?.losses(), []);
+    assert_eq!(check_fencing(&slow, &RecoverLease::default(), QUIET).await?.losses(), []);
     assert!(check_fencing(&slow, &Hasty(1.into()), QUIET).await.is_err());
     assert_fails(
         builder(1).filesystem(slow).leases(Leases::Blob).start().await,

@@ -110,11 +110,11 @@ async fn a_cursor_misses_no_event_or_says_that_it_has() -> Result<()> {
     for _ in 0..3 {
         server.pause();
         server.resume();
-        events.wait_for(|event| event.kind == EventKind::Paused).await?;
+        events.wait_for(|event| matches!(event.kind, EventKind::Paused { .. })).await?;
     }
     assert_fails(forgotten.drain(), ErrorKind::InvalidState, "2 events left the log unread");
 
-    let never = events.wait_for(|event| event.kind == EventKind::Paused).await;
+    let never = events.wait_for(|event| matches!(event.kind, EventKind::Paused { .. })).await;
     assert_fails(never, ErrorKind::TimedOut, "hooks.rs");
     cluster.shutdown().await
 }

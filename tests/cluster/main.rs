@@ -1,6 +1,7 @@
 //! Tests of whole clusters, through the public API. A module for each topic.
 
 mod anti_entropy;
+mod api;
 mod background;
 mod bad_input;
 mod client;

@@ -82,7 +82,9 @@ fn a_users_nodes_get_faults_and_are_restarted() -> Result<()> {
         trial.cluster().spawn_node(|_| std::future::pending());
         trial.start_faults();
         tokio::time::sleep(Duration::from_secs(120)).await;
-        let starts = events_where(trial.cluster(), |kind| *kind == minicluster::EventKind::Started);
+        let starts = events_where(trial.cluster(), |kind| {
+            matches!(kind, minicluster::EventKind::Started { .. })
+        });
         assert!(starts.iter().filter(|event| event.node.to_string() == "app-0").count() > 1);
         Ok(())
     };

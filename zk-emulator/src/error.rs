@@ -5,8 +5,8 @@ use std::fmt;
 /// The result of a ZooKeeper operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why an operation failed. Each discriminant is ZooKeeper's own error code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What kind of thing went wrong. Each discriminant is ZooKeeper's own error code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[repr(i32)]
 pub enum ErrorKind {
@@ -40,9 +40,9 @@ pub enum ErrorKind {
     NoWatcher = -121,
 }
 
-impl fmt::Display for ErrorKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+impl ErrorKind {
+    fn cause(self) -> &'static str {
+        match self {
             Self::ConnectionLoss => "the connection to ZooKeeper was lost",
             Self::MarshallingError => "the request or its reply cannot be encoded",
             Self::Unimplemented => "the emulator does not implement this request",
@@ -57,25 +57,29 @@ impl fmt::Display for ErrorKind {
             Self::NodeExists => "the node exists",
             Self::NotEmpty => "the node has children",
             Self::SessionExpired => "the ZooKeeper session has ended",
-        })
+        }
     }
 }
 
-/// A failed operation.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// An [`ErrorKind`], with a message that names the thing and the cause.
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
-    detail: String,
+    message: String,
     failed_op: Option<usize>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, detail: impl fmt::Display) -> Self {
-        Self { kind, detail: detail.to_string(), failed_op: None }
+        Self { kind, message: format!("{}: {detail}", kind.cause()), failed_op: None }
     }
 
     pub(crate) fn at(kind: ErrorKind, path: &str) -> Self {
-        Self::new(kind, path.escape_debug())
+        Self {
+            kind,
+            message: format!("{}: {}", path.escape_debug(), kind.cause()),
+            failed_op: None,
+        }
     }
 
     pub(crate) fn in_op(self, index: usize) -> Self {
@@ -87,7 +91,7 @@ impl Error {
         Self { failed_op: None, ..self }
     }
 
-    /// Why the operation failed.
+    /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
@@ -100,7 +104,14 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.kind, self.detail)
+        f.write_str(&self.message)
+    }
+}
+
+/// Reads well as the output of a failed test.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind)
     }
 }
 

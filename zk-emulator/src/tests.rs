@@ -104,7 +104,7 @@ async fn a_failed_multi_changes_nothing_and_fires_no_watch() -> Result<()> {
     assert_eq!(fired(&mut watch), None);
 
     let results = zk.multi(ops).await?;
-    assert!(matches!(&results[1], OpResult::Created(path, _) if path == "/a/n-0000000001"));
+    assert!(matches!(&results[1], OpResult::Created { path, .. } if path == "/a/n-0000000001"));
     assert_eq!(fired(&mut watch), Some(EventKind::ChildrenChanged));
     zk.close().await?;
     assert!(emulator.connect(TIMEOUT).get_children("/a").await?.is_empty());

@@ -43,7 +43,7 @@ mod simulation;
 mod trial;
 mod workload;
 
-pub use self::report::{Fault, Report, Run, Violation};
+pub use self::report::{BreakpointStats, Fault, Report, Run, Violation};
 pub use self::schedule::FaultKind;
 pub use self::simulation::Simulation;
 pub use self::trial::Trial;

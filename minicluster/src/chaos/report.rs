@@ -31,6 +31,16 @@ pub struct Fault {
     pub target: String,
 }
 
+/// How often a breakpoint was reached.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BreakpointStats {
+    /// How often a node passed it.
+    pub passes: u64,
+    /// How many of those passes a trap took.
+    pub hits: u64,
+}
+
 /// One seed's run. It displays as its violations and its faults.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -50,8 +60,8 @@ pub struct Run {
     pub operations: u64,
     /// How much virtual time passed.
     pub elapsed: Duration,
-    /// How often each breakpoint was passed, and how often a trap took it.
-    pub breakpoints: BTreeMap<Breakpoint, (u64, u64)>,
+    /// The breakpoints that were reached.
+    pub breakpoints: BTreeMap<Breakpoint, BreakpointStats>,
     /// All its events, a line each, if it failed.
     pub timeline: String,
 }
@@ -92,8 +102,8 @@ pub struct Report {
     pub elapsed: Duration,
     /// How many faults of each kind struck.
     pub faults: BTreeMap<FaultKind, u64>,
-    /// How often each breakpoint was passed, and how often a trap took it.
-    pub breakpoints: BTreeMap<Breakpoint, (u64, u64)>,
+    /// The breakpoints that were reached.
+    pub breakpoints: BTreeMap<Breakpoint, BreakpointStats>,
 }
 
 impl Report {
@@ -104,9 +114,10 @@ impl Report {
         self.operations += run.operations;
         self.elapsed += run.elapsed;
         run.faults.iter().for_each(|fault| *self.faults.entry(fault.kind).or_default() += 1);
-        for (breakpoint, (passes, hits)) in &run.breakpoints {
+        for (breakpoint, BreakpointStats { passes, hits }) in &run.breakpoints {
             let total = self.breakpoints.entry(*breakpoint).or_default();
-            *total = (total.0 + passes, total.1 + hits);
+            total.passes += passes;
+            total.hits += hits;
         }
     }
 }
@@ -118,7 +129,7 @@ impl fmt::Display for Report {
             writeln!(f, "{:<32} {count:>10}", format!("{kind:?}"))?;
         }
         writeln!(f, "\n{:<32} {:>10} {:>8}", "breakpoint", "passed", "trapped")?;
-        for (breakpoint, (passes, hits)) in &self.breakpoints {
+        for (breakpoint, BreakpointStats { passes, hits }) in &self.breakpoints {
             writeln!(f, "{:<32} {passes:>10} {hits:>8}", format!("{breakpoint:?}"))?;
         }
         let (Self { runs, failures, operations, .. }, faults) =

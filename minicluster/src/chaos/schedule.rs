@@ -5,7 +5,7 @@ use std::time::Duration;
 use fastrand::Rng;
 
 /// A kind of fault that a sound cluster survives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum FaultKind {
     /// A node is killed, and stays down for a while.

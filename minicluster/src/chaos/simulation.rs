@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::inject::Injector;
 use super::schedule::{self, FaultKind};
-use super::{Report, Run, Trial};
+use super::{BreakpointStats, Report, Run, Trial};
 use crate::Result;
 use crate::cluster::Builder;
 use crate::config::LONGEST_WAIT;
@@ -264,12 +264,12 @@ impl Simulation {
             .coverage()
             .breakpoints
             .into_iter()
-            .map(|(at, passes)| (at, (passes, 0)))
+            .map(|(at, passes)| (at, BreakpointStats { passes, hits: 0 }))
             .collect();
         for event in &events {
             notes.digest.update(format!("{event:?}").as_bytes());
             if let EventKind::BreakpointHit { breakpoint } = event.kind {
-                breakpoints.entry(breakpoint).or_default().1 += 1;
+                breakpoints.entry(breakpoint).or_default().hits += 1;
             }
         }
         let run = Run {

@@ -61,7 +61,7 @@ impl Default for Builder {
             storage: Storage::Temporary,
             leases: None,
             recovery_polls: None,
-            closer: Arc::new(RecoverLease),
+            closer: Arc::new(RecoverLease::default()),
             config: Config::default(),
             front_end: None,
         }

@@ -40,21 +40,25 @@ pub enum LossDetection {
     Check,
 }
 
-/// What an [`Event`] reports. Match variants with `..`, since they may gain fields.
+/// What an [`Event`] reports. Match each variant with `{ .. }`, since any may gain fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's comment covers its fields")]
 pub enum EventKind {
     /// A new incarnation of the node began.
+    #[non_exhaustive]
     Started,
     /// The node was paused.
+    #[non_exhaustive]
     Paused,
     /// The node was resumed.
+    #[non_exhaustive]
     Resumed,
     /// The node died, and is now in `state`.
     #[non_exhaustive]
     Stopped { state: NodeState },
     /// The node is waiting for a lock that another holds. For a manager, that makes it a standby.
+    #[non_exhaustive]
     LockQueued,
     /// The node took its lock. For a manager, that makes it the active one.
     #[non_exhaustive]
@@ -76,6 +80,7 @@ pub enum EventKind {
     #[non_exhaustive]
     DiskIntercepted { op: DiskOp, path: String },
     /// A watch of the node's has fired, and a trap keeps the news from it.
+    #[non_exhaustive]
     WatchEventWithheld,
     /// A hook was used that has no event of its own, such as "partition from zookeeper".
     #[non_exhaustive]

@@ -50,7 +50,7 @@ use crate::error::error;
 use crate::schema::{Instance, LockId, NodeId, NodeKind, TableId};
 
 /// Whether a node is running, and if not, why.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum NodeState {

@@ -5,7 +5,7 @@ use zk_emulator::OpKind;
 use crate::schema::Step;
 
 /// A place in a protocol where a [`Trap`](crate::Trap) can be set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Breakpoint {
     /// A manager, server or user's node has created its entry in ZooKeeper, and is about to ask for
@@ -79,7 +79,7 @@ pub enum Breakpoint {
 }
 
 /// A kind of request that can be [intercepted](crate::MiniCluster::intercept).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Call {
     /// Reads one row or cell.
@@ -117,6 +117,7 @@ pub enum Call {
     /// The manager has a server without tablets exit.
     Stop,
     /// A hook sets a server at odds with the metadata. No trap takes it.
+    #[doc(hidden)]
     Misplace,
     /// A client asks the manager for a table operation, or a server for a split.
     Admin,
@@ -127,7 +128,7 @@ pub enum Call {
 }
 
 /// A kind of call to the filesystem, for a [fault](crate::MiniCluster::disk).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DiskOp {
     /// Creates a file.

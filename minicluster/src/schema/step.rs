@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// A step of a multi-step operation. One that *commits* is its operation's point of no return.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Step {
     /// Turns a table's name into its id.

@@ -39,6 +39,7 @@ pub enum Closing {
 
 /// The default closer: [recovers the log's lease](FileSystem::recover_lease).
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct RecoverLease;
 
 #[async_trait]
@@ -122,6 +123,7 @@ impl LogCloser for HoldLease {
 
 /// Does nothing, as Accumulo does on a local filesystem. That is safe only if the writer is really dead.
 #[derive(Clone, Copy, Debug, Default)]
+#[expect(clippy::exhaustive_structs, reason = "doing nothing takes no settings")]
 pub struct LeaveOpen;
 
 #[async_trait]

@@ -97,7 +97,7 @@ impl Client {
         mode: CreateMode,
     ) -> Result<String> {
         let request = Request::Write(Op::create(path, data, mode));
-        call!(self, request, (Response::Written(OpResult::Created(path, _)), _) => path)
+        call!(self, request, (Response::Written(OpResult::Created { path, .. }), _) => path)
     }
 
     /// Deletes a node that has no children and, if one is given, this version.
@@ -113,7 +113,7 @@ impl Client {
         version: Option<i32>,
     ) -> Result<Stat> {
         let request = Request::Write(Op::set_data(path, data, version));
-        call!(self, request, (Response::Written(OpResult::Updated(stat)), _) => stat)
+        call!(self, request, (Response::Written(OpResult::Updated { stat }), _) => stat)
     }
 
     /// Applies all of `ops` in order, or none. See [`Error::failed_op`].

@@ -90,12 +90,22 @@ impl Op {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OpResult {
-    /// A node was created at this path, which includes any sequence number.
-    Created(String, Stat),
+    /// A node was created.
+    #[non_exhaustive]
+    Created {
+        /// Its path, which includes any sequence number.
+        path: String,
+        /// Its versions and history.
+        stat: Stat,
+    },
     /// The node was deleted.
     Deleted,
-    /// The node was changed, and now has this stat.
-    Updated(Stat),
+    /// The node was changed.
+    #[non_exhaustive]
+    Updated {
+        /// Its versions and history, after the change.
+        stat: Stat,
+    },
     /// The check held.
     Checked,
 }

@@ -7,7 +7,7 @@ use super::{KnownWatches, WatchKind, WatchMode};
 use crate::{Op, OpResult, Result, Stat};
 
 /// The kinds of request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OpKind {
     /// Creates a node, of any mode.

@@ -142,7 +142,7 @@ impl<'a> Transaction<'a> {
         self.change(&path, Some(content));
         self.update_parent(parent_path, 1)?;
         let stat = self.tree.get(&path)?.stat();
-        Ok(OpResult::Created(path, stat))
+        Ok(OpResult::Created { path, stat })
     }
 
     fn delete(&mut self, path: &str, version: Option<i32>, caller: &Caller) -> Result<OpResult> {
@@ -185,7 +185,7 @@ impl<'a> Transaction<'a> {
 
     fn update(&mut self, path: &str, content: Content) -> Result<OpResult> {
         self.change(path, Some(content));
-        Ok(OpResult::Updated(self.tree.get(path)?.stat()))
+        Ok(OpResult::Updated { stat: self.tree.get(path)?.stat() })
     }
 
     fn update_parent(&mut self, parent: &str, created: i32) -> Result<()> {

@@ -93,10 +93,10 @@ fn body(writer: &mut Writer<'_>, request: &Request, response: &Response) {
         Response::Multi(results) => {
             for (op, result) in request.ops().iter().zip(results) {
                 let code = match result {
-                    OpResult::Created(..) if wants_stat(op) => opcode::CREATE2,
-                    OpResult::Created(..) => opcode::CREATE,
+                    OpResult::Created { .. } if wants_stat(op) => opcode::CREATE2,
+                    OpResult::Created { .. } => opcode::CREATE,
                     OpResult::Deleted => opcode::DELETE,
-                    OpResult::Updated(_) => opcode::SET_DATA,
+                    OpResult::Updated { .. } => opcode::SET_DATA,
                     OpResult::Checked => opcode::CHECK,
                 };
                 written(writer.int(code).bool(false).int(OK), op, result);
@@ -142,9 +142,11 @@ fn body(writer: &mut Writer<'_>, request: &Request, response: &Response) {
 
 fn written(writer: &mut Writer<'_>, op: &Op, result: &OpResult) {
     match result {
-        OpResult::Created(path, created) if wants_stat(op) => stat(writer.string(path), created),
-        OpResult::Created(path, _) => _ = writer.string(path),
-        OpResult::Updated(updated) => stat(writer, updated),
+        OpResult::Created { path, stat: created } if wants_stat(op) => {
+            stat(writer.string(path), created)
+        }
+        OpResult::Created { path, .. } => _ = writer.string(path),
+        OpResult::Updated { stat: updated } => stat(writer, updated),
         OpResult::Deleted | OpResult::Checked => {}
     }
 }

@@ -123,7 +123,7 @@ fn cluster(fs: Fs, closer: Closer) -> Builder {
         Fs::Plain => Leases::Plain,
     });
     match closer {
-        Closer::Recover => cluster.log_closer(RecoverLease),
+        Closer::Recover => cluster.log_closer(RecoverLease::default()),
         Closer::Acquire => cluster.log_closer(AcquireLease::default()),
         Closer::Hold => cluster.log_closer(HoldLease::default()),
         Closer::None => cluster.log_closer(LeaveOpen),
