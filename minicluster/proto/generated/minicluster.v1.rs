@@ -325,9 +325,12 @@ pub struct ScanRequest {
 pub struct ScanReply {
     #[prost(message, optional, tag = "1")]
     pub envelope: ::core::option::Option<ReplyEnvelope>,
-    /// Can be empty although rows are left, if a filter has dropped many.
-    #[prost(message, repeated, tag = "2")]
-    pub cells: ::prost::alloc::vec::Vec<Cell>,
+    /// For each cell: its row, family, qualifier, visibility and value, each after its length, and its
+    /// timestamp. The numbers are varints. Can be empty although rows are left, if a filter has dropped many.
+    #[prost(bytes = "bytes", tag = "2")]
+    pub cells: ::prost::bytes::Bytes,
+    #[prost(uint32, tag = "5")]
+    pub rows: u32,
     /// The row at which the rest of the ranges starts, or in reverse before which it ends. Absent if
     /// there is no rest.
     #[prost(bytes = "bytes", optional, tag = "3")]

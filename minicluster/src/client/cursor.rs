@@ -13,7 +13,8 @@ use super::scan::clip;
 use super::{Client, Goal, ReadLevel, Scan, Table};
 use crate::coordination::paths;
 use crate::node::Attempt;
-use crate::rpc::proto::{self, ScanReply, ScanRequest};
+use crate::rpc::CellBlock;
+use crate::rpc::proto::{ScanReply, ScanRequest};
 use crate::schema::{Instance, Spot};
 use crate::{Error, ErrorKind, Result};
 
@@ -62,8 +63,8 @@ impl Cursor {
     }
 
     /// Fetches some whole rows. Returns them with the cursor, unless the scan has ended.
-    pub(super) async fn fetch(mut self) -> Result<(Vec<proto::Cell>, Option<Self>)> {
-        let Some(spot) = self.spot() else { return Ok((Vec::new(), None)) };
+    pub(super) async fn fetch(mut self) -> Result<(CellBlock, Option<Self>)> {
+        let Some(spot) = self.spot() else { return Ok((CellBlock::default(), None)) };
         let key = Bytes::copy_from_slice(spot.key());
         let (open, reply) = match self.go_on().await.map_err(|error| self.explain(error, key))? {
             Some(next) => next,
@@ -74,11 +75,10 @@ impl Cursor {
             None => self.scan.ranges.clear(),
         }
         if let Some(limit) = &mut self.scan.limit {
-            *limit =
-                limit.saturating_sub(reply.cells.chunk_by(|a, b| a.row == b.row).count() as u64);
+            *limit = limit.saturating_sub(reply.rows.into());
         }
         self.open = reply.lease.map(|_| open);
-        Ok((reply.cells, self.spot().is_some().then_some(self)))
+        Ok((CellBlock::new(reply.cells), self.spot().is_some().then_some(self)))
     }
 
     /// The open scanner's next batch, or `None` if it is time for a new scanner.

@@ -17,9 +17,9 @@ use crate::coordination::{Catalog, paths};
 use crate::error::error;
 use crate::node::{Attempt, Node};
 use crate::rpc::proto::{self, ScanRequest};
-use crate::rpc::{Method, Rpc};
+use crate::rpc::{CellBlock, Method, Rpc};
 use crate::schema::{
-    Instance, Spot, TableId, TableRecord, TableState, TabletRow, metadata_key, record,
+    Cell, Instance, Spot, TableId, TableRecord, TableState, TabletRow, metadata_key, record,
 };
 use crate::{Error, ErrorKind, Result};
 
@@ -57,7 +57,7 @@ pub(crate) struct StoredRow {
 }
 
 impl StoredRow {
-    fn decode(cells: &[proto::Cell]) -> Result<Self> {
+    fn decode(cells: &[Cell]) -> Result<Self> {
         let column = |name: &str| {
             let cell = cells.iter().find(|cell| cell.qualifier == name);
             cell.map(|cell| cell.value.clone()).unwrap_or_default()
@@ -223,7 +223,8 @@ impl Router {
                 .call_metadata(attempt, request(&RowRange::new(start, keys.end().cloned())))
                 .await?;
         }
-        let rows = reply.cells.chunk_by(|a, b| a.row == b.row).map(StoredRow::decode);
+        let cells: Vec<_> = CellBlock::new(reply.cells).collect::<Result<_>>()?;
+        let rows = cells.chunk_by(|a, b| a.row == b.row).map(StoredRow::decode);
         let rest = reply.resume.map(|start| RowRange::new(start, keys.end().cloned()));
         Ok((rows.collect::<Result<_>>()?, rest))
     }

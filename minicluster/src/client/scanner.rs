@@ -12,11 +12,11 @@ use super::cursor::Cursor;
 use super::{Scan, Table};
 use crate::Result;
 use crate::error::error;
-use crate::rpc::proto;
+use crate::rpc::CellBlock;
 use crate::schema::Cell;
 
 /// Some whole rows, and the cursor unless they are the last.
-type Batch = (Vec<proto::Cell>, Option<Cursor>);
+type Batch = (CellBlock, Option<Cursor>);
 
 impl Table {
     /// Starts reading rows in order, and fetches the first batch.
@@ -54,7 +54,7 @@ impl Table {
 /// [`ScannerExpired`](crate::ErrorKind::ScannerExpired). Dropping it frees the server's side.
 #[must_use]
 pub struct Scanner {
-    cells: std::vec::IntoIter<proto::Cell>,
+    cells: CellBlock,
     next: Option<BoxFuture<'static, Result<Batch>>>,
 }
 
@@ -70,7 +70,7 @@ impl Scanner {
     }
 
     fn accept(&mut self, (cells, cursor): Batch) {
-        self.cells = cells.into_iter();
+        self.cells = cells;
         self.next = cursor.map(|cursor| Box::pin(fetch_on_node(cursor)) as _);
     }
 }
@@ -91,7 +91,8 @@ impl Stream for Scanner {
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Result<Cell>>> {
         loop {
             if let Some(cell) = self.cells.next() {
-                return Poll::Ready(Some(Ok(cell.into())));
+                self.next.take_if(|_| cell.is_err());
+                return Poll::Ready(Some(cell));
             }
             let Some(next) = &mut self.next else { return Poll::Ready(None) };
             let batch = ready!(next.as_mut().poll(cx));
@@ -103,6 +104,6 @@ impl Stream for Scanner {
 
 impl fmt::Debug for Scanner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scanner").field("buffered", &self.cells.len()).finish_non_exhaustive()
+        f.debug_struct("Scanner").finish_non_exhaustive()
     }
 }

@@ -93,16 +93,16 @@ impl Tables {
     }
 
     pub(super) async fn find(&self, name: &TableName) -> Answer<Listed> {
-        let name = name.to_string();
-        if let Some(table) = Listed::system(&name) {
-            return Ok(table);
+        self.look_for(&name.to_string()).await?.ok_or_else(|| Class::TableNotFound.because(name))
+    }
+
+    pub(super) async fn look_for(&self, name: &str) -> Answer<Option<Listed>> {
+        if TableRecord::validate_name(name).is_err() {
+            return Ok(Listed::system(name));
         }
-        let holder = match TableRecord::validate_name(&name) {
-            Ok(()) => self.catalog().name_holder(&name).await?,
-            Err(_) => None,
-        };
-        let holder = holder.filter(|(_, record)| record.is_visible());
-        holder.map(|(id, record)| Listed { id, record }).ok_or(Class::TableNotFound.because(name))
+        let holder =
+            self.catalog().name_holder(name).await?.filter(|(_, record)| record.is_visible());
+        Ok(holder.map(|(id, record)| Listed { id, record }))
     }
 
     /// By name, with the system's.

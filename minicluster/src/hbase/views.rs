@@ -53,7 +53,14 @@ impl Tables {
             Bound::Unbounded => Bound::Unbounded,
         });
         let (ports, mut rows) = (znodes::ports(self.catalog(), znodes::SERVERS).await?, Vec::new());
-        for table in self.all().await? {
+        let listed = match tables {
+            // A lookup, which should not take longer for there being other tables.
+            [Bound::Included(first), Bound::Included(last)] if first == last => {
+                Vec::from_iter(self.look_for(&String::from_utf8_lossy(first)).await?)
+            }
+            _ => self.all().await?,
+        };
+        for table in listed {
             let name = &table.record.name;
             if name == META
                 || !RangeBounds::<[u8]>::contains(&(tables[0], tables[1]), name.as_bytes())

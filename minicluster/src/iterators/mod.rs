@@ -32,7 +32,7 @@ impl<F: FnMut(&mut Vec<Cell>, &IteratorContext) -> Result<()> + Send + 'static> 
 }
 
 /// What an iterator is run for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct IteratorContext {
     /// A scan, a flush or a compaction. Only a scan sees all of a row: a flush leaves out the files,
@@ -74,12 +74,12 @@ impl Iterators {
     pub(crate) fn stack(
         &self,
         list: &[IteratorOptions],
-        context: IteratorContext,
+        context: &IteratorContext,
     ) -> Result<Stack> {
         let in_scope = list.iter().filter(|options| options.scopes.contains(&context.scope));
         Ok(Stack {
             stages: in_scope.map(|options| self.make(options)).collect::<Result<_>>()?,
-            context,
+            context: context.clone(),
         })
     }
 

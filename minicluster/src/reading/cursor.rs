@@ -1,6 +1,6 @@
 //! A scan's position in one tablet, and the cutting of batches.
 
-use bytes::{Bytes, BytesMut};
+use bytes::Bytes;
 use minicluster_storage::RowRange;
 use tokio::time::Instant;
 
@@ -9,13 +9,15 @@ use super::rows::Rows;
 use super::{RowReader, View};
 use crate::Result;
 use crate::node::Node;
-use crate::rpc::proto::{self, ScanRequest};
-use crate::schema::{Cell, Extent};
+use crate::rpc::proto::ScanRequest;
+use crate::schema::Extent;
 
 /// A batch ends with the row that takes it past this size.
 const BATCH_BYTES: usize = 1 << 20;
 /// It also ends after this many rows that came to nothing, so that the caller hears from the server.
 const MAX_EMPTY_ROWS: u32 = 10_000;
+/// Without iterators, a row takes little longer than a look at the clock.
+const PLAIN_ROWS_PER_LOOK: u32 = 16;
 
 pub(super) struct Cursor {
     pub(super) extent: Extent,
@@ -30,7 +32,8 @@ pub(super) struct Cursor {
 
 #[derive(Default)]
 pub(super) struct Batch {
-    pub(super) cells: Vec<proto::Cell>,
+    pub(super) cells: Vec<u8>,
+    pub(super) rows: u32,
     pub(super) resume: Option<Bytes>,
     pub(super) is_last: bool,
 }
@@ -70,52 +73,36 @@ impl Cursor {
 
     /// Stops early if it is still reading at `patience`. After an error, do not read on.
     pub(super) async fn next_batch(&mut self, patience: Instant) -> Result<Batch> {
-        let (mut batch, mut last_row) = (Batch::default(), Bytes::new());
-        let (mut rows, mut empty_rows, mut bytes) = (0, 0, 0);
-        let mut buffer = BytesMut::new();
+        let RowReader { rows, pipeline } = &mut self.reader;
+        let (mut batch, mut empty_rows, mut row) = (Batch::default(), 0, Vec::new());
+        let rows_per_look = if pipeline.is_plain() { PLAIN_ROWS_PER_LOOK } else { 1 };
         while self.rows_left > 0 {
-            let Some(next) = self.reader.peek().await? else {
+            let Some(next) = rows.peek().await? else {
                 batch.resume = self.beyond.take();
                 break;
             };
-            let is_full =
-                rows == self.batch_rows || empty_rows == MAX_EMPTY_ROWS || bytes >= BATCH_BYTES;
-            if is_full || rows + empty_rows > 0 && Instant::now() > patience {
+            let seen = batch.rows + empty_rows;
+            let is_late = seen > 0 && seen % rows_per_look == 0 && Instant::now() > patience;
+            if is_late
+                || batch.rows == self.batch_rows
+                || empty_rows == MAX_EMPTY_ROWS
+                || batch.cells.len() >= BATCH_BYTES
+            {
+                let next = next.key().row();
                 return Ok(Batch {
-                    resume: Some(if self.is_reverse { last_row } else { next }),
+                    resume: if self.is_reverse { rows.last_row() } else { Some(next) },
                     ..batch
                 });
             }
-            last_row = next;
-            let cells = self.reader.next().await?.unwrap_or_default();
-            if cells.is_empty() {
+            let before = batch.cells.len();
+            rows.next_into(&mut row).await?;
+            pipeline.encode(&mut row, &mut batch.cells)?;
+            if batch.cells.len() == before {
                 empty_rows += 1;
             } else {
-                (rows, self.rows_left) = (rows + 1, self.rows_left - 1);
-                bytes += cells.iter().map(|cell| cell.size()).sum::<usize>();
-                batch.cells.extend(cells.into_iter().map(|cell| detach(cell, &mut buffer)));
+                (batch.rows, self.rows_left) = (batch.rows + 1, self.rows_left - 1);
             }
         }
         Ok(Batch { is_last: true, ..batch })
     }
-}
-
-/// Copies a cell out of its block, which a batch would otherwise keep in memory whole.
-fn detach(mut cell: Cell, buffer: &mut BytesMut) -> proto::Cell {
-    const CHUNK: usize = 8 << 10;
-    let parts = [
-        &mut cell.row,
-        &mut cell.family,
-        &mut cell.qualifier,
-        &mut cell.visibility,
-        &mut cell.value,
-    ];
-    for part in parts.into_iter().filter(|part| !part.is_empty()) {
-        if buffer.capacity() < part.len() {
-            *buffer = BytesMut::with_capacity(part.len().max(CHUNK));
-        }
-        buffer.extend_from_slice(part);
-        *part = buffer.split().freeze();
-    }
-    cell.into()
 }

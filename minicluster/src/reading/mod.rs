@@ -15,7 +15,6 @@ mod service;
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use minicluster_storage::RowRange;
 use minicluster_storage::internal::{Policy, Snapshot};
 
@@ -86,7 +85,8 @@ pub(crate) struct RowReader {
 
 impl RowReader {
     /// The key of the next row that has anything stored.
-    pub(crate) async fn peek(&mut self) -> Result<Option<Bytes>> {
+    #[cfg(feature = "hbase")]
+    pub(crate) async fn peek(&mut self) -> Result<Option<bytes::Bytes>> {
         Ok(self.rows.peek().await?.map(|entry| entry.key().row()))
     }
 

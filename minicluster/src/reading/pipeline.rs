@@ -22,6 +22,7 @@ use crate::Result;
 use crate::error::error;
 use crate::iterators::{IteratorContext, Stack};
 use crate::node::Node;
+use crate::rpc::encode_cell;
 use crate::rpc::proto::Selection;
 use crate::schema::{Cell, Columns, IteratorOptions, IteratorScope, visibility};
 
@@ -67,11 +68,11 @@ impl Pipeline {
         Ok(Self {
             authorizations: authorizations.into_iter().collect(),
             table_iterators: known
-                .stack(if raw { &[] } else { &rules.settings.iterators }, context)?,
+                .stack(if raw { &[] } else { &rules.settings.iterators }, &context)?,
             rules,
             columns: columns.into_iter().collect(),
             timestamps: (since, until.map_or(Bound::Unbounded, Bound::Excluded)),
-            scan_iterators: known.stack(&iterators, context)?,
+            scan_iterators: known.stack(&iterators, &context)?,
             versions: (!raw).then_some(versions),
             is_latest_only: latest_only,
             has_surplus: surplus,
@@ -102,11 +103,47 @@ impl Pipeline {
         }
     }
 
+    /// Whether storage leaves nothing to do but step 1.
+    pub(super) fn is_plain(&self) -> bool {
+        self.table_iterators.is_empty()
+            && self.scan_iterators.is_empty()
+            && self.columns.is_all()
+            && self.timestamps == (Bound::Unbounded, Bound::Unbounded)
+            && self.versions.is_some()
+            && !(self.is_latest_only || self.has_surplus)
+    }
+
+    /// Empties `stored`, and appends what [`process`](Self::process) would leave of it to a cell block.
+    pub(super) fn encode(&mut self, stored: &mut Vec<Entry>, block: &mut Vec<u8>) -> Result<()> {
+        if !self.is_plain() {
+            for cell in self.process(std::mem::take(stored))? {
+                let Cell { row, family, qualifier, visibility, value, timestamp, .. } = &cell;
+                encode_cell(block, [row, family, qualifier, visibility, value], *timestamp);
+            }
+        }
+        for entry in &*stored {
+            let [row, family, qualifier, visibility] = &entry.key().borrowed_parts();
+            if self.may_see(visibility) {
+                encode_cell(
+                    block,
+                    [row, family, qualifier, visibility, entry.value()],
+                    entry.key().timestamp(),
+                );
+            }
+        }
+        stored.clear();
+        Ok(())
+    }
+
+    fn may_see(&self, expression: &[u8]) -> bool {
+        let holds = |label: &[u8]| self.authorizations.contains(label);
+        expression.is_empty() || visibility::evaluate(expression, &holds) == Ok(true)
+    }
+
     pub(super) fn process(&mut self, stored: Vec<Entry>) -> Result<Vec<Cell>> {
         let mut row: Vec<_> =
             stored.iter().filter(|entry| !entry.key().is_tombstone()).map(Cell::stored).collect();
-        let holds = |label: &[u8]| self.authorizations.contains(label);
-        row.retain(|cell| visibility::evaluate(&cell.visibility, &holds) == Ok(true));
+        row.retain(|cell| self.may_see(&cell.visibility));
         if !self.table_iterators.is_empty() || self.has_surplus {
             if self.table_iterators.keeps_columns_apart() {
                 row.retain(|cell| self.columns.includes(cell));

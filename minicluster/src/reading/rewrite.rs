@@ -43,7 +43,7 @@ impl Rewrite {
         is_full: bool,
     ) -> Result<Self> {
         let context = IteratorContext { scope, now: node.world().clock.millis() };
-        let iterators = node.config().iterators.stack(&view.rules.settings.iterators, context)?;
+        let iterators = node.config().iterators.stack(&view.rules.settings.iterators, &context)?;
         // Even one that runs only on reads bears on which versions a full compaction keeps.
         let by_row = !iterators.is_empty() || is_full && !view.rules.settings.iterators.is_empty();
         Ok(Self::with(view, by_row.then_some((iterators, tablet)), is_full, context.now))

@@ -1,6 +1,7 @@
 //! A view's entries, a row at a time.
 
-use minicluster_storage::internal::{Entry, Query, Reader};
+use bytes::Bytes;
+use minicluster_storage::internal::{Entry, Key, Query, Reader};
 
 use super::View;
 use crate::Result;
@@ -13,6 +14,8 @@ pub(super) struct Rows {
     reader: Option<Reader>,
     /// The next stored entry, once it has been read, and whether it is selected.
     ahead: Option<(Entry, bool)>,
+    /// A key of the row that was taken last.
+    last: Option<Key>,
     pacer: Pacer,
 }
 
@@ -25,6 +28,7 @@ impl Rows {
             queries: queries.into_iter(),
             reader: None,
             ahead: None,
+            last: None,
             pacer: Pacer::default(),
         }
     }
@@ -57,14 +61,25 @@ impl Rows {
     /// The selected entries of the next row.
     pub(super) async fn next(&mut self) -> Result<Vec<Entry>> {
         let mut row = Vec::new();
+        self.next_into(&mut row).await.map(|()| row)
+    }
+
+    /// Adds them to `row`.
+    pub(super) async fn next_into(&mut self, row: &mut Vec<Entry>) -> Result<()> {
         let Some(first) = self.peek().await?.map(|entry| entry.key().clone()) else {
-            return Ok(row);
+            return Ok(());
         };
-        while self.peek().await?.is_some_and(|next| first.shares_row(next.key())) {
-            row.extend(
-                self.ahead.take().and_then(|(entry, is_selected)| is_selected.then_some(entry)),
-            );
+        while let Some((entry, is_selected)) = self.ahead.take() {
+            row.extend(is_selected.then_some(entry));
+            if !self.peek().await?.is_some_and(|next| first.shares_row(next.key())) {
+                break;
+            }
         }
-        Ok(row)
+        self.last = Some(first);
+        Ok(())
+    }
+
+    pub(super) fn last_row(&self) -> Option<Bytes> {
+        self.last.as_ref().map(Key::row)
     }
 }

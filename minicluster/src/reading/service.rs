@@ -114,10 +114,11 @@ impl<H: Host> Service<H> {
 
     async fn read(&self, cursor: &mut Cursor, caller: &Caller) -> Result<ScanReply> {
         self.node.breakpoint(Breakpoint::BeforeScanRead, Some(cursor.extent.table)).await?;
-        let Batch { cells, resume, is_last } = match cursor.next_batch(caller.patience()).await {
-            Ok(batch) => batch,
-            Err(error) => return Err(self.host.explain(&cursor.extent, error).await),
-        };
+        let Batch { cells, rows, resume, is_last } =
+            match cursor.next_batch(caller.patience()).await {
+                Ok(batch) => batch,
+                Err(error) => return Err(self.host.explain(&cursor.extent, error).await),
+            };
         if cursor.is_verified {
             self.host.vouch().await?;
         }
@@ -125,7 +126,13 @@ impl<H: Host> Service<H> {
             nanoseconds: self.node.config().scanner_lease.as_nanos() as u64,
             incarnation: self.node.instance().incarnation,
         };
-        Ok(ScanReply { envelope: None, cells, resume, lease: (!is_last).then_some(lease) })
+        Ok(ScanReply {
+            envelope: None,
+            cells: cells.into(),
+            rows,
+            resume,
+            lease: (!is_last).then_some(lease),
+        })
     }
 }
 

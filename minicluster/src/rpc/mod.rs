@@ -4,6 +4,7 @@
 //! Between them the message is really encoded, and its handler is a task of the target node: it
 //! waits while that node is paused, dies with it, and outlives a caller that has given up.
 
+mod cell_block;
 mod convert;
 mod envelope;
 #[cfg(feature = "net")]
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use tonic::Code;
 use tracing::Instrument;
 
+pub(crate) use self::cell_block::{CellBlock, encode_cell};
 #[cfg(feature = "net")]
 pub(crate) use self::envelope::PROTOCOL_VERSION;
 pub(crate) use self::envelope::{Caller, serve, serve_rows};

@@ -96,11 +96,15 @@ impl Columns {
         Some((family, qualifier?))
     }
 
+    pub(crate) fn is_all(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(crate) fn includes(&self, cell: &Cell) -> bool {
         let has_it = |qualifiers: &BTreeSet<_>| {
             qualifiers.contains(&None) || qualifiers.contains(&Some(Text(cell.qualifier.clone())))
         };
-        self.0.is_empty() || self.0.get(&Text(cell.family.clone())).is_some_and(has_it)
+        self.is_all() || self.0.get(&Text(cell.family.clone())).is_some_and(has_it)
     }
 }
 

@@ -20,8 +20,8 @@ pub struct Entry {
 pub(crate) struct Body {
     /// For a put its time to live, where zero is for ever. For a tombstone the oldest timestamp
     /// that it hides.
-    bound: u64,
-    value: Bytes,
+    pub(crate) bound: u64,
+    pub(crate) value: Bytes,
 }
 
 impl Body {

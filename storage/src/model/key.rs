@@ -11,7 +11,7 @@
 //! are inverted, so the newest comes first. Two things follow: a tombstone sorts before everything
 //! that it can hide, and it covers exactly the keys that start with its own [scope](Key::scope).
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 use std::fmt;
 
 use bytes::{BufMut, Bytes};
@@ -59,9 +59,11 @@ pub enum Scope<'a> {
 pub struct Key(Bytes);
 
 impl Key {
+    pub(crate) const MIN_LEN: usize = SUFFIX_LEN + 2;
+
     /// Takes stored bytes as a key. The accessors are total, so only the length is checked.
     pub(crate) fn from_bytes(bytes: Bytes) -> Option<Self> {
-        (bytes.len() >= SUFFIX_LEN + 2).then_some(Self(bytes))
+        (bytes.len() >= Self::MIN_LEN).then_some(Self(bytes))
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {
@@ -70,15 +72,21 @@ impl Key {
 
     /// The row.
     pub fn row(&self) -> Bytes {
-        self.part(self.scope()).0
+        self.share(decode_part(self.scope()).0)
     }
 
     /// The row, family, qualifier and visibility. Those outside a tombstone's scope are empty.
     pub fn parts(&self) -> [Bytes; 4] {
-        let (row, rest) = self.part(self.scope());
-        let (family, rest) = self.part(rest.get(1..).unwrap_or_default());
-        let (qualifier, rest) = self.part(rest.get(1..).unwrap_or_default());
-        [row, family, qualifier, self.part(rest).0]
+        self.borrowed_parts().map(|part| self.share(part))
+    }
+
+    /// The same, for a reader that does not keep them.
+    #[inline]
+    pub fn borrowed_parts(&self) -> [Cow<'_, [u8]>; 4] {
+        let (row, rest) = decode_part(self.scope());
+        let (family, rest) = decode_part(rest.get(1..).unwrap_or_default());
+        let (qualifier, rest) = decode_part(rest.get(1..).unwrap_or_default());
+        [row, family, qualifier, decode_part(rest).0]
     }
 
     /// A put's timestamp, or the newest that a tombstone hides.
@@ -116,22 +124,11 @@ impl Key {
         !u64::from_be_bytes(bytes.try_into().expect("the slice is eight bytes long"))
     }
 
-    /// Decodes the first part of `encoded`, a slice of this key, without copying if it can.
-    fn part<'a>(&self, encoded: &'a [u8]) -> (Bytes, &'a [u8]) {
-        let (part, rest) = split_part(encoded);
-        let escaped = part.strip_suffix(&[0, 0]).unwrap_or(part);
-        if !escaped.contains(&0) {
-            return (self.0.slice_ref(escaped), rest);
+    fn share(&self, part: Cow<'_, [u8]>) -> Bytes {
+        match part {
+            Cow::Borrowed(slice) => self.0.slice_ref(slice),
+            Cow::Owned(unescaped) => unescaped.into(),
         }
-        let mut plain = Vec::with_capacity(escaped.len());
-        let mut bytes = escaped.iter();
-        while let Some(&byte) = bytes.next() {
-            plain.push(byte);
-            if byte == 0 {
-                bytes.next();
-            }
-        }
-        (plain.into(), rest)
     }
 }
 
@@ -150,8 +147,40 @@ impl fmt::Debug for Key {
 
 /// Splits after the first part's terminator.
 fn split_part(encoded: &[u8]) -> (&[u8], &[u8]) {
-    let end = memchr::memchr_iter(0, encoded).find(|at| encoded.get(at + 1) == Some(&0));
-    encoded.split_at(end.map_or(encoded.len(), |at| at + 2))
+    let mut end = 0;
+    while let Some(zero) = find_zero(&encoded[end..]) {
+        end += zero + 1;
+        if encoded.get(end) == Some(&0) {
+            return encoded.split_at(end + 1);
+        }
+    }
+    (encoded, &[])
+}
+
+/// The first part, which is copied only if it has a zero byte, and what follows it.
+#[inline]
+fn decode_part(encoded: &[u8]) -> (Cow<'_, [u8]>, &[u8]) {
+    if let Some((part, [0, 0, rest @ ..])) = find_zero(encoded).map(|zero| encoded.split_at(zero)) {
+        return (part.into(), rest);
+    }
+    let (part, rest) = split_part(encoded);
+    let (mut escaped, mut plain) = (part.strip_suffix(&[0, 0]).unwrap_or(part).iter(), Vec::new());
+    while let Some(&byte) = escaped.next() {
+        plain.push(byte);
+        if byte == 0 {
+            escaped.next();
+        }
+    }
+    (plain.into(), rest)
+}
+
+/// Most parts are so short that a loop is done before `memchr` has begun.
+#[inline]
+fn find_zero(bytes: &[u8]) -> Option<usize> {
+    match bytes.iter().take(4).position(|byte| *byte == 0) {
+        None => memchr::memchr(0, bytes),
+        near => near,
+    }
 }
 
 fn put_part(out: &mut Vec<u8>, part: &[u8]) {

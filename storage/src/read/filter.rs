@@ -62,7 +62,7 @@ impl Policy {
         if self.families.is_empty() {
             return self.default;
         }
-        let [_, family, ..] = key.parts();
+        let [_, family, ..] = key.borrowed_parts();
         self.of(&family)
     }
 }
@@ -105,7 +105,9 @@ impl Hidden {
 
 #[derive(Debug)]
 struct CurrentColumn {
-    last_put: Key,
+    /// A copy, which is cheaper than a share in the key.
+    scope: Vec<u8>,
+    last_timestamp: u64,
     retention: Retention,
     /// How many versions have been visible.
     versions: u32,
@@ -126,19 +128,26 @@ impl Filter {
 
         let timestamp = key.timestamp();
         let column = match &mut self.column {
-            Some(column) if column.last_put.scope() == key.scope() => {
+            Some(column) if column.scope == key.scope() => {
                 let always_counts = self.versions.is_none() && key.sequence() == 0;
-                if column.last_put.timestamp() == timestamp && !always_counts {
+                if column.last_timestamp == timestamp && !always_counts {
                     return false;
                 }
-                column.last_put = key.clone();
+                column.last_timestamp = timestamp;
                 column
             }
             column => {
                 let mut retention = self.policy.retention(key);
                 retention.max_versions =
                     self.versions.map_or(u32::MAX, |asked| asked.min(retention.max_versions));
-                column.insert(CurrentColumn { last_put: key.clone(), retention, versions: 0 })
+                let mut scope = column.take().map(|previous| previous.scope).unwrap_or_default();
+                key.scope().clone_into(&mut scope);
+                column.insert(CurrentColumn {
+                    scope,
+                    last_timestamp: timestamp,
+                    retention,
+                    versions: 0,
+                })
             }
         };
         let Retention { max_versions, ttl, min_versions } = column.retention;
@@ -154,8 +163,7 @@ impl Filter {
     /// Whether the column of `key`, the last that it was shown, has had all the versions that it may.
     pub(super) fn is_done_with(&self, key: &Key) -> bool {
         self.column.as_ref().is_some_and(|column| {
-            column.versions == column.retention.max_versions
-                && column.last_put.scope() == key.scope()
+            column.versions == column.retention.max_versions && column.scope == key.scope()
         })
     }
 

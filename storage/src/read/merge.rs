@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
 
 use super::source::Source;
 use crate::{Entry, Key, Result};
@@ -42,10 +43,13 @@ impl Merge {
     }
 
     pub(super) async fn next(&mut self) -> Result<Option<Entry>> {
-        let Some(Head { entry, source }) = self.heads.pop() else { return Ok(None) };
+        let Some(source) = self.heads.peek().map(|head| head.source) else { return Ok(None) };
         let next = self.sources[source].next().await?;
-        self.push(source, next);
-        Ok(Some(entry))
+        // Replacing the head costs two comparisons while its source stays in front.
+        Ok(match (next, self.heads.peek_mut()) {
+            (Some(next), Some(mut head)) => Some(std::mem::replace(&mut head.entry, next)),
+            (_, head) => head.map(|head| PeekMut::pop(head).entry),
+        })
     }
 
     /// Moves, in either direction, to the first entry at or after `key`.

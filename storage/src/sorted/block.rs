@@ -1,5 +1,7 @@
 //! A run of entries with prefix-compressed keys: the unit of reading and of checksums.
 
+use std::ops::Range;
+
 use bytes::Bytes;
 
 use crate::codec::{Decoder, Encode, unseal};
@@ -19,24 +21,67 @@ pub(super) fn encode(out: &mut Vec<u8>, entry: &Entry, previous: Option<&Key>) {
     entry.body.encode(out);
 }
 
-pub(super) fn decode(sealed: &Bytes) -> Option<Vec<Entry>> {
-    let mut decoder = Decoder::new(unseal(sealed)?);
-    let mut keys = Vec::new();
-    let mut entries = Vec::new();
-    let mut previous = 0..0;
-    while !decoder.is_empty() {
-        let (shared, rest) = (decoder.len()?, decoder.len()?);
-        // A writer cuts the block at the target size, which bounds what keys can expand to.
-        if shared > previous.len() || keys.len() >= TARGET_SIZE {
-            return None;
+/// A block that has been checked, with its keys in full. Entries are made only as they are asked for.
+#[derive(Debug, Default)]
+pub(super) struct Block {
+    content: Bytes,
+    keys: Bytes,
+    slots: Vec<Slot>,
+}
+
+#[derive(Debug)]
+struct Slot {
+    /// Within `keys`.
+    key: Range<usize>,
+    bound: u64,
+    /// Within `content`.
+    value: Range<usize>,
+}
+
+impl Block {
+    pub(super) fn decode(sealed: &Bytes) -> Option<Self> {
+        let content = unseal(sealed)?;
+        let mut decoder = Decoder::new(content.clone());
+        let (mut keys, mut slots) = (Vec::with_capacity(TARGET_SIZE / 2), Vec::with_capacity(64));
+        let mut key = 0..0;
+        while !decoder.is_empty() {
+            let (shared, rest) = (decoder.len()?, decoder.len()?);
+            // A writer cuts the block at the target size, which bounds what keys can expand to.
+            if shared > key.len() || keys.len() >= TARGET_SIZE {
+                return None;
+            }
+            let start = keys.len();
+            keys.extend_from_within(key.start..key.start + shared);
+            keys.extend_from_slice(decoder.slice(rest)?);
+            key = Some(start..keys.len()).filter(|key| key.len() >= Key::MIN_LEN)?;
+            let (bound, len) = (decoder.varint()?, decoder.len()?);
+            decoder.slice(len)?;
+            slots.push(Slot {
+                key: key.clone(),
+                bound,
+                value: decoder.position() - len..decoder.position(),
+            });
         }
-        let start = keys.len();
-        keys.extend_from_within(previous.start..previous.start + shared);
-        keys.extend_from_slice(decoder.slice(rest)?);
-        previous = start..keys.len();
-        entries.push((previous.clone(), Body::decode(&mut decoder)?));
+        Some(Self { content, keys: keys.into(), slots })
     }
-    let keys = Bytes::from(keys);
-    let entry = |(key, body)| Some(Entry { key: Key::from_bytes(keys.slice(key))?, body });
-    entries.into_iter().map(entry).collect()
+
+    pub(super) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// How many entries come before `key`.
+    pub(super) fn find(&self, key: &[u8]) -> usize {
+        self.slots.partition_point(|slot| self.keys[slot.key.clone()] < *key)
+    }
+
+    pub(super) fn entry(&self, index: usize) -> Option<Entry> {
+        let Slot { key, bound, value } = self.slots.get(index)?;
+        let body = Body { bound: *bound, value: self.content.slice(value.clone()) };
+        Some(Entry { key: Key::from_bytes(self.keys.slice(key.clone()))?, body })
+    }
+
+    /// The key of the entry before the one at `index`.
+    pub(super) fn key_before(&self, index: usize) -> Option<Key> {
+        Some(self.entry(index.checked_sub(1)?)?.key)
+    }
 }

@@ -4,12 +4,13 @@ use std::fmt;
 
 use bytes::Bytes;
 
+use super::block::Block;
 use super::bloom::Bloom;
-use super::{FOOTER_LEN, MAGIC, VERSION, block};
+use super::{FOOTER_LEN, MAGIC, VERSION};
 use crate::codec::{Decoder, unseal};
 use crate::fs::{FileReader, FileSystem};
 use crate::model::key::row_prefix;
-use crate::{Entry, Error, Key, Result, RowRange};
+use crate::{Error, Key, Result, RowRange};
 
 /// An immutable file of entries in key order. Read it through a [`Snapshot`](crate::Snapshot).
 pub struct SortedFile {
@@ -79,10 +80,10 @@ impl SortedFile {
         self.blocks[..block].last().map(|block| &block.last_key)
     }
 
-    pub(super) async fn read_block(&self, block: usize) -> Result<Vec<Entry>> {
+    pub(super) async fn read_block(&self, block: usize) -> Result<Block> {
         let BlockIndex { last_key, offset, len } = &self.blocks[block];
-        block::decode(&self.file.read_at(*offset, *len).await?)
-            .filter(|entries| entries.last().is_some_and(|last| last.key == *last_key))
+        Block::decode(&self.file.read_at(*offset, *len).await?)
+            .filter(|block| block.key_before(block.len()).as_ref() == Some(last_key))
             .ok_or_else(|| Error::corrupt(&self.path, format_args!("the block at byte {offset}")))
     }
 }

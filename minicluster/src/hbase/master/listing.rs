@@ -2,7 +2,7 @@
 
 use super::Master;
 use crate::hbase::catalog::Listed;
-use crate::hbase::exception::{Answer, Class};
+use crate::hbase::exception::Answer;
 use crate::hbase::filter::whole_match;
 use crate::hbase::pb::{self, TableNames, TableRequest, TableSchemas};
 
@@ -32,10 +32,7 @@ impl Master {
         }
         let mut found = Vec::new();
         for name in &tables {
-            match self.tables.find(name).await {
-                Err(exception) if exception.class == Class::TableNotFound => {}
-                table => found.push(table?),
-            }
+            found.extend(self.tables.look_for(&name.to_string()).await?);
         }
         Ok(schemas(found))
     }

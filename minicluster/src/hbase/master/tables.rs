@@ -156,10 +156,7 @@ impl Master {
 
     /// That takes a compaction, so a disabled table's wait until it is enabled.
     async fn erase_dropped_families(&self, name: &TableName) -> Answer<()> {
-        let table = match self.tables.find(name).await {
-            Err(exception) if exception.class == Class::TableNotFound => return Ok(()),
-            table => table?,
-        };
+        let Some(table) = self.tables.look_for(&name.to_string()).await? else { return Ok(()) };
         if let Some(settings) = table.record.settings.erased().filter(|_| !table.is_disabled()) {
             let handle = table.open(&self.tables.client);
             handle.compact().await?;

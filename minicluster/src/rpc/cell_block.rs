@@ -1,0 +1,78 @@
+//! The cells of a scan's batch, in one buffer.
+//!
+//! As messages of their own, building and parsing them cost several times what reading them does.
+
+use bytes::Bytes;
+use prost::encoding::{decode_varint, encode_varint};
+
+use crate::Result;
+use crate::error::error;
+use crate::schema::Cell;
+
+/// Appends a cell, given its row, family, qualifier, visibility and value.
+#[inline]
+pub(crate) fn encode_cell(block: &mut Vec<u8>, parts: [&[u8]; 5], timestamp: u64) {
+    for part in parts {
+        encode_varint(part.len() as u64, block);
+        block.extend_from_slice(part);
+    }
+    encode_varint(timestamp, block);
+}
+
+/// Yields the cells of a block, which share its memory. It ends after an error.
+#[derive(Default)]
+pub(crate) struct CellBlock {
+    bytes: Bytes,
+    position: usize,
+}
+
+impl CellBlock {
+    pub(crate) fn new(bytes: Bytes) -> Self {
+        Self { bytes, position: 0 }
+    }
+
+    fn decode(&mut self) -> Option<Cell> {
+        let mut rest = &self.bytes[self.position..];
+        let mut next = || {
+            let len = decode_varint(&mut rest).ok()?.try_into().ok()?;
+            Some(self.bytes.slice_ref(rest.split_off(..len)?))
+        };
+        let (row, family, qualifier, visibility, value) =
+            (next()?, next()?, next()?, next()?, next()?);
+        let timestamp = decode_varint(&mut rest).ok()?;
+        self.position = self.bytes.len() - rest.len();
+        Some(Cell { row, family, qualifier, visibility, timestamp, value, sequence: 0, ttl: None })
+    }
+}
+
+impl Iterator for CellBlock {
+    type Item = Result<Cell>;
+
+    fn next(&mut self) -> Option<Result<Cell>> {
+        (self.position < self.bytes.len()).then(|| {
+            self.decode().ok_or_else(|| {
+                *self = Self::default();
+                error!(Internal, "a batch of cells is malformed")
+            })
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_that_is_cut_short_gives_one_error() {
+        let mut block = Vec::new();
+        encode_cell(&mut block, [b"row", b"", b"qualifier", b"", &[7; 200]], u64::MAX);
+        let decode =
+            |len| CellBlock::new(Bytes::copy_from_slice(&block[..len])).collect::<Vec<_>>();
+        assert!((1..block.len()).all(|len| matches!(decode(len)[..], [Err(_)])));
+        let cell = decode(block.len()).remove(0).unwrap();
+        assert_eq!(
+            (&cell.qualifier[..], cell.value.len(), cell.timestamp),
+            (&b"qualifier"[..], 200, u64::MAX)
+        );
+    }
+}
