@@ -325,8 +325,9 @@ pub struct ScanRequest {
 pub struct ScanReply {
     #[prost(message, optional, tag = "1")]
     pub envelope: ::core::option::Option<ReplyEnvelope>,
-    /// For each cell: its row, family, qualifier, visibility and value, each after its length, and its
-    /// timestamp. The numbers are varints. Can be empty although rows are left, if a filter has dropped many.
+    /// For each cell: its row, family, qualifier, visibility and value, each after its length as a varint,
+    /// and its timestamp in 8 bytes, big-endian.
+    /// Can be empty although rows are left, if a filter has dropped many.
     #[prost(bytes = "bytes", tag = "2")]
     pub cells: ::prost::bytes::Bytes,
     #[prost(uint32, tag = "5")]

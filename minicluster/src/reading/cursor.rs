@@ -75,6 +75,7 @@ impl Cursor {
     pub(super) async fn next_batch(&mut self, patience: Instant) -> Result<Batch> {
         let RowReader { rows, pipeline } = &mut self.reader;
         let (mut batch, mut empty_rows, mut row) = (Batch::default(), 0, Vec::new());
+        let mut last_row = None;
         let rows_per_look = if pipeline.is_plain() { PLAIN_ROWS_PER_LOOK } else { 1 };
         while self.rows_left > 0 {
             let Some(next) = rows.peek().await? else {
@@ -88,12 +89,9 @@ impl Cursor {
                 || empty_rows == MAX_EMPTY_ROWS
                 || batch.cells.len() >= BATCH_BYTES
             {
-                let next = next.key().row();
-                return Ok(Batch {
-                    resume: if self.is_reverse { rows.last_row() } else { Some(next) },
-                    ..batch
-                });
+                return Ok(Batch { resume: last_row.or_else(|| Some(next.key().row())), ..batch });
             }
+            last_row = self.is_reverse.then(|| next.key().row());
             let before = batch.cells.len();
             rows.next_into(&mut row).await?;
             pipeline.encode(&mut row, &mut batch.cells)?;

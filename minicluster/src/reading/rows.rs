@@ -1,7 +1,6 @@
 //! A view's entries, a row at a time.
 
-use bytes::Bytes;
-use minicluster_storage::internal::{Entry, Key, Query, Reader};
+use minicluster_storage::internal::{Entry, Query, Reader};
 
 use super::View;
 use crate::Result;
@@ -14,8 +13,6 @@ pub(super) struct Rows {
     reader: Option<Reader>,
     /// The next stored entry, once it has been read, and whether it is selected.
     ahead: Option<(Entry, bool)>,
-    /// A key of the row that was taken last.
-    last: Option<Key>,
     pacer: Pacer,
 }
 
@@ -28,7 +25,6 @@ impl Rows {
             queries: queries.into_iter(),
             reader: None,
             ahead: None,
-            last: None,
             pacer: Pacer::default(),
         }
     }
@@ -66,20 +62,16 @@ impl Rows {
 
     /// Adds them to `row`.
     pub(super) async fn next_into(&mut self, row: &mut Vec<Entry>) -> Result<()> {
-        let Some(first) = self.peek().await?.map(|entry| entry.key().clone()) else {
-            return Ok(());
-        };
+        self.peek().await?;
         while let Some((entry, is_selected)) = self.ahead.take() {
-            row.extend(is_selected.then_some(entry));
-            if !self.peek().await?.is_some_and(|next| first.shares_row(next.key())) {
+            let goes_on = self.peek().await?.is_some_and(|next| entry.key().shares_row(next.key()));
+            if is_selected {
+                row.push(entry);
+            }
+            if !goes_on {
                 break;
             }
         }
-        self.last = Some(first);
         Ok(())
-    }
-
-    pub(super) fn last_row(&self) -> Option<Bytes> {
-        self.last.as_ref().map(Key::row)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! As messages of their own, building and parsing them cost several times what reading them does.
 
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 use prost::encoding::{decode_varint, encode_varint};
 
 use crate::Result;
@@ -13,10 +13,13 @@ use crate::schema::Cell;
 #[inline]
 pub(crate) fn encode_cell(block: &mut Vec<u8>, parts: [&[u8]; 5], timestamp: u64) {
     for part in parts {
-        encode_varint(part.len() as u64, block);
+        match u8::try_from(part.len()) {
+            Ok(short @ ..0x80) => block.push(short),
+            _ => encode_varint(part.len() as u64, block),
+        }
         block.extend_from_slice(part);
     }
-    encode_varint(timestamp, block);
+    block.extend_from_slice(&timestamp.to_be_bytes());
 }
 
 /// Yields the cells of a block, which share its memory. It ends after an error.
@@ -39,7 +42,7 @@ impl CellBlock {
         };
         let (row, family, qualifier, visibility, value) =
             (next()?, next()?, next()?, next()?, next()?);
-        let timestamp = decode_varint(&mut rest).ok()?;
+        let timestamp = rest.try_get_u64().ok()?;
         self.position = self.bytes.len() - rest.len();
         Some(Cell { row, family, qualifier, visibility, timestamp, value, sequence: 0, ttl: None })
     }

@@ -277,7 +277,7 @@ mod tests {
         for row in [&b""[..], b"f", b"g", b"g\0", b"\xff"] {
             let keys = metadata_key::from(TableId(10), Spot::At(row));
             let found: Vec<_> =
-                extents.iter().filter(|e| keys.contains(&metadata_key::of(e))).collect();
+                extents.iter().filter(|e| keys.contains(metadata_key::of(e))).collect();
             assert!(found[0].rows.contains(row));
             assert!(found.iter().all(|extent| extent.table == TableId(10)));
         }

@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -105,6 +105,13 @@ impl LocalDisk {
     }
 }
 
+fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_at(file, buffer, offset);
+    #[cfg(windows)]
+    return std::os::windows::fs::FileExt::seek_read(file, buffer, offset);
+}
+
 fn lease_key(file: FileId) -> Vec<u8> {
     [b"#", &file.to_be_bytes()[..]].concat()
 }
@@ -183,10 +190,16 @@ impl Disk for LocalDisk {
     }
 
     fn read(&mut self, file: FileId, offset: u64, len: usize) -> io::Result<Bytes> {
-        let mut file = &**self.open(file, false)?;
-        let mut bytes = Vec::with_capacity(len);
-        file.seek(SeekFrom::Start(offset))?;
-        file.take(len as u64).read_to_end(&mut bytes)?;
+        let (file, mut bytes, mut filled) = (self.open(file, false)?, vec![0; len], 0);
+        while filled < len {
+            match read_at(file, &mut bytes[filled..], offset + filled as u64) {
+                Ok(0) => break,
+                Ok(more) => filled += more,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        bytes.truncate(filled);
         Ok(bytes.into())
     }
 

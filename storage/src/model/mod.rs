@@ -9,4 +9,5 @@ pub use self::batch::{Batch, BatchBuilder};
 pub(crate) use self::entry::Body;
 pub use self::entry::Entry;
 pub use self::key::{Column, Key, Scope};
+pub(crate) use self::range::FIRST_ROW;
 pub use self::range::RowRange;

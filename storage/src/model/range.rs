@@ -16,16 +16,26 @@ use bytes::Bytes;
 /// assert!(range.contains(b"m") && !range.contains(b"ma"));
 /// assert_eq!(RowRange::from("m"..).to_string(), "[m..]");
 /// ```
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RowRange {
     start: Bytes,
     end: Option<Bytes>,
 }
 
+/// An empty row that points at real memory. `Bytes::new()` does not, and glibc's vectorized `memcmp` is then
+/// slow enough to take a tenth of a get.
+pub(crate) const FIRST_ROW: &[u8] = b"\0".split_at(0).0;
+
+impl Default for RowRange {
+    fn default() -> Self {
+        Self::new(Bytes::new(), None)
+    }
+}
+
 impl RowRange {
     /// The rows from `start` up to `end`, or without end.
     pub fn new(start: Bytes, end: Option<Bytes>) -> Self {
-        Self { start, end }
+        Self { start: if start.is_empty() { Bytes::from_static(FIRST_ROW) } else { start }, end }
     }
 
     /// Every row.
@@ -62,7 +72,8 @@ impl RowRange {
     }
 
     /// Whether `row` is in the range.
-    pub fn contains(&self, row: &[u8]) -> bool {
+    pub fn contains(&self, row: impl AsRef<[u8]>) -> bool {
+        let row = row.as_ref();
         self.start <= *row && self.end.as_ref().is_none_or(|end| *row < *end)
     }
 

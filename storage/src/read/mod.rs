@@ -18,7 +18,7 @@ pub use self::filter::{Policy, Retention};
 use self::merge::Merge;
 use self::source::Source;
 use crate::memtable::MemtableCursor;
-use crate::model::key;
+use crate::model::{FIRST_ROW, key};
 use crate::{Entry, Key, Memtable, Result, RowRange, SortedFile};
 
 /// A column that is overwritten again and again is left by a seek, once that is cheaper than walking on.
@@ -179,7 +179,7 @@ impl Reader {
     async fn next_stored(&mut self) -> Result<Option<Entry>> {
         let is_first = !std::mem::replace(&mut self.started, true);
         match &mut self.order {
-            Order::Forward if is_first => self.merge.seek(&[]).await?,
+            Order::Forward if is_first => self.merge.seek(FIRST_ROW).await?,
             Order::Forward => {}
             Order::Reverse { row } => {
                 let next = self.merge.peek().map(Key::as_bytes);

@@ -35,7 +35,8 @@ func firstRow(ctx context.Context, zooKeeper string) ([]byte, error) {
 	if err := gohbase.NewAdminClient(zooKeeper).CreateTable(create); err != nil {
 		return nil, err
 	}
-	client := gohbase.NewClient(zooKeeper)
+	// By default it holds each call for 20 ms, in case more come to batch it with.
+	client := gohbase.NewClient(zooKeeper, gohbase.RpcQueueSize(1))
 	cells := map[string]map[string][]byte{"f": {"q": []byte("written")}}
 	put, err := hrpc.NewPutStr(ctx, table, row, cells)
 	if err != nil {
