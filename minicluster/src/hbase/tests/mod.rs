@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod faults;
+mod restart;
 mod tables;
 
 use std::net::SocketAddr;

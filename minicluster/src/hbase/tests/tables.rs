@@ -73,44 +73,6 @@ async fn a_fast_counter_does_not_outrun_a_delete_nor_a_delete_the_next_put() -> 
     cluster.shutdown().await
 }
 
-#[tokio::test]
-async fn namespaces_descriptors_and_the_balancers_switch_outlive_a_restart() -> Result<()> {
-    let directory = tempfile::tempdir().unwrap();
-    let start = || builder().directory(directory.path()).start();
-    let cluster = start().await?;
-    let (_, mut master) = cluster.master(None).await;
-    let mut request = create("shop:users", &["info"], 0);
-    request.schema.attributes.push(pb::Pair { key: "owner".into(), value: "ada".into() });
-    assert_throws(master.run("CreateTable", &request).await, "NamespaceNotFoundException", "shop");
-    for name in ["shop", "empty"] {
-        let namespace = pb::Namespace { name: name.into(), ..Default::default() };
-        master
-            .run("CreateNamespace", &pb::NamespaceRequest { namespace, ..Default::default() })
-            .await
-            .unwrap();
-    }
-    master.run("CreateTable", &request).await.unwrap();
-    master.run("SetBalancerRunning", &pb::Flag { value: false }).await.unwrap();
-    let users = cluster.client().table("shop:users").await?;
-    users
-        .alter(users.options().await?.family("info", FamilyOptions::new().max_versions(4)))
-        .await?;
-    cluster.client().create_table("implied:t").await?;
-    cluster.shutdown().await?;
-
-    let cluster = start().await?;
-    let ((_, mut master), nothing) = (cluster.master(None).await, pb::Empty {});
-    let namespaces: pb::NamespaceNames = master.call("ListNamespaces", &nothing).await.unwrap();
-    assert_eq!(namespaces.names, ["default", "empty", "hbase", "implied", "shop"]);
-    let schemas: pb::TableSchemas = master.call("GetTableDescriptors", &nothing).await.unwrap();
-    request.schema.families[0]
-        .attributes
-        .push(pb::Pair { key: "VERSIONS".into(), value: "4".into() });
-    assert_eq!(schemas.schemas[1], request.schema);
-    assert_eq!(master.call("IsBalancerEnabled", &nothing).await, Ok(pb::Flag { value: false }));
-    cluster.shutdown().await
-}
-
 #[tokio::test(start_paused = true)]
 async fn the_balancers_switch_overrides_the_builder() -> Result<()> {
     let cluster = MiniCluster::builder().in_memory().balancing(false).start().await?;
