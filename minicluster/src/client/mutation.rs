@@ -3,6 +3,8 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use bytes::Bytes;
+
 use super::options::millis;
 use crate::rpc::proto::change::Kind;
 use crate::rpc::proto::{self, Change};
@@ -26,7 +28,12 @@ pub struct Mutation(pub(crate) proto::Mutation);
 impl Mutation {
     /// A mutation of `row`, with no changes yet.
     pub fn new(row: impl AsRef<[u8]>) -> Self {
-        Self(proto::Mutation { row: copy(row), ..Default::default() })
+        // Most have one change, and a vector would start with room for four.
+        Self(proto::Mutation {
+            row: copy(row),
+            changes: Vec::with_capacity(1),
+            ..Default::default()
+        })
     }
 
     /// Sets a column, at the server's time.
@@ -36,7 +43,7 @@ impl Mutation {
         qualifier: impl AsRef<[u8]>,
         value: impl AsRef<[u8]>,
     ) -> Self {
-        self.with(Change { value: copy(value), ..change(Kind::Put, family, qualifier) })
+        self.with(put(family, qualifier, value))
     }
 
     /// Like [`put`](Self::put), with a [visibility](Self::visibility) for this cell alone.
@@ -47,8 +54,7 @@ impl Mutation {
         visibility: impl AsRef<[u8]>,
         value: impl AsRef<[u8]>,
     ) -> Self {
-        let put = change(Kind::Put, family, qualifier);
-        self.with(Change { value: copy(value), visibility: Some(copy(visibility)), ..put })
+        self.with(Change { visibility: Some(copy(visibility)), ..put(family, qualifier, value) })
     }
 
     /// Sets a column, at the given timestamp.
@@ -59,8 +65,7 @@ impl Mutation {
         timestamp: u64,
         value: impl AsRef<[u8]>,
     ) -> Self {
-        let put = change(Kind::Put, family, qualifier);
-        self.with(Change { value: copy(value), timestamp: Some(timestamp), ..put })
+        self.with(Change { timestamp: Some(timestamp), ..put(family, qualifier, value) })
     }
 
     /// Deletes a column's versions up to the server's time.
@@ -116,6 +121,14 @@ impl Mutation {
         self.0.changes.push(change);
         self
     }
+}
+
+/// Its parts share one allocation. The allocator is what limits batched writes.
+fn put(family: impl AsRef<[u8]>, qualifier: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Change {
+    let (family, qualifier) = (family.as_ref(), qualifier.as_ref());
+    let mut value = Bytes::from([family, qualifier, value.as_ref()].concat());
+    let (family, qualifier) = (value.split_to(family.len()), value.split_to(qualifier.len()));
+    Change { kind: Kind::Put.into(), family, qualifier, value, ..Change::default() }
 }
 
 fn change(kind: Kind, family: impl AsRef<[u8]>, qualifier: impl AsRef<[u8]>) -> Change {

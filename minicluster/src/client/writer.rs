@@ -90,7 +90,8 @@ impl BatchWriter {
 
 impl Drop for BatchWriter {
     fn drop(&mut self) {
-        if !self.buffer.is_empty() {
+        // A node that is killed drops its writers too, and that is no mistake.
+        if !self.buffer.is_empty() && self.table.client.node().state().is_alive() {
             let (table, count) = (self.table.name(), self.buffer.len());
             tracing::warn!(table, count, "a batch writer was dropped with mutations unflushed");
         }

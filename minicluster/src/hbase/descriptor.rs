@@ -29,7 +29,7 @@ const FAMILY_DEFAULTS: [(&str, &str); 2] =
 
 impl TableSettings {
     pub(super) fn has_family(&self, family: &Bytes) -> bool {
-        !self.declared_only || self.families.contains_key(&Text(family.clone()))
+        !self.declared_only || self.families.contains_key(&family[..])
     }
 
     /// One that is added again is of no use until its old cells are erased.
@@ -75,7 +75,8 @@ impl TableSettings {
             descriptor: Some(Text(schema.encode_to_vec().into())),
             ..self.clone()
         };
-        let dropped = self.families.keys().filter(|family| !settings.families.contains_key(family));
+        let dropped =
+            self.families.keys().filter(|family| !settings.families.contains_key(*family));
         settings.iterators.extend(dropped.map(|family| eraser(&family.0)));
         settings.validate()?;
         Ok(settings)

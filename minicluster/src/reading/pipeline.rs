@@ -144,6 +144,9 @@ impl Pipeline {
         let mut row: Vec<_> =
             stored.iter().filter(|entry| !entry.key().is_tombstone()).map(Cell::stored).collect();
         row.retain(|cell| self.may_see(&cell.visibility));
+        if self.is_plain() {
+            return Ok(row);
+        }
         if !self.table_iterators.is_empty() || self.has_surplus {
             if self.table_iterators.keeps_columns_apart() {
                 row.retain(|cell| self.columns.includes(cell));

@@ -104,7 +104,7 @@ impl Columns {
         let has_it = |qualifiers: &BTreeSet<_>| {
             qualifiers.contains(&None) || qualifiers.contains(&Some(Text(cell.qualifier.clone())))
         };
-        self.is_all() || self.0.get(&Text(cell.family.clone())).is_some_and(has_it)
+        self.is_all() || self.0.get(&cell.family[..]).is_some_and(has_it)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The stored form of control-plane records: `[version, record]` in JSON, so that people who
 //! browse ZooKeeper or the metadata table can read them.
 
+use std::borrow::Borrow;
 use std::fmt::Display;
 
 use bytes::Bytes;
@@ -38,6 +39,12 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 /// Bytes in a record: a string with one character, U+0000 to U+00FF, for each byte.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Text(pub(crate) Bytes);
+
+impl Borrow<[u8]> for Text {
+    fn borrow(&self) -> &[u8] {
+        &self.0
+    }
+}
 
 impl Serialize for Text {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

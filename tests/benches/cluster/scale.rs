@@ -12,7 +12,7 @@ use crate::{Result, block_on, bulk};
 pub fn report() -> Result {
     report::table("Ten times the size", &["", "Large", "Small", "Ratio", "Target"]);
     let mut peaks = [0.0; 2];
-    for (work, small, rounds) in [("cells", 1_000_000, 1), ("tablets", 1000, 3), ("servers", 5, 9)]
+    for (work, small, rounds) in [("cells", 1_000_000, 3), ("tablets", 1000, 3), ("servers", 5, 9)]
     {
         let [small_time, large_time] = medians(rounds, || {
             let [small, large] =

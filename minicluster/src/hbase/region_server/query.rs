@@ -23,7 +23,6 @@ use crate::reading::{RowReader, Rules, keep_newest};
 use crate::rpc::Caller;
 use crate::rpc::proto::{ColumnChoice, Selection};
 use crate::schema::Columns;
-use crate::schema::record::Text;
 use crate::tablet_server::Hosted;
 
 /// The greatest timestamp. In a write it stands for the server's time.
@@ -34,7 +33,7 @@ pub(super) struct Query {
     columns: Vec<ColumnChoice>,
     times: Range<u64>,
     family_times: BTreeMap<Bytes, Range<u64>>,
-    pub(super) filter: Option<Filter>,
+    filter: Option<Filter>,
     versions: u32,
     /// The positions of the cells to return, within each family.
     page: Range<usize>,
@@ -84,6 +83,15 @@ impl Query {
         })
     }
 
+    /// Whether its filter lets no later row pass.
+    pub(super) fn is_done(&self) -> bool {
+        self.filter.as_ref().is_some_and(Filter::is_done)
+    }
+
+    pub(super) fn needs_whole_rows(&self) -> bool {
+        self.filter.as_ref().is_some_and(Filter::judges_whole_rows)
+    }
+
     fn has_time_range(&self) -> bool {
         self.times != ALL_TIME || !self.family_times.is_empty()
     }
@@ -102,11 +110,7 @@ impl Query {
         });
         if self.has_time_range() {
             keep_newest(&mut row, |cell| {
-                settings
-                    .families
-                    .get(&Text(cell.family.clone()))
-                    .unwrap_or(&settings.default)
-                    .max_versions
+                settings.families.get(&cell.family[..]).unwrap_or(&settings.default).max_versions
             });
         }
         match &mut self.filter {
@@ -157,19 +161,20 @@ impl Rows {
     /// The key of the next row to look at.
     pub(super) async fn peek(&mut self) -> Answer<Option<Bytes>> {
         match &mut self.source {
-            _ if self.query.filter.as_ref().is_some_and(Filter::is_done) => Ok(None),
+            _ if self.query.is_done() => Ok(None),
             Source::Tablet(tablet, reader) => explained(tablet, reader.peek().await).await,
             Source::View(rows) => Ok(rows.as_slice().first().map(|row| row[0].row.clone())),
         }
     }
 
-    /// What the query leaves of that row.
-    pub(super) async fn next(&mut self) -> Answer<Vec<Cell>> {
+    /// What the query leaves of that row, if there is one.
+    pub(super) async fn next(&mut self) -> Answer<Option<Vec<Cell>>> {
         let row = match &mut self.source {
+            _ if self.query.is_done() => None,
             Source::Tablet(tablet, reader) => explained(tablet, reader.next().await).await?,
             Source::View(rows) => rows.next(),
         };
-        self.query.shape(row.unwrap_or_default(), &self.rules)
+        row.map(|row| self.query.shape(row, &self.rules)).transpose()
     }
 }
 
@@ -226,7 +231,11 @@ impl RegionServer {
         caller: &Caller,
     ) -> Answer<Vec<Cell>> {
         let bounds = (Bound::Included(row.clone()), Bound::Included(row));
-        self.read(region, bounds, false, query, caller).await?.next().await
+        self.read(region, bounds, false, query, caller)
+            .await?
+            .next()
+            .await
+            .map(Option::unwrap_or_default)
     }
 }
 

@@ -15,7 +15,6 @@ use super::query::{Query, Rows};
 use super::{MAX_RESULT_BYTES, RegionServer};
 use crate::Cell;
 use crate::hbase::exception::{Answer, Class, Exception};
-use crate::hbase::filter::Filter;
 use crate::hbase::pb::scan_response::{Cursor, Metric, Metrics};
 use crate::hbase::pb::{self, ScanRequest, ScanResponse};
 use crate::hbase::wire::Call;
@@ -102,7 +101,7 @@ impl RegionServer {
         let pb::Scan { is_reversed, batch, max_result_size, needs_cursor, .. } = scan;
         let bounds = if is_reversed { (stop, start) } else { (start, stop) };
         let query = Query::of_scan(scan, &self.node)?;
-        if batch > 0 && query.filter.as_ref().is_some_and(Filter::judges_whole_rows) {
+        if batch > 0 && query.needs_whole_rows() {
             return Err(Exception::invalid(
                 "a scan cannot have both a batch and a filter of whole rows",
             ));
@@ -198,21 +197,20 @@ impl Scanner {
         request: &ScanRequest,
         call: &mut Call,
     ) -> Answer<()> {
-        let may_cut = request.takes_partial_rows
-            && !self.rows.query.filter.as_ref().is_some_and(Filter::judges_whole_rows);
-        let (patience, mut heartbeat_at) = (call.caller.patience(), None);
+        let may_cut = request.takes_partial_rows && !self.rows.query.needs_whole_rows();
+        let (patience, mut is_heartbeat) = (call.caller.patience(), false);
         let (mut results, mut whole_rows, mut scanned, mut filtered) = (0, 0, 0, 0);
         while results < wanted && call.sent < self.max_bytes && response.has_more() {
             if self.rest.is_empty() {
-                let Some(row) = self.rows.peek().await? else { break };
-                self.rest = self.rows.next().await?.into();
+                let Some(row) = self.rows.next().await? else { break };
+                self.rest = row.into();
                 scanned += 1;
                 if self.rest.is_empty() {
                     filtered += 1;
                     if request.takes_heartbeats
                         && (filtered >= MAX_FILTERED_ROWS || Instant::now() > patience)
                     {
-                        heartbeat_at = Some(row);
+                        is_heartbeat = true;
                         break;
                     }
                     continue;
@@ -225,14 +223,15 @@ impl Scanner {
             response.has_more = Some(request.row_limit == 0 || whole_rows < request.row_limit);
         }
 
-        let has_more = !self.rest.is_empty() || self.rows.peek().await?.is_some();
-        response.has_more_in_region = Some(has_more);
-        if let Some(row) = heartbeat_at.filter(|_| has_more) {
+        let next = self.rows.peek().await?;
+        response.has_more_in_region = Some(!self.rest.is_empty() || next.is_some());
+        // A client resumes at the cursor's row, so that is the first which has not been looked at.
+        if let Some(row) = next.filter(|_| is_heartbeat) {
             response.is_heartbeat = Some(true);
             response.cursor = self.needs_cursor.then_some(Cursor { row });
         }
         // A filter that ends after some rows starts afresh in the next region, as in HBase.
-        if results == 0 && self.rows.query.filter.as_ref().is_some_and(Filter::is_done) {
+        if results == 0 && self.rows.query.is_done() {
             response.has_more = Some(false);
         }
         response.metrics = request.wants_metrics.then(|| {
