@@ -66,7 +66,9 @@ enum Action {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    start_logging();
+    // A simulation provokes warnings on purpose.
+    let is_chaos = matches!(cli.action, Action::Chaos(_));
+    start_logging(if is_chaos { LevelFilter::ERROR } else { LevelFilter::WARN });
     match cli.run() {
         Ok(code) => code,
         Err(failure) if failure.is_closed_pipe() => ExitCode::SUCCESS,
@@ -112,8 +114,8 @@ async fn reach(address: &str) -> Outcome<RemoteCluster> {
     })
 }
 
-fn start_logging() {
-    let quiet = || Targets::new().with_default(LevelFilter::WARN);
+fn start_logging(default: LevelFilter) {
+    let quiet = || Targets::new().with_default(default);
     let filter = std::env::var("RUST_LOG").map_or(Ok(quiet()), |setting| setting.parse());
     let filter = filter.unwrap_or_else(|error| {
         output::note(format_args!("warning: RUST_LOG is ignored: {error}"));
