@@ -24,7 +24,7 @@
 //! let mut snapshot = Snapshot::default();
 //! snapshot.add_memtable(memtable);
 //! let mut reader = snapshot.read(Query::new(RowRange::all()), Default::default(), 20);
-//! assert_eq!(reader.next().await?.unwrap().value(), "Wilmslow");
+//! assert_eq!(reader.next().await?.unwrap().value(), b"Wilmslow");
 //! assert_eq!(reader.next().await?, None);
 //! # Ok::<_, minicluster_storage::Error>(())
 //! # }).unwrap().unwrap();
@@ -32,7 +32,7 @@
 
 pub use crate::fs::directory::Directory;
 pub use crate::memtable::Memtable;
-pub use crate::model::{Batch, BatchBuilder, Column, Entry, Key, Scope};
+pub use crate::model::{Batch, BatchBuilder, Column, Entry, EntryRef, Key, Scope};
 pub use crate::read::{Policy, Query, Reader, Retention, Snapshot};
 pub use crate::sorted::{SortedFile, SortedFileWriter};
 

@@ -1,13 +1,14 @@
 //! The sorted, in-memory home of writes that are not yet in a file.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::fmt;
-use std::ops::Bound;
+use std::ops::{Bound, Range};
 use std::sync::Arc;
 
+use bytes::Bytes;
 use parking_lot::RwLock;
 
-use crate::model::Body;
+use crate::model::{Run, Slot};
 use crate::{Batch, Entry, Key};
 
 /// What the map spends on an entry besides its bytes.
@@ -20,7 +21,8 @@ pub struct Memtable(RwLock<Contents>);
 
 #[derive(Default)]
 struct Contents {
-    entries: BTreeMap<Key, Body>,
+    /// Each key's bound and value.
+    entries: BTreeMap<Key, (u64, Bytes)>,
     last_sequence: u64,
     size: usize,
 }
@@ -29,8 +31,8 @@ impl Memtable {
     /// Adds a batch, which readers see whole or not at all. Batches must come in sequence order.
     pub fn insert(&self, batch: &Batch) {
         let mut contents = self.0.write();
-        for Entry { key, body } in batch.entries() {
-            contents.entries.insert(key, body);
+        for Entry { key, bound, value } in batch.entries() {
+            contents.entries.insert(key, (bound, value));
             contents.size += ENTRY_OVERHEAD;
         }
         contents.size += batch.size();
@@ -42,17 +44,11 @@ impl Memtable {
         self.0.read().size
     }
 
-    /// Every entry that it holds now, tombstones included, in key order.
-    pub fn entries(self: &Arc<Self>) -> impl Iterator<Item = Entry> + Send + use<> {
-        self.cursor()
-    }
-
     pub(crate) fn cursor(self: &Arc<Self>) -> MemtableCursor {
         MemtableCursor {
             memtable: self.clone(),
             last_sequence: self.0.read().last_sequence,
-            ahead: VecDeque::new(),
-            from: Some(Bound::Unbounded),
+            has_more: false,
             stride: MemtableCursor::MIN_STRIDE,
         }
     }
@@ -70,51 +66,53 @@ impl fmt::Debug for Memtable {
 pub(crate) struct MemtableCursor {
     memtable: Arc<Memtable>,
     last_sequence: u64,
-    ahead: VecDeque<Entry>,
-    /// Where to go on after `ahead`, unless at the end.
-    from: Option<Bound<Vec<u8>>>,
+    /// Whether anything may follow the last run.
+    has_more: bool,
     stride: usize,
 }
 
 impl MemtableCursor {
-    const MIN_STRIDE: usize = 2;
+    const MIN_STRIDE: usize = 4;
     const MAX_STRIDE: usize = 256;
+    /// A run ends with the value that takes it past this size.
+    const RUN_BYTES: usize = 16 << 10;
 
-    pub(crate) fn seek(&mut self, key: &[u8]) {
-        self.ahead.clear();
-        self.from = Some(Bound::Included(key.to_vec()));
+    /// Has `run` hold the first few entries from `key` up to `end`.
+    pub(crate) fn seek(&mut self, key: &[u8], end: Option<&[u8]>, run: &mut Run) {
         self.stride = Self::MIN_STRIDE;
+        *run = self.copy(Bound::Included(key), end);
     }
 
-    pub(crate) fn last_before(&self, end: Option<&[u8]>) -> Option<Key> {
+    /// Has `run` hold the entries that follow its own.
+    pub(crate) fn advance(&mut self, end: Option<&[u8]>, run: &mut Run) {
+        self.stride = (self.stride * 4).min(Self::MAX_STRIDE);
+        let last = run.last_key().filter(|_| self.has_more);
+        *run = last.map_or_else(Run::default, |last| self.copy(Bound::Excluded(last.0), end));
+    }
+
+    pub(crate) fn last_row_before(&self, end: Option<&[u8]>) -> Option<Vec<u8>> {
         let range = (Bound::Unbounded, end.map_or(Bound::Unbounded, Bound::Excluded));
         let contents = self.memtable.0.read();
         let mut keys = contents.entries.range::<[u8], _>(range).map(|(key, _)| key);
-        keys.rfind(|key| key.sequence() <= self.last_sequence).cloned()
+        Some(keys.rfind(|key| key.sequence() <= self.last_sequence)?.row_prefix().to_vec())
     }
 
-    fn read_ahead(&mut self) {
-        let Some(from) = self.from.take() else { return };
-        let range = (from.as_ref().map(Vec::as_slice), Bound::Unbounded);
+    fn copy(&mut self, from: Bound<&[u8]>, end: Option<&[u8]>) -> Run {
         let contents = self.memtable.0.read();
-        let entries = contents.entries.range::<[u8], _>(range);
-        let visible = entries.filter(|(key, _)| key.sequence() <= self.last_sequence);
-        let copies = visible.map(|(key, body)| Entry { key: key.clone(), body: body.clone() });
-        self.ahead.extend(copies.take(self.stride));
-        if self.ahead.len() == self.stride {
-            self.from = self.ahead.back().map(|last| Bound::Excluded(last.key.as_bytes().to_vec()));
-        }
-        self.stride = (self.stride * 4).min(Self::MAX_STRIDE);
+        let entries = contents.entries.range::<[u8], _>((from, Bound::Unbounded));
+        let in_range = entries.take_while(|(key, _)| end.is_none_or(|end| key.as_bytes() < end));
+        let mut visible = in_range.filter(|(key, _)| key.sequence() <= self.last_sequence);
+        let (mut keys, mut values, mut slots) = (Vec::new(), Vec::new(), Vec::new());
+        self.has_more = visible.any(|(key, (bound, value))| {
+            let (key, value) = (append(&mut keys, key.as_bytes()), append(&mut values, value));
+            slots.push(Slot { key, bound: *bound, value });
+            slots.len() == self.stride || values.len() >= Self::RUN_BYTES
+        });
+        Run { keys, values: values.into(), slots }
     }
 }
 
-impl Iterator for MemtableCursor {
-    type Item = Entry;
-
-    fn next(&mut self) -> Option<Entry> {
-        if self.ahead.is_empty() {
-            self.read_ahead();
-        }
-        self.ahead.pop_front()
-    }
+fn append(buffer: &mut Vec<u8>, bytes: &[u8]) -> Range<usize> {
+    buffer.extend_from_slice(bytes);
+    buffer.len() - bytes.len()..buffer.len()
 }

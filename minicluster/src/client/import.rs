@@ -61,7 +61,7 @@ impl SortedFileWriter {
                 "{path}: a cell is out of order or repeated, at rows {rows}"
             ));
         }
-        Ok(self.file.append(&entry).await?)
+        Ok(self.file.append(entry.lend()).await?)
     }
 
     /// Completes the file.

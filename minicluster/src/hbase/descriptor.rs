@@ -28,8 +28,8 @@ const FAMILY_DEFAULTS: [(&str, &str); 2] =
     [("KEEP_DELETED_CELLS", "false"), ("NEW_VERSION_BEHAVIOR", "false")];
 
 impl TableSettings {
-    pub(super) fn has_family(&self, family: &Bytes) -> bool {
-        !self.declared_only || self.families.contains_key(&family[..])
+    pub(super) fn has_family(&self, family: &[u8]) -> bool {
+        !self.declared_only || self.families.contains_key(family)
     }
 
     /// One that is added again is of no use until its old cells are erased.

@@ -28,7 +28,7 @@ pub(super) fn find(name: &str) -> Option<fn(&IteratorOptions) -> Made> {
 pub(crate) fn is_combined(iterators: &[IteratorOptions], cell: &Cell) -> bool {
     let combines = |it: &&IteratorOptions| matches!(&*it.name, "sum" | "min" | "max");
     let mut combiners = iterators.iter().filter(combines);
-    combiners.any(|it| it.scopes.contains(&IteratorScope::Scan) && it.columns.includes(cell))
+    combiners.any(|it| it.scopes.contains(&IteratorScope::Scan) && it.columns.includes(cell.lend()))
 }
 
 fn allow_only(options: &IteratorOptions, known: &[&str]) -> Result<()> {

@@ -147,7 +147,8 @@ impl Drop for Stage {
 
 impl Stage {
     fn run(&mut self, row: &mut Vec<Cell>, context: &IteratorContext) -> Result<()> {
-        let passing: Vec<_> = row.extract_if(.., |cell| !self.columns.includes(cell)).collect();
+        let passing: Vec<_> =
+            row.extract_if(.., |cell| !self.columns.includes(cell.lend())).collect();
         if let Some(key) = row.first().map(|cell| cell.row.clone()) {
             let check = |cell: &Cell| match cell.row == key {
                 true => cell.validate(),

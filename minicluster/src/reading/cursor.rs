@@ -9,6 +9,7 @@ use super::rows::Rows;
 use super::{RowReader, View};
 use crate::Result;
 use crate::node::Node;
+use crate::rpc::encode_cell;
 use crate::rpc::proto::ScanRequest;
 use crate::schema::Extent;
 
@@ -73,15 +74,13 @@ impl Cursor {
 
     /// Stops early if it is still reading at `patience`. After an error, do not read on.
     pub(super) async fn next_batch(&mut self, patience: Instant) -> Result<Batch> {
-        let RowReader { rows, pipeline } = &mut self.reader;
-        let (mut batch, mut empty_rows, mut row) = (Batch::default(), 0, Vec::new());
-        let mut last_row = None;
-        let rows_per_look = if pipeline.is_plain() { PLAIN_ROWS_PER_LOOK } else { 1 };
+        let (mut batch, mut empty_rows, mut last_row) = (Batch::default(), 0, None);
+        let rows_per_look = if self.reader.pipeline.is_plain() { PLAIN_ROWS_PER_LOOK } else { 1 };
         while self.rows_left > 0 {
-            let Some(next) = rows.peek().await? else {
+            if !self.reader.rows.has_more().await? {
                 batch.resume = self.beyond.take();
                 break;
-            };
+            }
             let seen = batch.rows + empty_rows;
             let is_late = seen > 0 && seen % rows_per_look == 0 && Instant::now() > patience;
             if is_late
@@ -89,12 +88,13 @@ impl Cursor {
                 || empty_rows == MAX_EMPTY_ROWS
                 || batch.cells.len() >= BATCH_BYTES
             {
-                return Ok(Batch { resume: last_row.or_else(|| Some(next.key().row())), ..batch });
+                return Ok(Batch { resume: last_row.or(self.reader.peek().await?), ..batch });
             }
-            last_row = self.is_reverse.then(|| next.key().row());
+            if self.is_reverse {
+                last_row = self.reader.peek().await?;
+            }
             let before = batch.cells.len();
-            rows.next_into(&mut row).await?;
-            pipeline.encode(&mut row, &mut batch.cells)?;
+            self.reader.visit(|cell| encode_cell(&mut batch.cells, cell)).await?;
             if batch.cells.len() == before {
                 empty_rows += 1;
             } else {

@@ -82,7 +82,7 @@ impl Files {
             };
             // Of entries with one key, which imports and iterators can make, the first counts.
             if file.last_key() != Some(entry.key()) {
-                file.append(&entry).await?;
+                file.append(entry).await?;
             }
         }
         let Some(file) = file else { return Ok(NewFile::default()) };

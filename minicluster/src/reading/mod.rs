@@ -15,8 +15,9 @@ mod service;
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use minicluster_storage::RowRange;
-use minicluster_storage::internal::{Policy, Snapshot};
+use minicluster_storage::internal::{EntryRef, Policy, Snapshot};
 
 pub(crate) use self::files::{Files, NewFile, OpenFile, add_files};
 use self::pipeline::Pipeline;
@@ -28,7 +29,7 @@ pub(crate) use self::{pipeline::keep_newest, scanners::Scanners};
 use crate::Result;
 use crate::node::Node;
 use crate::rpc::proto::Selection;
-use crate::schema::{Cell, Extent, TableSettings};
+use crate::schema::{Cell, CellRef, Extent, TableSettings};
 
 /// A table's settings, in both the forms that a read needs.
 #[derive(Default)]
@@ -85,16 +86,35 @@ pub(crate) struct RowReader {
 
 impl RowReader {
     /// The key of the next row that has anything stored.
-    #[cfg(feature = "hbase")]
-    pub(crate) async fn peek(&mut self) -> Result<Option<bytes::Bytes>> {
-        Ok(self.rows.peek().await?.map(|entry| entry.key().row()))
+    pub(crate) async fn peek(&mut self) -> Result<Option<Bytes>> {
+        self.rows.peek().await
     }
 
     /// The cells of that row, which may be none.
     pub(crate) async fn next(&mut self) -> Result<Option<Vec<Cell>>> {
-        if self.rows.peek().await?.is_none() {
-            return Ok(None);
+        let mut row = Vec::new();
+        let take = |entry: EntryRef<'_>| {
+            if !entry.key().is_tombstone() {
+                row.push(Cell::stored(entry));
+            }
+        };
+        let is_row = self.rows.visit(take).await?;
+        is_row.then(|| self.pipeline.process(row)).transpose()
+    }
+
+    /// Like [`next`](Self::next), but lends the cells, which spares most reads from copying them.
+    pub(crate) async fn visit(&mut self, mut visit: impl FnMut(CellRef<'_>)) -> Result<bool> {
+        if !self.pipeline.is_plain() {
+            let row = self.next().await?;
+            row.iter().flatten().for_each(|cell| visit(cell.lend()));
+            return Ok(row.is_some());
         }
-        self.pipeline.process(self.rows.next().await?).map(Some)
+        let Self { rows, pipeline } = self;
+        let mut lend = move |cell: CellRef<'_>| {
+            if pipeline.selects(cell) {
+                visit(cell);
+            }
+        };
+        rows.visit(|entry| CellRef::of(entry, &mut lend)).await
     }
 }

@@ -15,16 +15,15 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use minicluster_storage::RowRange;
-use minicluster_storage::internal::{Entry, Query};
+use minicluster_storage::internal::Query;
 
 use super::Rules;
 use crate::Result;
 use crate::error::error;
 use crate::iterators::{IteratorContext, Stack};
 use crate::node::Node;
-use crate::rpc::encode_cell;
 use crate::rpc::proto::Selection;
-use crate::schema::{Cell, Columns, IteratorOptions, IteratorScope, visibility};
+use crate::schema::{Cell, CellRef, Columns, IteratorOptions, IteratorScope, visibility};
 
 pub(super) struct Pipeline {
     authorizations: BTreeSet<Bytes>,
@@ -95,61 +94,40 @@ impl Pipeline {
         if !self.table_iterators.is_empty() || self.has_surplus {
             return query.uncapped();
         }
-        let is_plain = self.scan_iterators.is_empty()
-            && self.timestamps == (Bound::Unbounded, Bound::Unbounded);
         match self.versions {
-            Some(versions) => query.versions(if is_plain { versions } else { u32::MAX }),
+            Some(_) if self.may_skip_versions() => query.versions(u32::MAX),
+            Some(versions) => query.versions(versions),
             None => query.raw(),
         }
     }
 
-    /// Whether storage leaves nothing to do but step 1.
-    pub(super) fn is_plain(&self) -> bool {
-        self.table_iterators.is_empty()
-            && self.scan_iterators.is_empty()
-            && self.columns.is_all()
-            && self.timestamps == (Bound::Unbounded, Bound::Unbounded)
-            && self.versions.is_some()
-            && !(self.is_latest_only || self.has_surplus)
+    /// Whether the newest versions might not be those that the reader gets.
+    fn may_skip_versions(&self) -> bool {
+        !self.scan_iterators.is_empty() || self.timestamps != (Bound::Unbounded, Bound::Unbounded)
     }
 
-    /// Empties `stored`, and appends what [`process`](Self::process) would leave of it to a cell block.
-    pub(super) fn encode(&mut self, stored: &mut Vec<Entry>, block: &mut Vec<u8>) -> Result<()> {
-        if !self.is_plain() {
-            for cell in self.process(std::mem::take(stored))? {
-                let Cell { row, family, qualifier, visibility, value, timestamp, .. } = &cell;
-                encode_cell(block, [row, family, qualifier, visibility, value], *timestamp);
-            }
-        }
-        for entry in &*stored {
-            let [row, family, qualifier, visibility] = &entry.key().borrowed_parts();
-            if self.may_see(visibility) {
-                encode_cell(
-                    block,
-                    [row, family, qualifier, visibility, entry.value()],
-                    entry.key().timestamp(),
-                );
-            }
-        }
-        stored.clear();
-        Ok(())
+    /// Whether storage leaves nothing to do but to ask if the pipeline [selects](Self::selects) each cell.
+    pub(super) fn is_plain(&self) -> bool {
+        self.table_iterators.is_empty()
+            && self.versions.is_some()
+            && !(self.may_skip_versions() || self.is_latest_only || self.has_surplus)
+    }
+
+    #[inline]
+    pub(super) fn selects(&self, cell: CellRef<'_>) -> bool {
+        self.columns.includes(cell) && self.may_see(cell.visibility)
     }
 
     fn may_see(&self, expression: &[u8]) -> bool {
         let holds = |label: &[u8]| self.authorizations.contains(label);
-        expression.is_empty() || visibility::evaluate(expression, &holds) == Ok(true)
+        visibility::evaluate(expression, &holds).unwrap_or(false)
     }
 
-    pub(super) fn process(&mut self, stored: Vec<Entry>) -> Result<Vec<Cell>> {
-        let mut row: Vec<_> =
-            stored.iter().filter(|entry| !entry.key().is_tombstone()).map(Cell::stored).collect();
+    pub(super) fn process(&mut self, mut row: Vec<Cell>) -> Result<Vec<Cell>> {
         row.retain(|cell| self.may_see(&cell.visibility));
-        if self.is_plain() {
-            return Ok(row);
-        }
         if !self.table_iterators.is_empty() || self.has_surplus {
             if self.table_iterators.keeps_columns_apart() {
-                row.retain(|cell| self.columns.includes(cell));
+                row.retain(|cell| self.columns.includes(cell.lend()));
             }
             self.table_iterators.run(&mut row)?;
             row.dedup_by(|cell, before| {
@@ -159,7 +137,9 @@ impl Pipeline {
                 keep_newest(&mut row, |cell| self.rules.policy.of(&cell.family).max_versions);
             }
         }
-        row.retain(|cell| self.columns.includes(cell) && self.timestamps.contains(&cell.timestamp));
+        row.retain(|cell| {
+            self.columns.includes(cell.lend()) && self.timestamps.contains(&cell.timestamp)
+        });
         self.scan_iterators.run(&mut row)?;
         if let Some(versions) = self.versions {
             keep_newest(&mut row, |_| versions);

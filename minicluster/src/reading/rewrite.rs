@@ -8,7 +8,7 @@
 use std::sync::Arc;
 
 use minicluster_storage::RowRange;
-use minicluster_storage::internal::{Entry, Query};
+use minicluster_storage::internal::{Entry, EntryRef, Query};
 
 use super::pipeline::keep_newest;
 use super::rows::Rows;
@@ -25,7 +25,9 @@ pub(crate) struct Rewrite {
     /// With a view of the whole tablet. Absent if entries go through as they are.
     iterators: Option<(Stack, View)>,
     is_full: bool,
-    row: std::vec::IntoIter<Entry>,
+    /// What the iterators have made of a row, and how much of that has been handed out.
+    row: Vec<Entry>,
+    position: usize,
 }
 
 impl Rewrite {
@@ -57,16 +59,17 @@ impl Rewrite {
             (true, false) => query.uncapped().with_tombstones(),
             (true, true) => query.uncapped(),
         };
-        let (table, rules, row) = (view.extent.table, view.rules.clone(), Default::default());
-        Self { table, rows: Rows::new(view, vec![query], now), rules, iterators, is_full, row }
+        let (table, rules) = (view.extent.table, view.rules.clone());
+        let rows = Rows::new(view, vec![query], now);
+        Self { table, rows, rules, iterators, is_full, row: Vec::new(), position: 0 }
     }
 
-    pub(super) async fn next(&mut self) -> Result<Option<Entry>> {
+    pub(super) async fn next(&mut self) -> Result<Option<EntryRef<'_>>> {
         let Some((iterators, tablet)) = &mut self.iterators else {
             return self.rows.next_entry().await;
         };
-        while self.row.len() == 0
-            && let Some(row) = self.rows.peek().await?.map(|entry| entry.key().row())
+        while self.position >= self.row.len()
+            && let Some(row) = self.rows.peek().await?
         {
             let (mut entries, puts): (Vec<_>, Vec<_>) =
                 self.rows.next().await?.into_iter().partition(|entry| entry.key().is_tombstone());
@@ -74,7 +77,10 @@ impl Rewrite {
             let mut deletes = Rows::new(tablet.clone(), vec![query], 0).next().await?;
             deletes.retain(|entry| entry.key().is_tombstone());
 
-            let live = puts.iter().filter(|put| !deletes.iter().any(|delete| delete.deletes(put)));
+            let live = puts
+                .iter()
+                .map(Entry::lend)
+                .filter(|put| !deletes.iter().any(|delete| delete.deletes(*put)));
             let mut cells = live.map(Cell::stored).collect();
             iterators.run(&mut cells)?;
             if self.is_full {
@@ -86,9 +92,10 @@ impl Rewrite {
                 });
             }
             entries.extend(cells.iter().map(Cell::to_entry));
-            entries.sort_by(|a, b| a.key().cmp(b.key()));
-            self.row = entries.into_iter();
+            entries.sort_by(|a, b| a.key().cmp(&b.key()));
+            (self.row, self.position) = (entries, 0);
         }
-        Ok(self.row.next())
+        self.position += 1;
+        Ok(self.row.get(self.position - 1).map(Entry::lend))
     }
 }

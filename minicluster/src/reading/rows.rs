@@ -1,6 +1,7 @@
 //! A view's entries, a row at a time.
 
-use minicluster_storage::internal::{Entry, Query, Reader};
+use bytes::Bytes;
+use minicluster_storage::internal::{Entry, EntryRef, Query, Reader};
 
 use super::View;
 use crate::Result;
@@ -11,8 +12,10 @@ pub(super) struct Rows {
     now: u64,
     queries: std::vec::IntoIter<Query>,
     reader: Option<Reader>,
-    /// The next stored entry, once it has been read, and whether it is selected.
-    ahead: Option<(Entry, bool)>,
+    /// Whether the reader is at an entry that has yet to be handed out.
+    is_ahead: bool,
+    /// The prefix of the row that was visited last.
+    row: Vec<u8>,
     pacer: Pacer,
 }
 
@@ -24,54 +27,66 @@ impl Rows {
             now,
             queries: queries.into_iter(),
             reader: None,
-            ahead: None,
+            is_ahead: false,
+            row: Vec::new(),
             pacer: Pacer::default(),
         }
     }
 
-    /// An entry of the next row that has any stored. It may turn out that none is selected.
-    pub(super) async fn peek(&mut self) -> Result<Option<&Entry>> {
-        while self.ahead.is_none() {
+    /// Moves to the next stored entry unless it is at one, and returns whether there is any.
+    pub(super) async fn has_more(&mut self) -> Result<bool> {
+        while !self.is_ahead {
             self.pacer.step().await;
             if let Some(reader) = &mut self.reader {
-                self.ahead = reader.step().await?;
+                self.is_ahead = reader.step().await?;
             }
-            if self.ahead.is_none() {
+            if !self.is_ahead {
                 let Some(query) = self.queries.next() else { break };
                 self.reader =
                     Some(self.view.snapshot.read(query, self.view.rules.policy.clone(), self.now));
             }
         }
-        Ok(self.ahead.as_ref().map(|(entry, _)| entry))
+        Ok(self.is_ahead)
     }
 
-    pub(super) async fn next_entry(&mut self) -> Result<Option<Entry>> {
-        while self.peek().await?.is_some() {
-            if let Some((entry, true)) = self.ahead.take() {
-                return Ok(Some(entry));
-            }
-        }
-        Ok(None)
+    /// The key of the next row that has anything stored. It may turn out that none of that is selected.
+    pub(super) async fn peek(&mut self) -> Result<Option<Bytes>> {
+        self.has_more().await?;
+        Ok(self.reader.as_ref().and_then(Reader::entry).map(|entry| entry.key().row()))
     }
 
-    /// The selected entries of the next row.
-    pub(super) async fn next(&mut self) -> Result<Vec<Entry>> {
-        let mut row = Vec::new();
-        self.next_into(&mut row).await.map(|()| row)
-    }
-
-    /// Adds them to `row`.
-    pub(super) async fn next_into(&mut self, row: &mut Vec<Entry>) -> Result<()> {
-        self.peek().await?;
-        while let Some((entry, is_selected)) = self.ahead.take() {
-            let goes_on = self.peek().await?.is_some_and(|next| entry.key().shares_row(next.key()));
-            if is_selected {
-                row.push(entry);
-            }
-            if !goes_on {
+    /// The next entry that is selected, in whatever row.
+    pub(super) async fn next_entry(&mut self) -> Result<Option<EntryRef<'_>>> {
+        while self.has_more().await? {
+            self.is_ahead = false;
+            if self.reader.as_ref().and_then(Reader::selected).is_some() {
                 break;
             }
         }
-        Ok(())
+        Ok(self.reader.as_ref().and_then(Reader::selected))
+    }
+
+    /// Shows `visit` the selected entries of the next row, and returns whether there was a row.
+    pub(super) async fn visit(&mut self, mut visit: impl FnMut(EntryRef<'_>)) -> Result<bool> {
+        self.row.clear();
+        while (self.is_ahead || self.has_more().await?)
+            && let Some(reader) = &self.reader
+            && let Some(entry) = reader.entry()
+        {
+            if self.row.is_empty() {
+                self.row.extend_from_slice(entry.key().row_prefix());
+            } else if !entry.key().is_in_row(&self.row) {
+                break;
+            }
+            reader.selected().into_iter().for_each(&mut visit);
+            self.is_ahead = false;
+        }
+        Ok(!self.row.is_empty())
+    }
+
+    /// Copies of the selected entries of the next row.
+    pub(super) async fn next(&mut self) -> Result<Vec<Entry>> {
+        let mut row = Vec::new();
+        self.visit(|entry| row.push(entry.copied())).await.map(|_| row)
     }
 }

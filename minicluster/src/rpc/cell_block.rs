@@ -7,19 +7,18 @@ use prost::encoding::{decode_varint, encode_varint};
 
 use crate::Result;
 use crate::error::error;
-use crate::schema::Cell;
+use crate::schema::{Cell, CellRef};
 
-/// Appends a cell, given its row, family, qualifier, visibility and value.
 #[inline]
-pub(crate) fn encode_cell(block: &mut Vec<u8>, parts: [&[u8]; 5], timestamp: u64) {
-    for part in parts {
+pub(crate) fn encode_cell(block: &mut Vec<u8>, cell: CellRef<'_>) {
+    for part in cell.parts() {
         match u8::try_from(part.len()) {
             Ok(short @ ..0x80) => block.push(short),
             _ => encode_varint(part.len() as u64, block),
         }
         block.extend_from_slice(part);
     }
-    block.extend_from_slice(&timestamp.to_be_bytes());
+    block.extend_from_slice(&cell.timestamp.to_be_bytes());
 }
 
 /// Yields the cells of a block, which share its memory. It ends after an error.
@@ -68,14 +67,12 @@ mod tests {
     #[test]
     fn a_block_that_is_cut_short_gives_one_error() {
         let mut block = Vec::new();
-        encode_cell(&mut block, [b"row", b"", b"qualifier", b"", &[7; 200]], u64::MAX);
+        let (row, qualifier, value) = ("row".into(), "qualifier".into(), vec![7; 200].into());
+        let cell = Cell { row, qualifier, value, timestamp: u64::MAX, ..Cell::default() };
+        encode_cell(&mut block, cell.lend());
         let decode =
             |len| CellBlock::new(Bytes::copy_from_slice(&block[..len])).collect::<Vec<_>>();
         assert!((1..block.len()).all(|len| matches!(decode(len)[..], [Err(_)])));
-        let cell = decode(block.len()).remove(0).unwrap();
-        assert_eq!(
-            (&cell.qualifier[..], cell.value.len(), cell.timestamp),
-            (&b"qualifier"[..], 200, u64::MAX)
-        );
+        assert_eq!(decode(block.len()), [Ok(cell)]);
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
-use minicluster_storage::internal::{Column, Entry};
+use minicluster_storage::internal::{Column, Entry, EntryRef};
 use serde::{Deserialize, Serialize};
 
 use super::record::Text;
@@ -32,12 +32,55 @@ pub struct Cell {
     pub(crate) ttl: Option<u64>,
 }
 
+/// A cell as a reader lends it out.
+#[derive(Clone, Copy)]
+pub(crate) struct CellRef<'a> {
+    pub(crate) row: &'a [u8],
+    pub(crate) family: &'a [u8],
+    pub(crate) qualifier: &'a [u8],
+    pub(crate) visibility: &'a [u8],
+    pub(crate) timestamp: u64,
+    pub(crate) value: &'a [u8],
+}
+
+impl CellRef<'_> {
+    /// Lends `visit` the cell that a stored put holds.
+    #[inline]
+    pub(crate) fn of<T>(entry: EntryRef<'_>, visit: impl FnOnce(CellRef<'_>) -> T) -> T {
+        let (key, value) = (entry.key(), entry.value());
+        let [row, family, qualifier, visibility] = &key.parts();
+        visit(CellRef { row, family, qualifier, visibility, timestamp: key.timestamp(), value })
+    }
+
+    pub(crate) fn parts(&self) -> [&[u8]; 5] {
+        [self.row, self.family, self.qualifier, self.visibility, self.value]
+    }
+
+    /// About how much memory it takes as a [`Cell`].
+    pub(crate) fn size(&self) -> usize {
+        size_of::<Cell>() + self.parts().iter().map(|part| part.len()).sum::<usize>()
+    }
+
+    /// A copy, whose parts share one allocation.
+    pub(crate) fn to_cell(self) -> Cell {
+        let mut value = Bytes::from(self.parts().concat());
+        let [row, family, qualifier, visibility] =
+            [self.row, self.family, self.qualifier, self.visibility]
+                .map(|part| value.split_to(part.len()));
+        let timestamp = self.timestamp;
+        Cell { row, family, qualifier, visibility, timestamp, value, sequence: 0, ttl: None }
+    }
+}
+
 impl Cell {
-    pub(crate) fn stored(entry: &Entry) -> Self {
-        let key = entry.key();
-        let [row, family, qualifier, visibility] = key.parts();
-        let (timestamp, sequence, value) = (key.timestamp(), key.sequence(), entry.value().clone());
-        Self { row, family, qualifier, visibility, timestamp, value, sequence, ttl: entry.ttl() }
+    pub(crate) fn stored(entry: EntryRef<'_>) -> Self {
+        let (sequence, ttl) = (entry.key().sequence(), entry.ttl());
+        Self { sequence, ttl, ..CellRef::of(entry, |cell| cell.to_cell()) }
+    }
+
+    pub(crate) fn lend(&self) -> CellRef<'_> {
+        let Self { row, family, qualifier, visibility, timestamp, value, .. } = self;
+        CellRef { row, family, qualifier, visibility, timestamp: *timestamp, value }
     }
 
     pub(crate) fn to_entry(&self) -> Entry {
@@ -56,12 +99,6 @@ impl Cell {
             [&self.family, &self.qualifier, &self.visibility],
             Reverse((self.timestamp, self.sequence)),
         )
-    }
-
-    /// About how much memory it takes.
-    pub(crate) fn size(&self) -> usize {
-        let parts = [&self.row, &self.family, &self.qualifier, &self.visibility, &self.value];
-        size_of::<Self>() + parts.iter().map(|part| part.len()).sum::<usize>()
     }
 
     /// For a cell that comes from a file or an iterator, and not in a mutation.
@@ -100,11 +137,12 @@ impl Columns {
         self.0.is_empty()
     }
 
-    pub(crate) fn includes(&self, cell: &Cell) -> bool {
+    pub(crate) fn includes(&self, CellRef { family, qualifier, .. }: CellRef<'_>) -> bool {
+        // The whole family, if it is chosen, sorts first.
         let has_it = |qualifiers: &BTreeSet<_>| {
-            qualifiers.contains(&None) || qualifiers.contains(&Some(Text(cell.qualifier.clone())))
+            qualifiers.first() == Some(&None) || qualifiers.contains(&Some(Text(copy(qualifier))))
         };
-        self.is_all() || self.0.get(&cell.family[..]).is_some_and(has_it)
+        self.is_all() || self.0.get(family).is_some_and(has_it)
     }
 }
 

@@ -16,7 +16,7 @@ pub(crate) mod transaction;
 pub(crate) mod visibility;
 
 pub use self::cell::Cell;
-pub(crate) use self::cell::{Columns, copy};
+pub(crate) use self::cell::{CellRef, Columns, copy};
 pub use self::extent::Extent;
 pub(crate) use self::extent_map::ExtentMap;
 pub(crate) use self::ids::{Instance, Server};

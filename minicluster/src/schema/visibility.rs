@@ -18,6 +18,7 @@ pub(crate) fn validate(expression: &[u8]) -> Result<()> {
 }
 
 /// Whether `expression` is true when just the labels that the reader `holds` are.
+#[inline]
 pub(crate) fn evaluate(expression: &[u8], holds: &dyn Fn(&[u8]) -> bool) -> Result<bool> {
     if expression.is_empty() {
         return Ok(true);

@@ -8,9 +8,8 @@ use std::ops::RangeInclusive;
 
 use bytes::Bytes;
 
-use super::entry::Body;
 use super::key::{self, Version};
-use super::{Column, Entry, Key, Scope};
+use super::{Column, Entry, Key, Scope, encode_body};
 use crate::codec::{Decoder, Encode};
 
 /// Builds a [`Batch`], giving each entry the next write sequence.
@@ -38,13 +37,13 @@ impl BatchBuilder {
         value: &[u8],
     ) {
         self.push_key(row, Scope::Column(column), false, timestamp);
-        Body::encode_parts(&mut self.entries, ttl.map_or(0, NonZeroU64::get), value);
+        encode_body(&mut self.entries, ttl.map_or(0, NonZeroU64::get), value);
     }
 
     /// Adds a tombstone. It hides these timestamps in its scope, whenever they are written.
     pub fn delete(&mut self, row: &[u8], scope: Scope<'_>, timestamps: RangeInclusive<u64>) {
         self.push_key(row, scope, true, *timestamps.end());
-        Body::encode_parts(&mut self.entries, *timestamps.start(), &[]);
+        encode_body(&mut self.entries, *timestamps.start(), &[]);
     }
 
     fn push_key(&mut self, row: &[u8], scope: Scope<'_>, is_tombstone: bool, timestamp: u64) {
@@ -113,5 +112,6 @@ impl Batch {
 }
 
 fn decode_entry(decoder: &mut Decoder) -> Option<Entry> {
-    Some(Entry { key: Key::from_bytes(decoder.sized()?)?, body: Body::decode(decoder)? })
+    let key = Key::from_bytes(decoder.sized()?)?;
+    Some(Entry { key, bound: decoder.varint()?, value: decoder.sized()? })
 }

@@ -6,37 +6,25 @@ use bytes::Bytes;
 
 use super::key::{self, Version};
 use super::{Column, Key, Scope};
-use crate::codec::{Decoder, Encode};
+use crate::codec::Encode;
 
 /// One version of a cell, or a tombstone.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
-    pub(crate) key: Key,
-    pub(crate) body: Body,
-}
-
-/// An entry less its key.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Body {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry<B: AsRef<[u8]> = Bytes> {
+    pub(crate) key: Key<B>,
     /// For a put its time to live, where zero is for ever. For a tombstone the oldest timestamp
     /// that it hides.
     pub(crate) bound: u64,
-    pub(crate) value: Bytes,
+    pub(crate) value: B,
 }
 
-impl Body {
-    pub(crate) fn encode_parts(out: &mut Vec<u8>, bound: u64, value: &[u8]) {
-        out.put_varint(bound);
-        out.put_sized(value);
-    }
+/// An entry as a reader lends it out.
+pub type EntryRef<'a> = Entry<&'a [u8]>;
 
-    pub(crate) fn encode(&self, out: &mut Vec<u8>) {
-        Self::encode_parts(out, self.bound, &self.value);
-    }
-
-    pub(crate) fn decode(decoder: &mut Decoder) -> Option<Self> {
-        Some(Self { bound: decoder.varint()?, value: decoder.sized()? })
-    }
+/// Writes what follows an entry's key, in a batch or a block.
+pub(crate) fn encode_body(out: &mut Vec<u8>, bound: u64, value: &[u8]) {
+    out.put_varint(bound);
+    out.put_sized(value);
 }
 
 impl Entry {
@@ -50,33 +38,45 @@ impl Entry {
         value: Bytes,
     ) -> Self {
         let version = Version { is_tombstone: false, timestamp, sequence };
-        let body = Body { bound: ttl.unwrap_or(0), value };
-        Self { key: key::new(row, Scope::Column(column), version), body }
+        Self { key: key::new(row, Scope::Column(column), version), bound: ttl.unwrap_or(0), value }
+    }
+}
+
+impl<B: AsRef<[u8]>> Entry<B> {
+    /// The same entry, borrowed.
+    pub fn lend(&self) -> EntryRef<'_> {
+        Entry { key: self.key(), bound: self.bound, value: self.value() }
+    }
+
+    /// A copy to keep.
+    pub fn copied(&self) -> Entry {
+        let [key, value] = [self.key.as_bytes(), self.value()].map(Bytes::copy_from_slice);
+        Entry { key: Key(key), bound: self.bound, value }
     }
 
     /// Its key.
-    pub fn key(&self) -> &Key {
-        &self.key
+    pub fn key(&self) -> Key<&[u8]> {
+        self.key.lend()
     }
 
     /// A put's value. Empty for a tombstone.
-    pub fn value(&self) -> &Bytes {
-        &self.body.value
+    pub fn value(&self) -> &[u8] {
+        self.value.as_ref()
     }
 
     /// For how many milliseconds after its timestamp a put stays visible, if it has a limit.
     pub fn ttl(&self) -> Option<u64> {
-        (!self.key.is_tombstone() && self.body.bound > 0).then_some(self.body.bound)
+        (self.bound > 0 && !self.key.is_tombstone()).then_some(self.bound)
     }
 
     /// Whether this is a tombstone that hides `put`.
-    pub fn deletes(&self, put: &Self) -> bool {
+    pub fn deletes(&self, put: EntryRef<'_>) -> bool {
         let has_its_time = self.hides().is_some_and(|hidden| hidden.contains(&put.key.timestamp()));
         has_its_time && put.key.scope().starts_with(self.key.scope())
     }
 
     /// The timestamps that a tombstone hides.
     pub fn hides(&self) -> Option<RangeInclusive<u64>> {
-        self.key.is_tombstone().then(|| self.body.bound..=self.key.timestamp())
+        self.key.is_tombstone().then(|| self.bound..=self.key.timestamp())
     }
 }

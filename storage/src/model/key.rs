@@ -55,8 +55,10 @@ pub enum Scope<'a> {
 
 /// Where an [`Entry`](crate::Entry) sorts: by row, family, qualifier and visibility, then
 /// tombstones before puts, then by timestamp and write sequence, both descending.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key(Bytes);
+///
+/// A reader lends it out as a `Key<&[u8]>`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key<B: AsRef<[u8]> = Bytes>(pub(crate) B);
 
 impl Key {
     pub(crate) const MIN_LEN: usize = SUFFIX_LEN + 2;
@@ -65,24 +67,26 @@ impl Key {
     pub(crate) fn from_bytes(bytes: Bytes) -> Option<Self> {
         (bytes.len() >= Self::MIN_LEN).then_some(Self(bytes))
     }
+}
 
-    pub(crate) fn as_bytes(&self) -> &[u8] {
-        &self.0
+impl<B: AsRef<[u8]>> Key<B> {
+    /// The same key, borrowed.
+    pub fn lend(&self) -> Key<&[u8]> {
+        Key(self.as_bytes())
     }
 
-    /// The row.
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        self.0.as_ref()
+    }
+
+    /// A copy of the row.
     pub fn row(&self) -> Bytes {
-        self.share(decode_part(self.scope()).0)
+        decode_part(self.scope()).0.into_owned().into()
     }
 
     /// The row, family, qualifier and visibility. Those outside a tombstone's scope are empty.
-    pub fn parts(&self) -> [Bytes; 4] {
-        self.borrowed_parts().map(|part| self.share(part))
-    }
-
-    /// The same, for a reader that does not keep them.
     #[inline]
-    pub fn borrowed_parts(&self) -> [Cow<'_, [u8]>; 4] {
+    pub fn parts(&self) -> [Cow<'_, [u8]>; 4] {
         let (row, rest) = decode_part(self.scope());
         let (family, rest) = decode_part(rest.get(1..).unwrap_or_default());
         let (qualifier, rest) = decode_part(rest.get(1..).unwrap_or_default());
@@ -91,44 +95,41 @@ impl Key {
 
     /// A put's timestamp, or the newest that a tombstone hides.
     pub fn timestamp(&self) -> u64 {
-        self.number(16)
+        self.number(1)
     }
 
     /// The position of the write among its tablet's. It breaks ties between equal timestamps.
     pub fn sequence(&self) -> u64 {
-        self.number(8)
+        self.number(9)
     }
 
-    /// Whether both keys are in one row.
-    pub fn shares_row(&self, other: &Self) -> bool {
-        other.0.starts_with(self.row_prefix())
+    /// Whether this is a key of the row with this [prefix](Self::row_prefix).
+    pub fn is_in_row(&self, prefix: &[u8]) -> bool {
+        self.as_bytes().starts_with(prefix)
     }
 
     /// Whether this is a tombstone's key.
     pub fn is_tombstone(&self) -> bool {
-        self.0[self.0.len() - SUFFIX_LEN] == TOMBSTONE
+        self.suffix()[0] == TOMBSTONE
     }
 
     /// The encoded row, family or column that this key is about.
     pub(crate) fn scope(&self) -> &[u8] {
-        &self.0[..self.0.len() - SUFFIX_LEN]
+        &self.as_bytes()[..self.as_bytes().len() - SUFFIX_LEN]
     }
 
     /// The encoded row, which starts every key of the row and no other.
-    pub(crate) fn row_prefix(&self) -> &[u8] {
+    pub fn row_prefix(&self) -> &[u8] {
         split_part(self.scope()).0
     }
 
-    fn number(&self, from_end: usize) -> u64 {
-        let bytes = &self.0[self.0.len() - from_end..][..8];
-        !u64::from_be_bytes(bytes.try_into().expect("the slice is eight bytes long"))
+    fn suffix(&self) -> &[u8] {
+        &self.as_bytes()[self.scope().len()..]
     }
 
-    fn share(&self, part: Cow<'_, [u8]>) -> Bytes {
-        match part {
-            Cow::Borrowed(slice) => self.0.slice_ref(slice),
-            Cow::Owned(unescaped) => unescaped.into(),
-        }
+    fn number(&self, at: usize) -> u64 {
+        let bytes = &self.suffix()[at..][..8];
+        !u64::from_be_bytes(bytes.try_into().expect("the slice is eight bytes long"))
     }
 }
 
@@ -138,14 +139,16 @@ impl Borrow<[u8]> for Key {
     }
 }
 
-impl fmt::Debug for Key {
+impl<B: AsRef<[u8]>> fmt::Debug for Key<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = if self.is_tombstone() { "tombstone" } else { "put" };
-        write!(f, "{kind} {:?} @{} #{}", self.parts(), self.timestamp(), self.sequence())
+        let parts = self.parts().map(|part| Bytes::copy_from_slice(&part));
+        write!(f, "{kind} {parts:?} @{} #{}", self.timestamp(), self.sequence())
     }
 }
 
 /// Splits after the first part's terminator.
+#[inline]
 fn split_part(encoded: &[u8]) -> (&[u8], &[u8]) {
     let mut end = 0;
     while let Some(zero) = find_zero(&encoded[end..]) {
@@ -236,11 +239,33 @@ pub(crate) fn row_prefix(row: &[u8]) -> Vec<u8> {
     prefix
 }
 
-/// Extends a row's prefix to a family's, or a family's to a qualifier's.
-pub(crate) fn inner_prefix(outer: &[u8], part: &[u8]) -> Vec<u8> {
-    let mut prefix = outer.to_vec();
-    put_inner_part(&mut prefix, part);
-    prefix
+/// What follows a row's prefix in the keys of one family and qualifier.
+#[derive(Debug)]
+pub(crate) struct ColumnInfix {
+    bytes: Vec<u8>,
+    family_len: usize,
+}
+
+impl ColumnInfix {
+    pub(crate) fn new(family: &[u8], qualifier: &[u8]) -> Self {
+        let mut bytes = Vec::with_capacity(family.len() + qualifier.len() + 6);
+        put_inner_part(&mut bytes, family);
+        let family_len = bytes.len();
+        put_inner_part(&mut bytes, qualifier);
+        Self { bytes, family_len }
+    }
+
+    /// If `key` has no bearing on the column, the next place where something can: the family's
+    /// tombstones, the column itself, or the next row.
+    pub(crate) fn skip_target(&self, key: Key<&[u8]>) -> Option<Vec<u8>> {
+        let (row, scope) = split_part(key.scope());
+        if scope.starts_with(&self.bytes) || self.bytes.starts_with(scope) {
+            return None;
+        }
+        let mut places = [&self.bytes[..self.family_len], &self.bytes].into_iter();
+        let ahead = places.find(|place| **place > key.as_bytes()[row.len()..]);
+        Some(ahead.map_or_else(|| after(row), |place| [row, place].concat()))
+    }
 }
 
 /// The bytes that sort after every key with this prefix, and before any later key.

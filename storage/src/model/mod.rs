@@ -1,13 +1,15 @@
-//! The data model: keys, the entries stored under them, batches of entries, and ranges of rows.
+//! The data model: keys, the entries stored under them, batches and runs of entries, and ranges of rows.
 
 mod batch;
 mod entry;
 pub(crate) mod key;
 mod range;
+mod run;
 
 pub use self::batch::{Batch, BatchBuilder};
-pub(crate) use self::entry::Body;
-pub use self::entry::Entry;
+pub(crate) use self::entry::encode_body;
+pub use self::entry::{Entry, EntryRef};
 pub use self::key::{Column, Key, Scope};
 pub(crate) use self::range::FIRST_ROW;
 pub use self::range::RowRange;
+pub(crate) use self::run::{Run, Slot};

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use crate::{Entry, Key};
+use crate::{EntryRef, Key};
 
 /// How much of a cell's history stays visible.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,11 +58,11 @@ impl Policy {
         self.families.get(family).copied().unwrap_or(self.default)
     }
 
-    fn retention(&self, key: &Key) -> Retention {
+    fn retention(&self, key: Key<&[u8]>) -> Retention {
         if self.families.is_empty() {
             return self.default;
         }
-        let [_, family, ..] = key.borrowed_parts();
+        let [_, family, ..] = key.parts();
         self.of(&family)
     }
 }
@@ -81,7 +81,7 @@ pub(super) struct Filter {
 
 #[derive(Debug)]
 struct Hidden {
-    scope: Key,
+    scope: Vec<u8>,
     /// Disjoint, newest first.
     timestamps: Vec<RangeInclusive<u64>>,
 }
@@ -105,7 +105,6 @@ impl Hidden {
 
 #[derive(Debug)]
 struct CurrentColumn {
-    /// A copy, which is cheaper than a share in the key.
     scope: Vec<u8>,
     last_timestamp: u64,
     retention: Retention,
@@ -118,9 +117,9 @@ impl Filter {
         Self { policy, versions, now, scopes: Vec::new(), column: None }
     }
 
-    pub(super) fn admits(&mut self, entry: &Entry) -> bool {
-        let key = &entry.key;
-        self.scopes.retain(|hidden| key.scope().starts_with(hidden.scope.scope()));
+    pub(super) fn admits(&mut self, entry: EntryRef<'_>) -> bool {
+        let key = entry.key;
+        self.scopes.retain(|hidden| key.scope().starts_with(&hidden.scope));
         if let Some(timestamps) = entry.hides() {
             self.add_tombstone(key, timestamps);
             return false;
@@ -161,17 +160,19 @@ impl Filter {
     }
 
     /// Whether the column of `key`, the last that it was shown, has had all the versions that it may.
-    pub(super) fn is_done_with(&self, key: &Key) -> bool {
+    pub(super) fn is_done_with(&self, key: Key<&[u8]>) -> bool {
         self.column.as_ref().is_some_and(|column| {
             column.versions == column.retention.max_versions && column.scope == key.scope()
         })
     }
 
-    fn add_tombstone(&mut self, key: &Key, timestamps: RangeInclusive<u64>) {
+    fn add_tombstone(&mut self, key: Key<&[u8]>, timestamps: RangeInclusive<u64>) {
         match self.scopes.last_mut() {
             _ if timestamps.is_empty() => {}
-            Some(hidden) if hidden.scope.scope() == key.scope() => hidden.add(timestamps),
-            _ => self.scopes.push(Hidden { scope: key.clone(), timestamps: vec![timestamps] }),
+            Some(hidden) if hidden.scope == key.scope() => hidden.add(timestamps),
+            _ => self
+                .scopes
+                .push(Hidden { scope: key.scope().to_vec(), timestamps: vec![timestamps] }),
         }
     }
 }

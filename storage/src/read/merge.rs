@@ -2,88 +2,100 @@
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
 
 use super::source::Source;
-use crate::{Entry, Key, Result};
+use crate::{EntryRef, Result};
+
+/// A position among the entries of several sources. It has none until it is told to seek.
+#[derive(Debug)]
+pub(super) struct Merge(BinaryHeap<Ranked>);
 
 #[derive(Debug)]
-pub(super) struct Merge {
-    sources: Vec<Source>,
-    /// The next entry of each source that has one.
-    heads: BinaryHeap<Head>,
+struct Ranked {
+    source: Box<Source>,
+    /// The lower comes first, if keys are equal.
+    rank: usize,
 }
 
-#[derive(Debug, PartialEq, Eq)]
-struct Head {
-    entry: Entry,
-    source: usize,
-}
-
-/// Reversed, because the heap yields its greatest.
-impl Ord for Head {
+/// The heap yields its greatest, which is the source with the least key. One that has ended comes last.
+impl Ord for Ranked {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        (&other.entry.key, other.source).cmp(&(&self.entry.key, self.source))
+        match (self.source.key(), other.source.key()) {
+            (Some(mine), Some(theirs)) => (theirs, other.rank).cmp(&(mine, self.rank)),
+            (mine, theirs) => mine.is_some().cmp(&theirs.is_some()),
+        }
     }
 }
 
-impl PartialOrd for Head {
+impl PartialOrd for Ranked {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
+impl PartialEq for Ranked {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Ranked {}
+
 impl Merge {
-    pub(super) fn new(sources: Vec<Source>) -> Self {
-        Self { heads: BinaryHeap::with_capacity(sources.len()), sources }
+    pub(super) fn new(sources: impl Iterator<Item = Source>) -> Self {
+        Self(sources.map(Box::new).zip(0..).map(|(source, rank)| Ranked { source, rank }).collect())
     }
 
-    pub(super) fn peek(&self) -> Option<&Key> {
-        self.heads.peek().map(|head| &head.entry.key)
+    #[inline]
+    pub(super) fn entry(&self) -> Option<EntryRef<'_>> {
+        self.0.peek()?.source.entry()
     }
 
-    pub(super) async fn next(&mut self) -> Result<Option<Entry>> {
-        let Some(source) = self.heads.peek().map(|head| head.source) else { return Ok(None) };
-        let next = self.sources[source].next().await?;
-        // Replacing the head costs two comparisons while its source stays in front.
-        Ok(match (next, self.heads.peek_mut()) {
-            (Some(next), Some(mut head)) => Some(std::mem::replace(&mut head.entry, next)),
-            (_, head) => head.map(|head| PeekMut::pop(head).entry),
-        })
+    /// Moves to the next entry, if that is at hand. It costs two comparisons while one source stays in front.
+    #[inline]
+    pub(super) fn advance_in_run(&mut self) -> bool {
+        self.0.peek_mut().is_some_and(|mut front| front.source.advance_in_run())
+    }
+
+    /// Moves to the next entry, where that was not at hand.
+    pub(super) async fn advance_to_next_run(&mut self) -> Result<()> {
+        match self.0.peek_mut().filter(|front| front.source.key().is_some()) {
+            Some(mut front) => front.source.advance_to_next_run().await,
+            None => Ok(()),
+        }
     }
 
     /// Moves, in either direction, to the first entry at or after `key`.
     pub(super) async fn seek(&mut self, key: &[u8]) -> Result<()> {
-        self.heads.clear();
-        for source in 0..self.sources.len() {
-            let first = self.sources[source].seek(key).await?;
-            self.push(source, first);
+        let mut all = std::mem::take(&mut self.0).into_vec();
+        for Ranked { source, .. } in &mut all {
+            source.seek(key).await?;
         }
+        self.0 = all.into();
         Ok(())
     }
 
     /// Moves forwards to `key`, touching only the sources that are behind it.
     pub(super) async fn skip_to(&mut self, key: &[u8]) -> Result<()> {
-        while let Some(head) = self.heads.peek().filter(|head| head.entry.key.as_bytes() < key) {
-            let source = head.source;
-            self.heads.pop();
-            let first = self.sources[source].seek(key).await?;
-            self.push(source, first);
+        let is_behind = |source: &Source| source.key().is_some_and(|at| at.as_bytes() < key);
+        while let Some(mut front) = self.0.peek_mut().filter(|front| is_behind(&front.source)) {
+            front.source.seek(key).await?;
         }
         Ok(())
     }
 
-    /// The last key before `end`, or the last of all. Seek before reading on.
-    pub(super) async fn last_before(&mut self, end: Option<&[u8]>) -> Result<Option<Key>> {
-        self.heads.clear();
-        let mut last = None;
-        for source in &mut self.sources {
-            last = last.max(source.last_before(end).await?);
+    /// Moves to the start of the last row before the key `limit`, or the last of all, and returns its prefix.
+    /// If there is none, the merge has ended for good.
+    pub(super) async fn seek_last_row(&mut self, limit: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
+        let (mut all, mut last) = (std::mem::take(&mut self.0).into_vec(), None);
+        for Ranked { source, .. } in &mut all {
+            last = last.max(source.last_row_before(limit).await?);
+        }
+        if let Some(row) = &last {
+            self.0 = all.into();
+            self.seek(row).await?;
         }
         Ok(last)
-    }
-
-    fn push(&mut self, source: usize, entry: Option<Entry>) {
-        self.heads.extend(entry.map(|entry| Head { entry, source }));
     }
 }

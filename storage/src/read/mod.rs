@@ -18,8 +18,9 @@ pub use self::filter::{Policy, Retention};
 use self::merge::Merge;
 use self::source::Source;
 use crate::memtable::MemtableCursor;
-use crate::model::{FIRST_ROW, key};
-use crate::{Entry, Key, Memtable, Result, RowRange, SortedFile};
+use crate::model::FIRST_ROW;
+use crate::model::key::{self, ColumnInfix};
+use crate::{Entry, EntryRef, Memtable, Result, RowRange, SortedFile};
 
 /// A column that is overwritten again and again is left by a seek, once that is cheaper than walking on.
 const STEPS_PER_SEEK: u32 = 4;
@@ -112,26 +113,28 @@ impl Snapshot {
             (may_match && !rows.is_empty()).then(|| Source::file(file.clone(), &rows))
         });
         Reader {
-            merge: Merge::new(memtables.chain(files).collect()),
+            merge: Merge::new(memtables.chain(files)),
             filter: (!raw).then(|| Filter::new(policy, (!uncapped).then_some(versions), now)),
             tombstones,
-            column,
+            column: column.map(|(family, qualifier)| ColumnInfix::new(&family, &qualifier)),
             order: if reverse { Order::Reverse { row: None } } else { Order::Forward },
-            started: false,
+            next: Move::Start,
+            is_selected: false,
             unseen: 0,
         }
     }
 }
 
-/// Yields the entries that a [`Query`] selects. After an error, do not read on.
+/// Walks the entries that a [`Query`] bears on. After an error or a cancelled call, do not read on.
 #[derive(Debug)]
 pub struct Reader {
     merge: Merge,
     filter: Option<Filter>,
     tombstones: bool,
-    column: Option<(Bytes, Bytes)>,
+    column: Option<ColumnInfix>,
     order: Order,
-    started: bool,
+    next: Move,
+    is_selected: bool,
     /// How many entries in a row have not been visible.
     unseen: u32,
 }
@@ -145,65 +148,71 @@ enum Order {
     },
 }
 
+/// How to get to the next entry.
+#[derive(Debug)]
+enum Move {
+    Start,
+    Advance,
+    SkipTo(Vec<u8>),
+}
+
 impl Reader {
-    /// The next entry.
+    /// A copy of the next entry that is selected.
     pub async fn next(&mut self) -> Result<Option<Entry>> {
-        while let Some((entry, is_selected)) = self.step().await? {
-            if is_selected {
-                return Ok(Some(entry));
+        while self.step().await? {
+            if let Some(entry) = self.selected() {
+                return Ok(Some(entry.copied()));
             }
         }
         Ok(None)
     }
 
-    /// The next entry that is looked at, and whether the query selects it. Unlike [`next`](Self::next),
-    /// this does little work however much is deleted or skipped.
-    pub async fn step(&mut self) -> Result<Option<(Entry, bool)>> {
-        let Some(entry) = self.next_stored().await? else { return Ok(None) };
-        if let Some(target) = self.skip_target(&entry.key) {
-            self.merge.skip_to(&target).await?;
-            return Ok(Some((entry, false)));
-        }
-        let is_visible = self.filter.as_mut().is_none_or(|filter| filter.admits(&entry));
-        self.unseen = if is_visible { 0 } else { self.unseen.saturating_add(1) };
-        if self.unseen >= STEPS_PER_SEEK
-            && self.filter.as_ref().is_some_and(|filter| filter.is_done_with(&entry.key))
-        {
-            self.merge.skip_to(&key::after(entry.key.scope())).await?;
-        }
-        let is_selected = is_visible || self.tombstones && entry.key.is_tombstone();
-        Ok(Some((entry, is_selected)))
+    /// The entry that the last step came to.
+    #[inline]
+    pub fn entry(&self) -> Option<EntryRef<'_>> {
+        self.merge.entry()
     }
 
-    /// The next put or tombstone in the query's order.
-    async fn next_stored(&mut self) -> Result<Option<Entry>> {
-        let is_first = !std::mem::replace(&mut self.started, true);
-        match &mut self.order {
-            Order::Forward if is_first => self.merge.seek(FIRST_ROW).await?,
-            Order::Forward => {}
-            Order::Reverse { row } => {
-                let next = self.merge.peek().map(Key::as_bytes);
-                if !row.as_ref().zip(next).is_some_and(|(row, next)| next.starts_with(row)) {
-                    let Some(last) = self.merge.last_before(row.as_deref()).await? else {
-                        return Ok(None);
-                    };
-                    self.merge.seek(row.insert(last.row_prefix().to_vec())).await?;
-                }
+    /// That entry, if the query selects it.
+    #[inline]
+    pub fn selected(&self) -> Option<EntryRef<'_>> {
+        self.entry().filter(|_| self.is_selected)
+    }
+
+    /// Moves to the next entry that has to be looked at, and returns whether there is one. Unlike
+    /// [`next`](Self::next), this does little work however much is deleted or skipped.
+    pub async fn step(&mut self) -> Result<bool> {
+        match (std::mem::replace(&mut self.next, Move::Advance), &self.order) {
+            (Move::Start, Order::Forward) => self.merge.seek(FIRST_ROW).await?,
+            (Move::Start, Order::Reverse { .. }) => {}
+            (Move::Advance, _) if self.merge.advance_in_run() => {}
+            (Move::Advance, _) => self.merge.advance_to_next_run().await?,
+            (Move::SkipTo(key), _) => self.merge.skip_to(&key).await?,
+        }
+        if let Order::Reverse { row } = &mut self.order {
+            let position = row.as_ref().zip(self.merge.entry());
+            if !position.is_some_and(|(row, entry)| entry.key.is_in_row(row)) {
+                *row = self.merge.seek_last_row(row.as_deref()).await?;
             }
         }
-        self.merge.next().await
+        Ok(self.judge())
     }
 
-    /// If `key` has no bearing on the selected column, the next place where something can: the
-    /// family's tombstones, the column itself, or the next row.
-    fn skip_target(&self, key: &Key) -> Option<Vec<u8>> {
-        let (family, qualifier) = self.column.as_ref()?;
-        let family = key::inner_prefix(key.row_prefix(), family);
-        let column = key::inner_prefix(&family, qualifier);
-        if key.as_bytes().starts_with(&column) || column.starts_with(key.scope()) {
-            return None;
+    /// Decides whether the entry is selected, and how to move on from it.
+    fn judge(&mut self) -> bool {
+        let Some(entry) = self.merge.entry() else { return false };
+        if let Some(target) = self.column.as_ref().and_then(|it| it.skip_target(entry.key)) {
+            (self.is_selected, self.next) = (false, Move::SkipTo(target));
+            return true;
         }
-        let ahead = [family, column].into_iter().find(|target| **target > *key.as_bytes());
-        Some(ahead.unwrap_or_else(|| key::after(key.row_prefix())))
+        let is_visible = self.filter.as_mut().is_none_or(|filter| filter.admits(entry));
+        self.unseen = if is_visible { 0 } else { self.unseen.saturating_add(1) };
+        if self.unseen >= STEPS_PER_SEEK
+            && self.filter.as_ref().is_some_and(|filter| filter.is_done_with(entry.key))
+        {
+            self.next = Move::SkipTo(key::after(entry.key.scope()));
+        }
+        self.is_selected = is_visible || self.tombstones && entry.key.is_tombstone();
+        true
     }
 }

@@ -1,17 +1,21 @@
-//! A memtable or a file, clipped to a range of rows.
+//! A position in a memtable or a file, which is clipped to a range of rows.
 
 use std::sync::Arc;
 
 use crate::memtable::MemtableCursor;
+use crate::model::Run;
 use crate::model::key::row_prefix;
 use crate::sorted::FileCursor;
-use crate::{Entry, Key, Result, RowRange, SortedFile};
+use crate::{EntryRef, Key, Result, RowRange, SortedFile};
 
+/// Has no entry until it is told to seek.
 #[derive(Debug)]
 pub(super) struct Source {
     cursor: Cursor,
     start: Vec<u8>,
     end: Option<Vec<u8>>,
+    run: Run,
+    position: usize,
 }
 
 #[derive(Debug)]
@@ -30,34 +34,66 @@ impl Source {
     }
 
     fn new(cursor: Cursor, rows: &RowRange) -> Self {
-        Self { cursor, start: row_prefix(rows.start()), end: rows.end().map(|end| row_prefix(end)) }
+        let (start, end) = (row_prefix(rows.start()), rows.end().map(|end| row_prefix(end)));
+        Self { cursor, start, end, run: Run::default(), position: 0 }
     }
 
-    /// Moves to the first entry at or after `key`, and takes it.
-    pub(super) async fn seek(&mut self, key: &[u8]) -> Result<Option<Entry>> {
-        let key = key.max(&self.start);
+    #[inline]
+    pub(super) fn key(&self) -> Option<Key<&[u8]>> {
+        self.run.key(self.position)
+    }
+
+    #[inline]
+    pub(super) fn entry(&self) -> Option<EntryRef<'_>> {
+        self.run.entry(self.position)
+    }
+
+    /// Moves to the first entry at or after `key`.
+    pub(super) async fn seek(&mut self, key: &[u8]) -> Result<()> {
+        let (key, end) = (key.max(&self.start), self.end.as_deref());
         match &mut self.cursor {
-            Cursor::Memtable(cursor) => cursor.seek(key),
-            Cursor::File(cursor) => cursor.seek(key).await?,
+            Cursor::Memtable(cursor) => cursor.seek(key, end, &mut self.run),
+            Cursor::File(cursor) => cursor.seek(key, end, &mut self.run).await?,
         }
-        self.next().await
+        self.position = self.run.find(key);
+        Ok(())
     }
 
-    pub(super) async fn next(&mut self) -> Result<Option<Entry>> {
-        let entry = match &mut self.cursor {
-            Cursor::Memtable(cursor) => cursor.next(),
-            Cursor::File(cursor) => cursor.next().await?,
-        };
-        Ok(entry.filter(|entry| self.end.as_deref().is_none_or(|end| entry.key.as_bytes() < end)))
+    /// Moves to the next entry, if that is at hand.
+    #[inline]
+    pub(super) fn advance_in_run(&mut self) -> bool {
+        let is_at_hand = self.position + 1 < self.run.len();
+        self.position += usize::from(is_at_hand);
+        is_at_hand
     }
 
-    /// The last key before `end`, or the last of all. Seek before reading on.
-    pub(super) async fn last_before(&mut self, end: Option<&[u8]>) -> Result<Option<Key>> {
-        let end = end.into_iter().chain(self.end.as_deref()).min();
-        let last = match &mut self.cursor {
-            Cursor::Memtable(cursor) => cursor.last_before(end),
-            Cursor::File(cursor) => cursor.last_before(end).await?,
+    /// Moves to the first entry of the next run.
+    pub(super) async fn advance_to_next_run(&mut self) -> Result<()> {
+        let end = self.end.as_deref();
+        match &mut self.cursor {
+            Cursor::Memtable(cursor) => cursor.advance(end, &mut self.run),
+            Cursor::File(cursor) => cursor.advance(end, &mut self.run).await?,
+        }
+        self.position = 0;
+        Ok(())
+    }
+
+    /// The prefix of the last row before the key `limit`, or the last of all. Seek before reading on.
+    pub(super) async fn last_row_before(
+        &mut self,
+        limit: Option<&[u8]>,
+    ) -> Result<Option<Vec<u8>>> {
+        let end = self.end.as_deref();
+        let row = |key: Key<&[u8]>| key.row_prefix().to_vec();
+        let last = match (&mut self.cursor, limit.into_iter().chain(end).min()) {
+            (Cursor::Memtable(cursor), limit) => cursor.last_row_before(limit),
+            (Cursor::File(cursor), None) => cursor.last_key().map(row),
+            (Cursor::File(cursor), Some(limit)) => {
+                cursor.seek(limit, end, &mut self.run).await?;
+                let in_run = self.run.find(limit).checked_sub(1).and_then(|at| self.run.key(at));
+                in_run.or_else(|| cursor.key_before()).map(row)
+            }
         };
-        Ok(last.filter(|key| *key.as_bytes() >= *self.start))
+        Ok(last.filter(|row| *row >= self.start))
     }
 }

@@ -2,59 +2,59 @@
 
 use std::sync::Arc;
 
-use super::block::Block;
-use crate::{Entry, Key, Result, SortedFile};
+use crate::model::Run;
+use crate::{Key, Result, SortedFile};
 
-/// Reads a file in key order, holding one block in memory.
+/// Reads a file a block at a time, up to the key `end` that each call is given.
 #[derive(Debug)]
 pub(crate) struct FileCursor {
     file: Arc<SortedFile>,
-    /// The block that `entries` holds, if any.
+    /// The block that was read last.
     block: Option<usize>,
-    entries: Block,
-    position: usize,
 }
 
 impl FileCursor {
     pub(crate) fn new(file: Arc<SortedFile>) -> Self {
-        Self { file, block: None, entries: Block::default(), position: 0 }
+        Self { file, block: None }
     }
 
-    /// Moves to the first entry at or after `key`.
-    pub(crate) async fn seek(&mut self, key: &[u8]) -> Result<()> {
-        self.load(self.file.find_block(key)).await?;
-        self.position = self.entries.find(key);
-        Ok(())
+    /// Has `run` hold the block with the first entry at or after `key`.
+    pub(crate) async fn seek(
+        &mut self,
+        key: &[u8],
+        end: Option<&[u8]>,
+        run: &mut Run,
+    ) -> Result<()> {
+        self.load(self.file.find_block(key), end, run).await
     }
 
-    pub(crate) async fn next(&mut self) -> Result<Option<Entry>> {
-        if self.position == self.entries.len() {
-            self.load(self.block.map_or(0, |block| block + 1)).await?;
-            self.position = 0;
+    /// Has `run` hold the next block.
+    pub(crate) async fn advance(&mut self, end: Option<&[u8]>, run: &mut Run) -> Result<()> {
+        self.load(self.block.map_or(0, |block| block + 1), end, run).await
+    }
+
+    /// The last key before the block that was read last.
+    pub(crate) fn key_before(&self) -> Option<Key<&[u8]>> {
+        self.file.last_key_before_block(self.block?)
+    }
+
+    pub(crate) fn last_key(&self) -> Option<Key<&[u8]>> {
+        self.file.last_key_before_block(self.file.block_count())
+    }
+
+    /// A block that is wholly past the end is not read, and leaves `run` empty.
+    async fn load(&mut self, block: usize, end: Option<&[u8]>, run: &mut Run) -> Result<()> {
+        if self.block == Some(block) {
+            return Ok(());
         }
-        let entry = self.entries.entry(self.position);
-        self.position += usize::from(entry.is_some());
-        Ok(entry)
-    }
-
-    /// The last key before `end`, or the last of all. The position is undefined afterwards.
-    pub(crate) async fn last_before(&mut self, end: Option<&[u8]>) -> Result<Option<Key>> {
-        let Some(end) = end else {
-            return Ok(self.file.last_key_before_block(self.file.block_count()).cloned());
+        let before = self.file.last_key_before_block(block);
+        let is_past_end = before.zip(end).is_some_and(|(key, end)| key.as_bytes() >= end);
+        *run = match block < self.file.block_count() && !is_past_end {
+            true => self.file.read_block(block).await?,
+            false => Run::default(),
         };
-        self.seek(end).await?;
-        let before_block = || self.file.last_key_before_block(self.file.find_block(end)).cloned();
-        Ok(self.entries.key_before(self.position).or_else(before_block))
-    }
-
-    /// Past the last block, leaves the cursor empty.
-    async fn load(&mut self, block: usize) -> Result<()> {
-        if self.block != Some(block) {
-            let exists = block < self.file.block_count();
-            self.entries =
-                if exists { self.file.read_block(block).await? } else { Block::default() };
-            self.block = Some(block);
-        }
+        end.into_iter().for_each(|end| run.truncate(end));
+        self.block = Some(block);
         Ok(())
     }
 }

@@ -4,11 +4,11 @@ use std::fmt;
 
 use bytes::Bytes;
 
-use super::block::Block;
 use super::bloom::Bloom;
-use super::{FOOTER_LEN, MAGIC, VERSION};
+use super::{FOOTER_LEN, MAGIC, VERSION, block};
 use crate::codec::{Decoder, unseal};
 use crate::fs::{FileReader, FileSystem};
+use crate::model::Run;
 use crate::model::key::row_prefix;
 use crate::{Error, Key, Result, RowRange};
 
@@ -76,14 +76,14 @@ impl SortedFile {
         self.blocks.partition_point(|block| block.last_key.as_bytes() < key)
     }
 
-    pub(super) fn last_key_before_block(&self, block: usize) -> Option<&Key> {
-        self.blocks[..block].last().map(|block| &block.last_key)
+    pub(super) fn last_key_before_block(&self, block: usize) -> Option<Key<&[u8]>> {
+        Some(self.blocks.get(block.checked_sub(1)?)?.last_key.lend())
     }
 
-    pub(super) async fn read_block(&self, block: usize) -> Result<Block> {
+    pub(super) async fn read_block(&self, block: usize) -> Result<Run> {
         let BlockIndex { last_key, offset, len } = &self.blocks[block];
-        Block::decode(&self.file.read_at(*offset, *len).await?)
-            .filter(|block| block.key_before(block.len()).as_ref() == Some(last_key))
+        block::decode(&self.file.read_at(*offset, *len).await?)
+            .filter(|run| run.last_key() == Some(last_key.lend()))
             .ok_or_else(|| Error::corrupt(&self.path, format_args!("the block at byte {offset}")))
     }
 }

@@ -6,7 +6,7 @@ use super::bloom::Bloom;
 use super::{MAGIC, VERSION, block};
 use crate::codec::{Encode, seal};
 use crate::fs::{FileSystem, FileWriter};
-use crate::{Entry, Error, ErrorKind, Key, Result};
+use crate::{EntryRef, Error, ErrorKind, Key, Result};
 
 /// Finished blocks are handed to the filesystem in appends of about this size.
 const APPEND_SIZE: usize = 256 << 10;
@@ -21,7 +21,8 @@ pub struct SortedFileWriter {
     buffer: Vec<u8>,
     block_start: usize,
     block_size: usize,
-    last_key: Option<Key>,
+    /// Empty before the first entry.
+    last_key: Vec<u8>,
     index: Vec<u8>,
     row_hashes: Vec<u64>,
 }
@@ -36,39 +37,40 @@ impl SortedFileWriter {
             buffer: Vec::new(),
             block_start: 0,
             block_size: 0,
-            last_key: None,
+            last_key: Vec::new(),
             index: Vec::new(),
             row_hashes: Vec::new(),
         })
     }
 
     /// Adds an entry, which must sort after the one before.
-    pub async fn append(&mut self, entry: &Entry) -> Result<()> {
-        let last = self.last_key.as_ref();
-        if last.is_some_and(|last| *last >= entry.key) {
+    pub async fn append(&mut self, entry: EntryRef<'_>) -> Result<()> {
+        let (key, row) = (entry.key.as_bytes(), entry.key.row_prefix());
+        if self.last_key().is_some_and(|last| last >= entry.key) {
             let cause = "entries must be added in key order";
             return Err(Error::new(ErrorKind::InvalidInput, &self.path, cause));
         }
-        let row = entry.key.row_prefix();
-        if last.is_none_or(|last| !last.as_bytes().starts_with(row)) {
+        if !self.last_key.starts_with(row) {
             self.row_hashes.push(Bloom::hash(row));
         }
-        block::encode(&mut self.buffer, entry, last.filter(|_| self.block_size > 0));
-        self.block_size += entry.key.as_bytes().len() + entry.value().len();
-        self.last_key = Some(entry.key.clone());
+        let previous = if self.block_size > 0 { &self.last_key[..] } else { &[] };
+        block::encode(&mut self.buffer, entry, previous);
+        self.block_size += key.len() + entry.value.len();
+        key.clone_into(&mut self.last_key);
 
         if self.block_size >= block::TARGET_SIZE {
             self.end_block();
             if self.buffer.len() >= APPEND_SIZE {
                 self.append_buffer().await?;
+                self.buffer.reserve(APPEND_SIZE + 2 * block::TARGET_SIZE);
             }
         }
         Ok(())
     }
 
     /// The key of the last entry that was added.
-    pub fn last_key(&self) -> Option<&Key> {
-        self.last_key.as_ref()
+    pub fn last_key(&self) -> Option<Key<&[u8]>> {
+        (!self.last_key.is_empty()).then_some(Key(&self.last_key))
     }
 
     /// Writes the index, closes the file and returns its size.
@@ -91,9 +93,11 @@ impl SortedFileWriter {
     }
 
     fn end_block(&mut self) {
-        let Some(last_key) = self.last_key.as_ref().filter(|_| self.block_size > 0) else { return };
+        if self.block_size == 0 {
+            return;
+        }
         seal(&mut self.buffer, self.block_start);
-        self.index.put_sized(last_key.as_bytes());
+        self.index.put_sized(&self.last_key);
         self.index.put_varint((self.buffer.len() - self.block_start) as u64);
         (self.block_start, self.block_size) = (self.buffer.len(), 0);
     }

@@ -48,7 +48,7 @@ fn read_log(bytes: &[u8]) -> Result<Log> {
 fn file_of(batch: &Batch) -> Result<Vec<u8>> {
     let fs = LeaseFileSystem::memory();
     let mut writer = run(SortedFileWriter::create(&fs, PATH))?;
-    batch.entries().try_for_each(|entry| run(writer.append(&entry)))?;
+    batch.entries().try_for_each(|entry| run(writer.append(entry.lend())))?;
     run(writer.finish())?;
     Ok(bytes_of(&fs))
 }

@@ -185,8 +185,11 @@ impl Store {
         self.file_count += 1;
         let path = format!("/{}", self.file_count);
         let mut writer = SortedFileWriter::create(&self.fs, &path).await?;
-        for entry in std::mem::take(&mut self.memtable).entries() {
-            writer.append(&entry).await?;
+        let mut snapshot = Snapshot::default();
+        snapshot.add_memtable(std::mem::take(&mut self.memtable));
+        let mut reader = snapshot.read(Query::new(RowRange::all()).raw(), Arc::default(), 0);
+        while let Some(entry) = reader.next().await? {
+            writer.append(entry.lend()).await?;
         }
         writer.finish().await?;
         let file = Arc::new(SortedFile::open(&self.fs, &path).await?);
@@ -236,7 +239,8 @@ proptest! {
         for (mut reader, expected) in readers {
             let mut cells = Vec::new();
             while let Some(entry) = run(reader.next())? {
-                cells.push((entry.key().parts(), entry.key().timestamp(), entry.value().clone()));
+                let parts = entry.key.parts().map(|part| Bytes::copy_from_slice(&part));
+                cells.push((parts, entry.key.timestamp(), entry.value));
             }
             prop_assert_eq!(cells, expected);
         }
@@ -256,8 +260,8 @@ fn a_read_does_not_walk_through_every_overwritten_version() -> Result<()> {
     snapshot.add_memtable(memtable);
     for query in [Query::new(RowRange::all()), Query::new(RowRange::all()).reverse()] {
         let (mut reader, mut steps) = (snapshot.read(query, Arc::default(), 0), Vec::new());
-        while let Some((entry, is_selected)) = run(reader.step())? {
-            steps.push(is_selected.then(|| entry.key().sequence()));
+        while run(reader.step())? {
+            steps.push(reader.selected().map(|entry| entry.key().sequence()));
         }
         assert!(steps.len() < 20, "{}", steps.len());
         assert_eq!(steps.into_iter().flatten().collect::<Vec<_>>(), [1999, 2000]);

@@ -22,12 +22,13 @@ use crate::node::Node;
 use crate::reading::{RowReader, Rules, keep_newest};
 use crate::rpc::Caller;
 use crate::rpc::proto::{ColumnChoice, Selection};
-use crate::schema::Columns;
+use crate::schema::{CellRef, Columns};
 use crate::tablet_server::Hosted;
 
 /// The greatest timestamp. In a write it stands for the server's time.
 pub(super) const LATEST: u64 = i64::MAX as u64;
 const ALL_TIME: Range<u64> = 0..LATEST;
+const ALL_CELLS: Range<usize> = 0..usize::MAX;
 
 pub(super) struct Query {
     columns: Vec<ColumnChoice>,
@@ -96,6 +97,17 @@ impl Query {
         self.times != ALL_TIME || !self.family_times.is_empty()
     }
 
+    /// Whether the tablet leaves [`shape`](Self::shape) nothing to do that takes more than one cell.
+    fn is_plain(&self) -> bool {
+        self.filter.is_none() && !self.has_time_range() && self.page == ALL_CELLS
+    }
+
+    /// Whether the cell's family is still there, and its time is wanted.
+    fn admits(&self, cell: CellRef<'_>, Rules { settings, .. }: &Rules) -> bool {
+        settings.has_family(cell.family)
+            && self.family_times.get(cell.family).unwrap_or(&self.times).contains(&cell.timestamp)
+    }
+
     fn selection(&self) -> Selection {
         // A time range can reach a version that newer ones have made surplus.
         let surplus = self.has_time_range();
@@ -103,11 +115,9 @@ impl Query {
         Selection { columns: self.columns.clone(), versions, surplus, ..Selection::default() }
     }
 
-    fn shape(&mut self, mut row: Vec<Cell>, Rules { settings, .. }: &Rules) -> Answer<Vec<Cell>> {
-        row.retain(|Cell { family, timestamp, .. }| {
-            settings.has_family(family)
-                && self.family_times.get(family).unwrap_or(&self.times).contains(timestamp)
-        });
+    fn shape(&mut self, mut row: Vec<Cell>, rules: &Rules) -> Answer<Vec<Cell>> {
+        let settings = &rules.settings;
+        row.retain(|cell| self.admits(cell.lend(), rules));
         if self.has_time_range() {
             keep_newest(&mut row, |cell| {
                 settings.families.get(&cell.family[..]).unwrap_or(&settings.default).max_versions
@@ -117,7 +127,7 @@ impl Query {
             Some(filter) if !row.is_empty() => row = filter.apply(row, self.versions)?,
             _ => keep_newest(&mut row, |_| self.versions),
         }
-        if self.page != (0..usize::MAX) {
+        if self.page != ALL_CELLS {
             let families = row.chunk_by(|a, b| a.family == b.family);
             row = families
                 .flat_map(|cells| cells.iter().take(self.page.end).skip(self.page.start))
@@ -176,6 +186,23 @@ impl Rows {
         };
         row.map(|row| self.query.shape(row, &self.rules)).transpose()
     }
+
+    /// Like [`next`](Self::next), but lends the cells. Returns whether there was a row.
+    pub(super) async fn visit(&mut self, mut visit: impl FnMut(CellRef<'_>)) -> Answer<bool> {
+        if let Self { query, source: Source::Tablet(tablet, reader), rules } = self
+            && query.is_plain()
+        {
+            let admit = move |cell: CellRef<'_>| {
+                if query.admits(cell, rules) {
+                    visit(cell);
+                }
+            };
+            return explained(tablet, reader.visit(admit).await).await;
+        }
+        let row = self.next().await?;
+        row.iter().flatten().for_each(|cell| visit(cell.lend()));
+        Ok(row.is_some())
+    }
 }
 
 async fn explained<T>(tablet: &Hosted, read: crate::Result<T>) -> Answer<T> {
@@ -215,7 +242,7 @@ impl RegionServer {
             self.tables.with_timeout(caller.patience().saturating_duration_since(Instant::now()));
         let mut rows = Box::pin(tables.view(&view, &bounds)).await?;
         let columns: Columns = selection.columns.into_iter().collect();
-        rows.iter_mut().for_each(|row| row.retain(|cell| columns.includes(cell)));
+        rows.iter_mut().for_each(|row| row.retain(|cell| columns.includes(cell.lend())));
         rows.retain(|row| !row.is_empty());
         if is_reverse {
             rows.reverse();

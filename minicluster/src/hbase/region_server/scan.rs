@@ -20,6 +20,7 @@ use crate::hbase::pb::{self, ScanRequest, ScanResponse};
 use crate::hbase::wire::Call;
 use crate::node::Node;
 use crate::reading::Scanners;
+use crate::schema::CellRef;
 use crate::tablet_server::Hosted;
 
 /// A batch ends with a heartbeat after this many rows that came to nothing.
@@ -198,26 +199,23 @@ impl Scanner {
         call: &mut Call,
     ) -> Answer<()> {
         let may_cut = request.takes_partial_rows && !self.rows.query.needs_whole_rows();
+        let cut_at = if may_cut { self.max_bytes } else { usize::MAX };
         let (patience, mut is_heartbeat) = (call.caller.patience(), false);
         let (mut results, mut whole_rows, mut scanned, mut filtered) = (0, 0, 0, 0);
         while results < wanted && call.sent < self.max_bytes && response.has_more() {
-            if self.rest.is_empty() {
-                let Some(row) = self.rows.next().await? else { break };
-                self.rest = row.into();
-                scanned += 1;
-                if self.rest.is_empty() {
-                    filtered += 1;
-                    if request.takes_heartbeats
-                        && (filtered >= MAX_FILTERED_ROWS || Instant::now() > patience)
-                    {
-                        is_heartbeat = true;
-                        break;
-                    }
-                    continue;
+            let is_new_row = self.rest.is_empty();
+            let Some(row) = self.send_part(call, cut_at).await? else { break };
+            scanned += i64::from(is_new_row);
+            if row.count() == 0 {
+                filtered += 1;
+                is_heartbeat = request.takes_heartbeats
+                    && (filtered >= MAX_FILTERED_ROWS || Instant::now() > patience);
+                if is_heartbeat {
+                    break;
                 }
+                continue;
             }
-            let part = self.cut(if may_cut { self.max_bytes - call.sent } else { usize::MAX });
-            let (row, is_partial) = (call.send(part)?, !self.rest.is_empty());
+            let is_partial = !self.rest.is_empty();
             response.add(row, is_partial);
             (results, whole_rows) = (results + 1, whole_rows + u32::from(!is_partial));
             response.has_more = Some(request.row_limit == 0 || whole_rows < request.row_limit);
@@ -243,17 +241,36 @@ impl Scanner {
         Ok(())
     }
 
-    /// The next cells of the row, up to the one that fills `room`.
-    fn cut(&mut self, mut room: usize) -> Vec<Cell> {
-        let fits = |cell: &&Cell| {
-            let had_room = room > 0;
-            room = room.saturating_sub(cell.size());
-            had_room
-        };
-        match self.rest.iter().take(self.max_cells).take_while(fits).count() {
-            all if all == self.rest.len() => std::mem::take(&mut self.rest).into(),
-            some => self.rest.drain(..some).collect(),
+    /// Sends what is left of a row, or else the next row, up to the cell that takes the reply to `cut_at`
+    /// bytes. Returns nothing after the last row.
+    async fn send_part(&mut self, call: &mut Call, cut_at: usize) -> Answer<Option<pb::Row>> {
+        let Self { rows, rest, max_cells, .. } = self;
+        let has_room =
+            |call: &Call, part: &pb::Row| part.count() < *max_cells && call.sent < cut_at;
+        let (mut part, mut sent) = (call.new_row(), Ok(()));
+        if !rest.is_empty() {
+            while has_room(call, &part)
+                && let Some(cell) = rest.pop_front()
+            {
+                call.send_cell(&mut part, cell.lend())?;
+            }
+            return Ok(Some(part));
         }
+        let send = |cell: CellRef<'_>| {
+            if !has_room(call, &part) {
+                rest.push_back(cell.to_cell());
+            } else if let Err(refusal) = call.send_cell(&mut part, cell) {
+                sent = Err(refusal);
+            }
+        };
+        let is_row = rows.visit(send).await?;
+        sent.map(|()| is_row.then_some(part))
+    }
+}
+
+impl pb::Row {
+    fn count(&self) -> usize {
+        self.cell_count.map_or(self.cells.len(), |count| count as usize)
     }
 }
 

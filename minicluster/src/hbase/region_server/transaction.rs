@@ -75,7 +75,11 @@ impl RegionServer {
                 self.note_written(region, &mutations);
                 let committed = turn.commit(&mutations).await;
                 if let Some(nonce) = nonce.filter(|_| turn.has_written()) {
-                    self.nonces.remember(nonce, cells.clone(), cells.iter().map(Cell::size).sum());
+                    self.nonces.remember(
+                        nonce,
+                        cells.clone(),
+                        cells.iter().map(|cell| cell.lend().size()).sum(),
+                    );
                 }
                 committed?;
                 Ok(Some(cells))

@@ -13,6 +13,7 @@ use crate::Cell;
 use crate::hbase::descriptor::MAX_FAMILY_BYTES;
 use crate::hbase::exception::{Answer, Exception};
 use crate::hbase::pb;
+use crate::schema::CellRef;
 
 /// A key's two lengths, its timestamp and its kind.
 const KEY_OVERHEAD: usize = 2 + 1 + 8 + 1;
@@ -38,7 +39,7 @@ impl CellKind {
 }
 
 /// The Rust client can write keys that HBase has no room for.
-pub(super) fn check_fits(Cell { row, family, .. }: &Cell) -> Answer<()> {
+pub(super) fn check_fits(CellRef { row, family, .. }: CellRef<'_>) -> Answer<()> {
     if (1..=MAX_ROW_BYTES).contains(&row.len()) && family.len() <= MAX_FAMILY_BYTES {
         return Ok(());
     }
@@ -55,19 +56,22 @@ pub(super) fn inline(Cell { row, family, qualifier, timestamp, value, .. }: Cell
 }
 
 pub(super) fn encode(
-    Cell { row, family, qualifier, timestamp, value, .. }: &Cell,
+    CellRef { row, family, qualifier, timestamp, value, .. }: CellRef<'_>,
     out: &mut Vec<u8>,
 ) {
     let key = KEY_OVERHEAD + row.len() + family.len() + qualifier.len();
-    [8 + key + value.len(), key, value.len()].into_iter().for_each(|len| out.put_u32(len as u32));
-    out.put_u16(row.len() as u16);
-    out.put_slice(row);
-    out.put_u8(family.len() as u8);
-    out.put_slice(family);
-    out.put_slice(qualifier);
-    out.put_u64(*timestamp);
-    out.put_u8(CellKind::Put as u8);
-    out.put_slice(value);
+    out.reserve(12 + key + value.len());
+    for len in [8 + key + value.len(), key, value.len()] {
+        out.extend((len as u32).to_be_bytes());
+    }
+    out.extend((row.len() as u16).to_be_bytes());
+    out.extend(row);
+    out.push(family.len() as u8);
+    out.extend(family);
+    out.extend(qualifier);
+    out.extend(timestamp.to_be_bytes());
+    out.push(CellKind::Put as u8);
+    out.extend(value);
 }
 
 pub(super) fn decode(mut block: Bytes) -> Answer<Vec<pb::Cell>> {

@@ -38,7 +38,7 @@ fn fuzzed_frames_never_panic_and_sound_ones_give_their_cells() {
     for seed in seeds(20_000) {
         let rng = &mut Rng::with_seed(seed);
         let (cells, is_compressed, mut block) = (random_cells(rng), rng.bool(), Vec::new());
-        cells.iter().for_each(|cell| cells::encode(cell, &mut block));
+        cells.iter().for_each(|cell| cells::encode(cell.lend(), &mut block));
         let block = if is_compressed { cells::compress(&block) } else { block };
         let header = pb::RequestHeader {
             has_message: true,

@@ -16,6 +16,7 @@ use super::exception::{Answer, Exception};
 use super::pb;
 use crate::Cell;
 use crate::rpc::Caller;
+use crate::schema::CellRef;
 
 /// The most that a frame may hold, and its cell block once it is decompressed. It is HBase's limit too.
 const MAX_FRAME_BYTES: usize = 256 << 20;
@@ -48,17 +49,30 @@ impl Call {
     }
 
     /// Adds a row to the reply. It has to describe its rows in the order in which they were added.
-    pub(super) fn send(&mut self, row: Vec<Cell>) -> Answer<pb::Row> {
-        row.iter().try_for_each(cells::check_fits)?;
-        self.sent += row.iter().map(Cell::size).sum::<usize>();
-        let Some(block) = &mut self.cells_out else {
-            return Ok(pb::Row {
-                cells: row.into_iter().map(cells::inline).collect(),
-                ..Default::default()
-            });
-        };
-        row.iter().for_each(|cell| cells::encode(cell, block));
-        Ok(pb::Row { cell_count: Some(row.len() as u32), ..Default::default() })
+    pub(super) fn send(&mut self, cells: Vec<Cell>) -> Answer<pb::Row> {
+        // A batch goes on after a refusal, so a row is added whole or not at all.
+        cells.iter().try_for_each(|cell| cells::check_fits(cell.lend()))?;
+        let mut row = self.new_row();
+        cells.iter().try_for_each(|cell| self.send_cell(&mut row, cell.lend()))?;
+        Ok(row)
+    }
+
+    /// Starts a row that is added a cell at a time.
+    pub(super) fn new_row(&self) -> pb::Row {
+        pb::Row { cell_count: self.cells_out.as_ref().map(|_| 0), ..Default::default() }
+    }
+
+    pub(super) fn send_cell(&mut self, row: &mut pb::Row, cell: CellRef<'_>) -> Answer<()> {
+        cells::check_fits(cell)?;
+        self.sent += cell.size();
+        match self.cells_out.as_mut().zip(row.cell_count.as_mut()) {
+            Some((block, count)) => {
+                cells::encode(cell, block);
+                *count += 1;
+            }
+            None => row.cells.push(cells::inline(cell.to_cell())),
+        }
+        Ok(())
     }
 }
 

@@ -54,7 +54,7 @@ impl<'a> Input<'a> {
         if stored.key().is_tombstone() {
             return Err(error!(InvalidInput, "holds a delete, and an import takes only cells"));
         }
-        let cell = Cell::stored(stored);
+        let cell = Cell::stored(stored.lend());
         cell.validate()?;
         let entry =
             Cell { timestamp: self.time.unwrap_or(cell.timestamp), sequence: 0, ..cell }.to_entry();
@@ -131,7 +131,7 @@ impl Manager {
             (SortedFileWriter::create(&*self.fs, &path).await?, RowRange::empty());
         while let Some(entry) = input.next().await? {
             extend(&mut span, entry);
-            copy.append(entry).await?;
+            copy.append(entry.lend()).await?;
         }
         txn.notes.file = Some(FileRef { size: copy.finish().await?, path, rows: RowRange::all() });
         txn.rows = span;

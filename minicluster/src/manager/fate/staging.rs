@@ -27,7 +27,7 @@ impl Manager {
         let path = layout::staged(&self.node.unique_name());
         let mut file = SortedFileWriter::create(&*self.fs, &path).await?;
         for entry in batch.finish().entries() {
-            file.append(&entry).await?;
+            file.append(entry.lend()).await?;
         }
         file.finish().await?;
         Ok(Staged(Some(path)))

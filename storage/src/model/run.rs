@@ -1,0 +1,55 @@
+//! Some entries in key order: as much of a memtable or a file as a reader holds at a time.
+//!
+//! A reader lends them out from here, so that reading an entry allocates nothing and counts no references.
+
+use std::ops::Range;
+
+use bytes::Bytes;
+
+use super::{Entry, EntryRef, Key};
+
+#[derive(Debug, Default)]
+pub(crate) struct Run {
+    pub(crate) keys: Vec<u8>,
+    pub(crate) values: Bytes,
+    pub(crate) slots: Vec<Slot>,
+}
+
+/// Where an entry is in its run.
+#[derive(Debug)]
+pub(crate) struct Slot {
+    pub(crate) key: Range<usize>,
+    pub(crate) bound: u64,
+    pub(crate) value: Range<usize>,
+}
+
+impl Run {
+    pub(crate) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// How many entries come before `key`.
+    pub(crate) fn find(&self, key: &[u8]) -> usize {
+        self.slots.partition_point(|slot| self.keys[slot.key.clone()] < *key)
+    }
+
+    /// Drops the entries from `key` on.
+    pub(crate) fn truncate(&mut self, key: &[u8]) {
+        self.slots.truncate(self.find(key));
+    }
+
+    #[inline]
+    pub(crate) fn key(&self, index: usize) -> Option<Key<&[u8]>> {
+        Some(Key(&self.keys[self.slots.get(index)?.key.clone()]))
+    }
+
+    pub(crate) fn last_key(&self) -> Option<Key<&[u8]>> {
+        self.key(self.len().checked_sub(1)?)
+    }
+
+    #[inline]
+    pub(crate) fn entry(&self, index: usize) -> Option<EntryRef<'_>> {
+        let Slot { bound, value, .. } = self.slots.get(index)?;
+        Some(Entry { key: self.key(index)?, bound: *bound, value: &self.values[value.clone()] })
+    }
+}
