@@ -81,21 +81,6 @@ pub struct Column {
     pub qualifier: ::prost::bytes::Bytes,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
-pub struct Cell {
-    #[prost(bytes = "bytes", tag = "1")]
-    pub row: ::prost::bytes::Bytes,
-    #[prost(bytes = "bytes", tag = "2")]
-    pub family: ::prost::bytes::Bytes,
-    #[prost(bytes = "bytes", tag = "3")]
-    pub qualifier: ::prost::bytes::Bytes,
-    #[prost(uint64, tag = "4")]
-    pub timestamp: u64,
-    #[prost(bytes = "bytes", tag = "5")]
-    pub value: ::prost::bytes::Bytes,
-    #[prost(bytes = "bytes", tag = "6")]
-    pub visibility: ::prost::bytes::Bytes,
-}
-#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct ColumnChoice {
     #[prost(bytes = "bytes", tag = "1")]
     pub family: ::prost::bytes::Bytes,
@@ -293,8 +278,9 @@ pub struct GetRequest {
 pub struct GetReply {
     #[prost(message, optional, tag = "1")]
     pub envelope: ::core::option::Option<ReplyEnvelope>,
-    #[prost(message, repeated, tag = "2")]
-    pub cells: ::prost::alloc::vec::Vec<Cell>,
+    /// As in a ScanReply.
+    #[prost(bytes = "bytes", tag = "2")]
+    pub cells: ::prost::bytes::Bytes,
 }
 /// Takes a view of the tablet in which the ranges start, and reads whole rows from it.
 #[derive(Clone, PartialEq, ::prost::Message)]

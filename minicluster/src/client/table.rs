@@ -12,7 +12,7 @@ use crate::error::error;
 use crate::node::{Attempt, Retry};
 use crate::rpc::proto::update_request::Update;
 use crate::rpc::proto::{self, ConditionalWriteRequest, GetRequest, Selection, UpdateRequest};
-use crate::rpc::{Method, validate_authorizations, validate_row};
+use crate::rpc::{CellBlock, Method, validate_authorizations, validate_row};
 use crate::schema::{Cell, Spot, TableId, copy, limits};
 use crate::{ErrorKind, Result};
 
@@ -90,7 +90,7 @@ impl Table {
             selection: Some(selection),
             verified,
         };
-        Ok(self.call("read from", &row, request).await?.cells.into_iter().map(Cell::from).collect())
+        CellBlock::new(self.call("read from", &row, request).await?.cells).collect()
     }
 
     /// Sets a column. When this returns, the write is in a log.
@@ -199,7 +199,7 @@ impl Table {
         let goal = Goal("write to", self.name());
         let mut retry = self.retry(&goal);
         loop {
-            match retry.bounded(self.call_once(row, retry.attempt(), request.clone())).await {
+            match self.call_once(row, &retry, request.clone()).await {
                 Err(error) if error.kind() != ErrorKind::UnknownOutcome => {
                     retry.after(error).await?
                 }
@@ -226,17 +226,25 @@ impl Table {
         row: &[u8],
         request: M,
     ) -> Result<M::Reply> {
-        let send = move |attempt| self.call_once(row, attempt, request.clone());
-        self.retry(&Goal(verb, self.name())).run(send).await
+        let goal = Goal(verb, self.name());
+        let mut retry = self.retry(&goal);
+        loop {
+            match self.call_once(row, &retry, request.clone()).await {
+                Err(error) => retry.after(error).await?,
+                served => return served,
+            }
+        }
     }
 
     async fn call_once<M: Method>(
         &self,
         row: &[u8],
-        attempt: Attempt,
+        retry: &Retry<'_>,
         request: M,
     ) -> Result<M::Reply> {
-        let route = self.locate(Spot::At(row), attempt).await?;
+        let attempt = retry.attempt();
+        // The call has a timer of its own, and a location from the cache never starts this one.
+        let route = retry.bounded(self.locate(Spot::At(row), attempt)).await?;
         self.client.router.call(&self.name, &route, attempt, request).await
     }
 }

@@ -66,16 +66,6 @@ impl View {
         let queries = vec![if is_reverse { query.reverse() } else { query }];
         Ok(RowReader { rows: Rows::new(self, queries, pipeline.now()), pipeline })
     }
-
-    pub(crate) async fn read_row(
-        self,
-        node: &Node,
-        row: &[u8],
-        selection: Selection,
-    ) -> Result<Vec<Cell>> {
-        let row = self.read(node, &RowRange::row(row), false, selection)?.next().await?;
-        Ok(row.unwrap_or_default())
-    }
 }
 
 /// What a selection leaves of a view, a row at a time.

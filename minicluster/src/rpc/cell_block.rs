@@ -1,4 +1,4 @@
-//! The cells of a scan's batch, in one buffer.
+//! The cells of a get or of a scan's batch, in one buffer.
 //!
 //! As messages of their own, building and parsing them cost several times what reading them does.
 
@@ -11,6 +11,7 @@ use crate::schema::{Cell, CellRef};
 
 #[inline]
 pub(crate) fn encode_cell(block: &mut Vec<u8>, cell: CellRef<'_>) {
+    block.reserve(cell.parts().iter().map(|part| part.len() + 2).sum::<usize>() + 8);
     for part in cell.parts() {
         match u8::try_from(part.len()) {
             Ok(short @ ..0x80) => block.push(short),

@@ -7,7 +7,7 @@ use super::proto::iterator_options::{Scope, Setting};
 use super::proto::{self, ColumnChoice, Outcome};
 use crate::schema::record::Text;
 use crate::schema::{
-    Cell, Columns, Extent, IteratorOptions, IteratorScope, Retention, TableId, TableSettings,
+    Columns, Extent, IteratorOptions, IteratorScope, Retention, TableId, TableSettings,
 };
 use crate::{Error, ErrorKind};
 
@@ -113,20 +113,6 @@ impl From<proto::TableOptions> for TableSettings {
             iterators,
             descriptor,
         }
-    }
-}
-
-impl From<Cell> for proto::Cell {
-    fn from(Cell { row, family, qualifier, visibility, timestamp, value, .. }: Cell) -> Self {
-        Self { row, family, qualifier, visibility, timestamp, value }
-    }
-}
-
-impl From<proto::Cell> for Cell {
-    fn from(
-        proto::Cell { row, family, qualifier, visibility, timestamp, value }: proto::Cell,
-    ) -> Self {
-        Self { row, family, qualifier, visibility, timestamp, value, sequence: 0, ttl: None }
     }
 }
 

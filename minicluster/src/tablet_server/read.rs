@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use minicluster_storage::RowRange;
 
 use super::TabletServer;
 use super::tablet::Tablet;
 use crate::reading::{Files, Host, View};
-use crate::rpc::Caller;
 use crate::rpc::proto::{Column, GetReply, GetRequest, Location, Selection};
-use crate::schema::{Cell, Extent, Spot, TableId};
+use crate::rpc::{Caller, encode_cell};
+use crate::schema::{Cell, CellRef, Extent, Spot, TableId};
 use crate::{Error, ErrorKind, Result};
 
 #[async_trait]
@@ -75,11 +76,12 @@ impl TabletServer {
         let selection = selection.unwrap_or_default();
         selection.validate(&[])?;
         let view = self.take_view(TableId(table), Spot::At(&row), verified, &caller).await?;
-        let cells = self.read_cells(view, &row, selection).await?;
+        let mut cells = Vec::new();
+        self.visit_row(view, &row, selection, |cell| encode_cell(&mut cells, cell)).await?;
         if verified {
             self.confirm_lock().await?;
         }
-        Ok(GetReply { envelope: None, cells: cells.into_iter().map(Into::into).collect() })
+        Ok(GetReply { envelope: None, cells: cells.into() })
     }
 
     /// What a client's `get` would return, for a condition or an update.
@@ -91,14 +93,22 @@ impl TabletServer {
         authorizations: &[Bytes],
     ) -> Result<Option<Cell>> {
         let selection = Selection::newest(Some(column), authorizations);
-        Ok(self.read_cells(tablet.view(), row, selection).await?.pop())
+        let mut newest = None;
+        self.visit_row(tablet.view(), row, selection, |cell| newest = Some(cell.to_cell())).await?;
+        Ok(newest)
     }
 
-    async fn read_cells(&self, view: View, row: &[u8], selection: Selection) -> Result<Vec<Cell>> {
+    async fn visit_row(
+        &self,
+        view: View,
+        row: &[u8],
+        selection: Selection,
+        visit: impl FnMut(CellRef<'_>),
+    ) -> Result<()> {
         let extent = view.extent.clone();
-        match view.read_row(&self.node, row, selection).await {
+        match view.read(&self.node, &RowRange::row(row), false, selection)?.visit(visit).await {
             Err(error) => Err(self.explain(&extent, error).await),
-            cells => cells,
+            Ok(_) => Ok(()),
         }
     }
 }

@@ -4,7 +4,7 @@
 //! maps a path (which starts with `/`) to its id, and `#` followed by an id to its lease. A real file
 //! is made before its name and removed after it, so a crash can leave only a file without a name.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -28,6 +28,8 @@ const FINAL: &[u8] = &[0];
 
 pub(super) struct LocalDisk {
     catalog: Box<dyn Catalog>,
+    /// What this process has stored in the catalog about leases. Every read and append asks.
+    leases: BTreeMap<FileId, bool>,
     /// Most recently used first.
     open: VecDeque<(FileId, Arc<File>)>,
     /// Last, so that everything in it is closed before it is removed or given up.
@@ -54,7 +56,12 @@ impl LocalDisk {
     }
 
     fn new(catalog: impl Catalog + 'static, home: Home) -> io::Result<Self> {
-        let disk = Self { catalog: Box::new(catalog), open: VecDeque::new(), home };
+        let disk = Self {
+            catalog: Box::new(catalog),
+            leases: BTreeMap::new(),
+            open: VecDeque::new(),
+            home,
+        };
         fs::create_dir_all(disk.directory().join(FILES))?;
         Ok(disk)
     }
@@ -154,6 +161,7 @@ impl Disk for LocalDisk {
             (lease_key(id), Some(LEASED.into())),
             (path.into(), encode_id(id)),
         ])?;
+        self.leases.insert(id, true);
         Ok(id)
     }
 
@@ -162,17 +170,25 @@ impl Disk for LocalDisk {
     }
 
     fn remove(&mut self, file: FileId, path: &str) -> io::Result<()> {
+        self.leases.remove(&file);
         self.catalog.apply(&[(path.into(), None), (lease_key(file), None)])?;
         self.open.retain(|(open, _)| *open != file);
         fs::remove_file(self.real_path(file))
     }
 
     fn is_leased(&self, file: FileId) -> io::Result<Option<bool>> {
-        Ok(self.catalog.get(&lease_key(file))?.map(|lease| lease == LEASED))
+        match self.leases.get(&file) {
+            Some(is_leased) => Ok(Some(*is_leased)),
+            None => Ok(self.catalog.get(&lease_key(file))?.map(|lease| lease == LEASED)),
+        }
     }
 
     fn end_lease(&mut self, file: FileId) -> io::Result<()> {
-        self.catalog.apply(&[(lease_key(file), Some(FINAL.into()))])
+        // If the change fails, only the catalog knows what became of it.
+        self.leases.remove(&file);
+        self.catalog.apply(&[(lease_key(file), Some(FINAL.into()))])?;
+        self.leases.insert(file, false);
+        Ok(())
     }
 
     fn size(&mut self, file: FileId) -> io::Result<u64> {
