@@ -15,6 +15,7 @@ pub(crate) struct Config {
     pub(crate) rpc_timeout: Duration,
     pub(crate) operation_timeout: Duration,
     pub(crate) memtable_size: usize,
+    pub(crate) memtable_budget: Option<usize>,
     pub(crate) log_size: u64,
     pub(crate) max_logs: usize,
     pub(crate) compaction_threshold: usize,
@@ -37,6 +38,7 @@ impl Default for Config {
             rpc_timeout: Duration::from_secs(10),
             operation_timeout: Duration::from_secs(120),
             memtable_size: 16 << 20,
+            memtable_budget: None,
             log_size: 32 << 20,
             max_logs: 8,
             compaction_threshold: 8,
@@ -82,9 +84,14 @@ impl Config {
         self.iterators.validate()?;
         require_some("split_size", self.split_size)?;
         require_some("memtable_size", self.memtable_size as u64)?;
+        require_some("memtable_budget", self.memtable_budget() as u64)?;
         require_some("log_size", self.log_size)?;
         require_some("max_logs", self.max_logs as u64)?;
         require_some("event_capacity", self.event_capacity as u64)
+    }
+
+    pub(crate) fn memtable_budget(&self) -> usize {
+        self.memtable_budget.unwrap_or(self.memtable_size.saturating_mul(4).max(64 << 20))
     }
 
     /// ZooKeeper's tick: two seconds for the default session timeout, as in a real ensemble.

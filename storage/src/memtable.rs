@@ -29,14 +29,16 @@ struct Contents {
 
 impl Memtable {
     /// Adds a batch, which readers see whole or not at all. Batches must come in sequence order.
-    pub fn insert(&self, batch: &Batch) {
-        let mut contents = self.0.write();
+    /// Returns how much its size has grown.
+    pub fn insert(&self, batch: &Batch) -> usize {
+        let (mut contents, mut size) = (self.0.write(), batch.size());
         for Entry { key, bound, value } in batch.entries() {
             contents.entries.insert(key, (bound, value));
-            contents.size += ENTRY_OVERHEAD;
+            size += ENTRY_OVERHEAD;
         }
-        contents.size += batch.size();
+        contents.size += size;
         contents.last_sequence = batch.last_sequence();
+        size
     }
 
     /// About how many bytes it occupies.

@@ -21,6 +21,7 @@ async fn a_cluster_that_cannot_work_does_not_start() -> Result<()> {
         (builder(1).rpc_timeout(Duration::MAX), "rpc_timeout"),
         (builder(1).operation_timeout(Duration::ZERO), "operation_timeout"),
         (builder(1).memtable_size(0), "memtable_size"),
+        (builder(1).memtable_budget(0), "memtable_budget"),
         (builder(1).log_size(0), "log_size"),
         (builder(1).max_logs(0), "max_logs"),
         (builder(1).event_capacity(0), "event_capacity"),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use minicluster::{
-    Breakpoint, ErrorKind, FamilyOptions, Mutation, Result, Scan, Table, TableOptions,
+    Breakpoint, FamilyOptions, Mutation, Result, Scan, Table, TableOptions,
 };
 
 use crate::fixture::*;
@@ -104,44 +104,6 @@ async fn a_compaction_that_outlasts_its_request_is_not_started_over() -> Result<
     held.release();
     compact.await?;
     assert_eq!(count!(cluster, Compacted { .. }), 1);
-    cluster.shutdown().await
-}
-
-#[tokio::test(start_paused = true)]
-async fn writers_wait_while_two_memtables_are_full() -> Result<()> {
-    let (cluster, users, _) = users_on(builder(2).memtable_size(1000)).await?;
-    let stalled = cluster.at(Breakpoint::BeforeFlushWrite).table(users.id()).hold();
-    let big = |n| Mutation::new(row(n)).put("f", "q", [0; 1000]);
-    users.mutate(big(0)).await?;
-    users.mutate(big(1)).await?;
-
-    let lookups = cluster.client().stats().lookups;
-    assert_fails(users.mutate(big(2)).await, ErrorKind::TimedOut, "flushes have fallen behind");
-    assert_fails(
-        users.mutate_if([], big(2)).await,
-        ErrorKind::TimedOut,
-        "flushes have fallen behind",
-    );
-    assert_eq!(cluster.client().stats().lookups, lookups);
-    assert_eq!(dump(&users, ..).await?.len(), 2);
-
-    let waiting = background(&users, |users| async move { users.mutate(big(2)).await });
-    idle().await;
-    stalled.release();
-    waiting.await?;
-    assert_eq!(dump(&users, ..).await?.len(), 3);
-    cluster.shutdown().await
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_zombie_with_full_memtables_does_not_keep_its_writers_waiting() -> Result<()> {
-    let (cluster, users, zombie) = users_on(builder(2).memtable_size(10)).await?;
-    let _stalled = cluster.at(Breakpoint::BeforeFlushWrite).on(zombie.id()).hold();
-    fill(&users, 0..2).await?;
-    zombie.suppress_halt();
-    zombie.delete_lock().await?;
-    fill(&users, 2..4).await?;
-    assert_stored_once(&users, 0..4).await?;
     cluster.shutdown().await
 }
 

@@ -19,6 +19,7 @@ mod import;
 mod isolation;
 mod iterators;
 mod logs;
+mod memory;
 mod model;
 mod monitor;
 mod network;

@@ -231,6 +231,14 @@ impl Builder {
         self
     }
 
+    /// The size in bytes of all of a tablet server's memtables together. It flushes the largest at half of
+    /// that, and holds writes back at all of it. By default 64 MiB, or four times the
+    /// [`memtable_size`](Self::memtable_size) if that is more.
+    pub fn memtable_budget(mut self, bytes: usize) -> Self {
+        self.config.memtable_budget = Some(bytes);
+        self
+    }
+
     /// The size in bytes at which a server starts a new log. 32 MiB by default.
     pub fn log_size(mut self, bytes: u64) -> Self {
         self.config.log_size = bytes;

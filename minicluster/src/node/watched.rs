@@ -20,6 +20,11 @@ impl<T> Watched<T> {
         result
     }
 
+    /// Makes a change that nobody is waiting for.
+    pub(crate) fn quietly<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
+        change(&mut self.value.lock())
+    }
+
     /// Resolves at the first update after this call, whenever it is first polled.
     pub(crate) fn changed(&self) -> impl Future<Output = ()> {
         self.changed.notified()

@@ -1,7 +1,8 @@
-//! Back-pressure: a tablet has at most one full memtable being flushed and one waiting.
+//! Back-pressure: a tablet has at most one full memtable being flushed and one waiting, and a server's
+//! memtables keep to its [budget](super::budget).
 //!
-//! A write that finds both there waits for the flush, and is answered *busy* before its caller would
-//! time out. The client then backs off and keeps its location.
+//! A write that finds no room waits for a flush, and is answered *busy* before its caller would time
+//! out. The client then backs off and keeps its location.
 
 use std::sync::Arc;
 
@@ -25,12 +26,16 @@ impl TabletServer {
         let (limit, mut patience) = (self.node.config().memtable_size, None);
         loop {
             let writer = tablet.writer().await?;
-            if tablet.memtable_size() < limit {
+            if tablet.memtable_size() < limit && self.has_budget_for(tablet) {
                 return Ok(writer);
             }
             drop(writer);
             let until = *patience.get_or_insert_with(|| caller.patience());
-            if timeout_at(until, tablet.room(limit)).await.is_err() {
+            let room = async {
+                tablet.room(limit).await;
+                self.budget_for(tablet).await;
+            };
+            if timeout_at(until, room).await.is_err() {
                 return Err(Box::pin(self.turn_away(tablet)).await);
             }
         }
@@ -38,7 +43,7 @@ impl TabletServer {
 
     async fn turn_away(&self, tablet: &Tablet) -> crate::Error {
         // A zombie's flush never ends, and its clients must look elsewhere.
-        let busy = error!(Busy, "its memtable is full, and flushes have fallen behind");
+        let busy = error!(Busy, "its memtables are full, and flushes have fallen behind");
         let error = self.confirm_lock().await.err().unwrap_or(busy);
         let tablet = tablet.extent.clone();
         self.node.emit(EventKind::WriteRefused { tablet, error: error.clone() });

@@ -47,6 +47,7 @@ impl TabletServer {
                 retry.back_off(&error).await;
             }
             tablet.is_flush_scheduled.store(false, Ordering::SeqCst);
+            server.allowance.reconsider();
             server.node.world().events.nudge();
             let is_full = tablet.memtable_size() >= server.node.config().memtable_size;
             if is_full || server.log.laggards().contains(&tablet.stream) {

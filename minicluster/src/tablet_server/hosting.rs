@@ -213,6 +213,7 @@ impl TabletServer {
         tablet.set_access(Access::Closed).await;
         tablet.abandon();
         claim.unloaded();
+        self.allowance.reconsider();
         self.release_stream(tablet.stream);
     }
 

@@ -27,6 +27,7 @@ impl TabletServer {
         } else {
             tablet.set_access(Access::Closed).await;
             claim.unloaded();
+            self.allowance.reconsider();
         }
         Ok(EmptyReply::default())
     }

@@ -5,6 +5,7 @@
 //! or a load by the metadata's host. Only a plain read has no fence, and can be stale.
 
 mod backpressure;
+mod budget;
 mod compaction;
 mod flush;
 #[cfg(feature = "hbase")]
@@ -28,6 +29,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use minicluster_storage::fs::FileSystem;
 
+use self::budget::Allowance;
 #[cfg(feature = "hbase")]
 pub(crate) use self::hosted::{Hosted, Turn};
 use self::log::SharedLog;
@@ -59,6 +61,7 @@ pub(crate) struct TabletServer {
     log: SharedLog,
     recovered_logs: RecoveredLogs,
     tablets: Registry,
+    allowance: Allowance,
     /// The greatest timestamp assigned here, also in tablets that have left since.
     time: AtomicU64,
     /// The bytes that compactions have replaced since the manager was last told.
@@ -82,6 +85,7 @@ pub(crate) async fn start(
         log: SharedLog::new(zookeeper.clone(), fs.clone(), lock),
         recovered_logs: RecoveredLogs::default(),
         tablets: Registry::new(node.clone()),
+        allowance: Allowance::default(),
         time: AtomicU64::new(0),
         garbage: AtomicU64::new(0),
         node: node.clone(),

@@ -74,7 +74,7 @@ impl TabletServer {
         }
         let records = replay(logs.iter().map(Arc::as_ref), recovery.stream, row.sequence);
         let memtable = Arc::new(Memtable::default());
-        records.iter().for_each(|record| memtable.insert(&record.batch));
+        records.iter().for_each(|record| _ = memtable.insert(&record.batch));
         let mut snapshot = Snapshot::default();
         snapshot.add_memtable(memtable);
         let view = View { extent: row.extent.clone(), snapshot, rules: Arc::default() };

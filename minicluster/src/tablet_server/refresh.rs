@@ -63,6 +63,7 @@ impl TabletServer {
         row: &TabletRow,
     ) -> Result<()> {
         tablet.install(&self.files, row).await?;
+        self.allowance.reconsider();
         self.log.unpin(tablet.stream, row.sequence);
         self.trim_logs();
         self.schedule_upkeep(tablet);

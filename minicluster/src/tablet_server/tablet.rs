@@ -143,15 +143,22 @@ impl Tablet {
         self.contents.read(|contents| contents.time.saturating_add(1))
     }
 
-    /// Makes a logged batch visible.
-    pub(super) fn apply(&self, writer: &mut Writer, batch: &Batch) {
-        self.contents.read(|contents| contents.active.insert(batch));
+    /// Makes a logged batch visible, and returns how much memory that takes.
+    pub(super) fn apply(&self, writer: &mut Writer, batch: &Batch) -> usize {
         writer.sequence = batch.last_sequence();
         writer.is_in_doubt = false;
+        self.contents.read(|contents| contents.active.insert(batch))
     }
 
     pub(super) fn memtable_size(&self) -> usize {
         self.contents.read(|contents| contents.active.size())
+    }
+
+    /// With the memtable that is being flushed.
+    pub(super) fn unflushed_size(&self) -> usize {
+        self.contents.read(|Contents { active, frozen, .. }| {
+            active.size() + frozen.as_ref().map_or(0, |frozen| frozen.memtable.size())
+        })
     }
 
     /// Waits until the memtable that takes writes is smaller than `limit`.

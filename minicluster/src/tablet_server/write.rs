@@ -115,7 +115,7 @@ impl TabletServer {
             Err(failure) => return Err(Box::pin(self.refuse(tablet, writer, failure)).await),
         };
         let passed = self.node.breakpoint(Breakpoint::AfterLogSync, Some(table)).await;
-        tablet.apply(writer, &record.batch);
+        self.allowance.spend(tablet.apply(writer, &record.batch));
 
         if tablet.memtable_size() >= self.node.config().memtable_size {
             self.schedule_flush(tablet);

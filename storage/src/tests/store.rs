@@ -202,7 +202,7 @@ impl Store {
     async fn crash(&mut self) -> Result<()> {
         self.memtable = Arc::default();
         let log = Log::read(&self.fs, "/log").await?;
-        replay([&log], 1, self.flushed).iter().for_each(|r| self.memtable.insert(&r.batch));
+        replay([&log], 1, self.flushed).iter().for_each(|r| _ = self.memtable.insert(&r.batch));
         Ok(())
     }
 

@@ -35,7 +35,8 @@ pub fn run_paused(seed: u64, builder: Builder) -> Vec<Event> {
 async fn run(seed: u64, builder: Builder) -> Result<Vec<Event>> {
     let builder = builder.seed(seed).managers(2).tablet_servers(3).scan_servers(1);
     let builder = builder.scan_server_cache(Duration::ZERO).scanner_lease(Duration::from_secs(25));
-    let builder = builder.memtable_size(1500).log_size(600).max_logs(3).compaction_threshold(3);
+    let builder = builder.memtable_size(1500).memtable_budget(4000);
+    let builder = builder.log_size(600).max_logs(3).compaction_threshold(3);
     let builder = builder.split_size(900).log_grace_period(Duration::ZERO);
     let cluster = builder.maintenance_period(Duration::from_secs(15)).start().await?;
     let table = spread(&cluster).await?;

@@ -35,6 +35,7 @@ pub fn standard_cluster() -> Builder {
         .lease_recovery_polls(2);
     let sizes = nodes
         .memtable_size(5000)
+        .memtable_budget(8000)
         .log_size(5000)
         .max_logs(3)
         .compaction_threshold(4)
