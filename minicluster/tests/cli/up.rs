@@ -72,6 +72,17 @@ fn a_busy_port_and_a_bad_setting_are_named() {
     }
 }
 
+/// A cluster without servers is refused, so nothing listens here.
+#[test]
+fn it_warns_before_it_listens_beyond_loopback() {
+    for (address, is_open) in
+        [("0.0.0.0", true), ("::", true), ("127.0.0.1", false), ("::1", false)]
+    {
+        let (code, _, error) = minicluster(&format!("up --servers 0 --bind {address}"));
+        assert_eq!((code, error.contains("there is no authentication")), (2, is_open), "{error}");
+    }
+}
+
 #[test]
 fn every_command_has_an_example_and_a_completion() {
     let ((_, help, _), (_, script, _)) = (minicluster("--help"), minicluster("completions bash"));

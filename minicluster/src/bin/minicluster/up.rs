@@ -62,6 +62,12 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, is_json: bool) -> Outcome {
+    if !args.bind.is_loopback() {
+        output::note(format_args!(
+            "warning: there is no authentication. Whoever can reach {} can read, change and delete all data.",
+            args.bind
+        ));
+    }
     let interrupted = interrupted()?;
     tokio::pin!(interrupted);
     let cluster = tokio::select! {
@@ -72,12 +78,6 @@ pub(crate) async fn run(args: Args, is_json: bool) -> Outcome {
             _ => error.into(),
         })?,
     };
-    if !args.bind.is_loopback() {
-        output::note(format_args!(
-            "warning: there is no authentication. Whoever can reach {} can read, change and delete all data.",
-            args.bind
-        ));
-    }
     let (addresses, mut out) = (args.open_ports(&cluster)?, Output::new(is_json));
     // The cluster goes on even if nobody reads this.
     _ = out.print(&addresses, &addresses).and(out.flush());
