@@ -73,13 +73,9 @@ impl Client {
         let list = |_| async move {
             let mut tables = Vec::new();
             for name in catalog.children(paths::NAMES).await? {
-                let holder = catalog.name_holder(&name).await?;
+                let holder = catalog.visible_table(&name).await?;
                 // It may have been renamed between the two reads.
-                tables.extend(
-                    holder
-                        .filter(|(_, table)| table.is_visible())
-                        .map(|(id, table)| (id, TableRecord { name, ..table })),
-                );
+                tables.extend(holder.map(|(id, table)| (id, TableRecord { name, ..table })));
             }
             Ok(tables)
         };

@@ -271,7 +271,7 @@ impl Machines {
     async fn tables(&self) -> Result<Vec<TableStatus>> {
         let (catalog, mut tables) = (self.zookeeper.catalog(), Vec::new());
         for name in catalog.children(paths::NAMES).await? {
-            let holder = catalog.name_holder(&name).await?.filter(|(_, table)| table.is_visible());
+            let holder = catalog.visible_table(&name).await?;
             tables.extend(holder.map(|(id, table)| TableStatus {
                 id,
                 name,

@@ -42,8 +42,12 @@ impl dyn Catalog {
     /// The table that clients know by `name`.
     pub(crate) async fn find_table(&self, name: &str) -> Result<TableId> {
         TableRecord::validate_name(name)?;
-        let table = self.name_holder(name).await?.filter(|(_, record)| record.is_visible());
+        let table = self.visible_table(name).await?;
         table.map(|(id, _)| id).ok_or_else(|| error!(TableNotFound, "there is no table {name}"))
+    }
+
+    pub(crate) async fn visible_table(&self, name: &str) -> Result<Option<(TableId, TableRecord)>> {
+        Ok(self.name_holder(name).await?.filter(|(_, record)| record.is_visible()))
     }
 
     pub(crate) async fn transaction(&self, token: u64) -> Result<Option<Transaction>> {

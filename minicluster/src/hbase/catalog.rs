@@ -100,9 +100,7 @@ impl Tables {
         if TableRecord::validate_name(name).is_err() {
             return Ok(Listed::system(name));
         }
-        let holder =
-            self.catalog().name_holder(name).await?.filter(|(_, record)| record.is_visible());
-        Ok(holder.map(|(id, record)| Listed { id, record }))
+        Ok(self.catalog().visible_table(name).await?.map(|(id, record)| Listed { id, record }))
     }
 
     /// By name, with the system's.

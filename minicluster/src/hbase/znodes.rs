@@ -9,7 +9,7 @@ use zk_emulator::{CreateMode, Op};
 
 use super::pb::{self, ServerName};
 use crate::Result;
-use crate::coordination::{Catalog, ZooKeeper, paths};
+use crate::coordination::{Catalog, ServiceLock, ZooKeeper, paths};
 use crate::error::error;
 use crate::node::Retry;
 use crate::schema::{Instance, LockId};
@@ -99,7 +99,8 @@ pub(super) async fn live_servers(
     for instance in
         catalog.children(paths::SERVERS).await?.iter().filter_map(|e| Instance::parse(e))
     {
-        if !catalog.children(&paths::server(instance)).await?.is_empty() {
+        let entry = paths::server(instance);
+        if ServiceLock::first(&entry, catalog.children(&entry).await?).is_some() {
             live.insert(instance, ports.remove(&instance));
         }
     }
