@@ -18,6 +18,7 @@ use super::catalog::{
 };
 use super::claim::Claim;
 use super::leased::{Disk, FileId};
+use super::read_cache::ReadCache;
 
 /// Descriptors kept open. Few, so that hundreds of filesystems fit in one process's allowance.
 const OPEN_FILES: usize = 8;
@@ -32,6 +33,7 @@ pub(super) struct LocalDisk {
     leases: BTreeMap<FileId, bool>,
     /// Most recently used first.
     open: VecDeque<(FileId, Arc<File>)>,
+    cache: ReadCache,
     /// Last, so that everything in it is closed before it is removed or given up.
     home: Home,
 }
@@ -60,6 +62,7 @@ impl LocalDisk {
             catalog: Box::new(catalog),
             leases: BTreeMap::new(),
             open: VecDeque::new(),
+            cache: ReadCache::default(),
             home,
         };
         fs::create_dir_all(disk.directory().join(FILES))?;
@@ -110,6 +113,20 @@ impl LocalDisk {
         self.open.push_front((id, file));
         Ok(&self.open[0].1)
     }
+}
+
+fn read_up_to(file: &File, offset: u64, len: usize) -> io::Result<Bytes> {
+    let (mut bytes, mut filled) = (vec![0; len], 0);
+    while filled < len {
+        match read_at(file, &mut bytes[filled..], offset + filled as u64) {
+            Ok(0) => break,
+            Ok(more) => filled += more,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    bytes.truncate(filled);
+    Ok(bytes.into())
 }
 
 fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
@@ -173,6 +190,7 @@ impl Disk for LocalDisk {
         self.leases.remove(&file);
         self.catalog.apply(&[(path.into(), None), (lease_key(file), None)])?;
         self.open.retain(|(open, _)| *open != file);
+        self.cache.forget(file);
         fs::remove_file(self.real_path(file))
     }
 
@@ -206,20 +224,17 @@ impl Disk for LocalDisk {
     }
 
     fn read(&mut self, file: FileId, offset: u64, len: usize) -> io::Result<Bytes> {
-        let (file, mut bytes, mut filled) = (self.open(file, false)?, vec![0; len], 0);
-        while filled < len {
-            match read_at(file, &mut bytes[filled..], offset + filled as u64) {
-                Ok(0) => break,
-                Ok(more) => filled += more,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
-            }
+        let place = (file, offset, len);
+        if let Some(bytes) = self.cache.get(place) {
+            return Ok(bytes);
         }
-        bytes.truncate(filled);
-        Ok(bytes.into())
+        let bytes = read_up_to(self.open(file, false)?, offset, len)?;
+        self.cache.offer(place, &bytes);
+        Ok(bytes)
     }
 
     fn truncate(&mut self, file: FileId, size: u64) -> io::Result<()> {
+        self.cache.forget(file);
         File::options().write(true).open(self.real_path(file))?.set_len(size)
     }
 

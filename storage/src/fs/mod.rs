@@ -16,6 +16,7 @@ mod leased;
 mod leases;
 mod local;
 mod memory;
+mod read_cache;
 
 use std::fmt::Debug;
 use std::time::Duration;
