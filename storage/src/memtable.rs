@@ -104,7 +104,8 @@ impl MemtableCursor {
         let entries = contents.entries.range::<[u8], _>((from, Bound::Unbounded));
         let in_range = entries.take_while(|(key, _)| end.is_none_or(|end| key.as_bytes() < end));
         let mut visible = in_range.filter(|(key, _)| key.sequence() <= self.last_sequence);
-        let (mut keys, mut values, mut slots) = (Vec::new(), Vec::new(), Vec::new());
+        let [mut keys, mut values] = [(); 2].map(|()| Vec::with_capacity(self.stride * 64));
+        let mut slots = Vec::with_capacity(self.stride);
         self.has_more = visible.any(|(key, (bound, value))| {
             let (key, value) = (append(&mut keys, key.as_bytes()), append(&mut values, value));
             slots.push(Slot { key, bound: *bound, value });

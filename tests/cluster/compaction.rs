@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use minicluster::{
-    Breakpoint, FamilyOptions, Mutation, Result, Scan, Table, TableOptions,
-};
+use minicluster::{Breakpoint, FamilyOptions, Mutation, Result, Scan, Table, TableOptions};
 
 use crate::fixture::*;
 

@@ -131,8 +131,12 @@ impl Router {
         error.introduced(format_args!("tablet {table}{} is on", route.extent.rows))
     }
 
-    /// The route to the tablet that holds `spot`, from the cache if it is there.
-    pub(super) async fn locate(
+    pub(super) fn cached(&self, table: TableId, spot: Spot<'_>) -> Option<Route> {
+        self.cache.lock().find(table, spot)
+    }
+
+    /// Finds the route to the tablet that holds `spot`, which is not in the cache.
+    pub(super) async fn look_up(
         &self,
         table: &TableName,
         spot: Spot<'_>,
@@ -141,14 +145,6 @@ impl Router {
         if table.id == TableId::METADATA {
             return self.locate_metadata().await;
         }
-        let cached = self.cache.lock().find(table.id, spot);
-        match cached {
-            Some(route) => Ok(route),
-            None => Box::pin(self.look_up(table, spot, attempt)).await,
-        }
-    }
-
-    async fn look_up(&self, table: &TableName, spot: Spot<'_>, attempt: Attempt) -> Result<Route> {
         self.node().counters().lookups.increment();
         let keys = metadata_key::from(table.id, spot);
         let (found, _) = self.read_metadata(&keys, LOOKUP_ROWS, attempt).await?;
@@ -175,8 +171,7 @@ impl Router {
     }
 
     async fn locate_metadata(&self) -> Result<Route> {
-        let cached = self.cache.lock().find(TableId::METADATA, Spot::At(&[]));
-        if let Some(route) = cached {
+        if let Some(route) = self.cached(TableId::METADATA, Spot::At(&[])) {
             return Ok(route);
         }
         self.node().counters().lookups.increment();

@@ -213,9 +213,16 @@ impl Table {
     }
 
     pub(super) async fn locate(&self, spot: Spot<'_>, attempt: Attempt) -> Result<Route> {
+        match self.known_route(spot) {
+            Some(route) => Ok(route),
+            None => Box::pin(self.client.router.look_up(&self.name, spot, attempt)).await,
+        }
+    }
+
+    fn known_route(&self, spot: Spot<'_>) -> Option<Route> {
         match self.client.pinned {
-            Some(server) => Ok(Route::pinned(self.id(), server)),
-            None => self.client.router.locate(&self.name, spot, attempt).await,
+            Some(server) => Some(Route::pinned(self.id(), server)),
+            None => self.client.router.cached(self.id(), spot),
         }
     }
 
@@ -243,8 +250,10 @@ impl Table {
         request: M,
     ) -> Result<M::Reply> {
         let attempt = retry.attempt();
-        // The call has a timer of its own, and a location from the cache never starts this one.
-        let route = retry.bounded(self.locate(Spot::At(row), attempt)).await?;
+        let route = match self.known_route(Spot::At(row)) {
+            Some(route) => route,
+            None => Box::pin(retry.bounded(self.locate(Spot::At(row), attempt))).await?,
+        };
         self.client.router.call(&self.name, &route, attempt, request).await
     }
 }

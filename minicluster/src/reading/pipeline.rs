@@ -110,7 +110,15 @@ impl Pipeline {
     pub(super) fn is_plain(&self) -> bool {
         self.table_iterators.is_empty()
             && self.versions.is_some()
-            && !(self.may_skip_versions() || self.is_latest_only || self.has_surplus)
+            && !(self.may_skip_versions() || self.has_surplus)
+            && (!self.is_latest_only || self.selects_one_cell())
+    }
+
+    /// Without authorizations, a reader sees a column under the empty visibility alone.
+    fn selects_one_cell(&self) -> bool {
+        self.authorizations.is_empty()
+            && self.versions == Some(1)
+            && self.columns.only_column().is_some()
     }
 
     #[inline]

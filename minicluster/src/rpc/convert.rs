@@ -118,9 +118,7 @@ impl From<proto::TableOptions> for TableSettings {
 
 impl FromIterator<ColumnChoice> for Columns {
     fn from_iter<I: IntoIterator<Item = ColumnChoice>>(choices: I) -> Self {
-        let mut columns = Self::default();
-        choices.into_iter().for_each(|choice| columns.add(choice.family, choice.qualifier));
-        columns
+        choices.into_iter().map(|ColumnChoice { family, qualifier }| (family, qualifier)).collect()
     }
 }
 

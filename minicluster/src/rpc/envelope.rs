@@ -1,5 +1,6 @@
 //! Writing a request's envelope, and checking it on arrival.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -93,7 +94,7 @@ pub(crate) async fn serve<M: Method, F: Future<Output = Result<M::Reply>>>(
         request_id = envelope.request_id,
     );
     let result = match Caller::admit(node, envelope) {
-        Ok(caller) => handler(caller, request).instrument(span).await,
+        Ok(caller) => pin!(handler(caller, request)).instrument(span).await,
         Err(error) => Err(error),
     };
     Ok(Response::new(result.unwrap_or_else(|error| {

@@ -1,13 +1,10 @@
 //! What reads return, and iterators work on.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 use minicluster_storage::internal::{Column, Entry, EntryRef};
-use serde::{Deserialize, Serialize};
 
-use super::record::Text;
 use super::{limits, visibility};
 use crate::Result;
 
@@ -107,42 +104,6 @@ impl Cell {
         limits::check_column(&self.family, &self.qualifier)?;
         limits::check("value", self.value.len(), limits::MAX_VALUE_BYTES)?;
         visibility::validate(&self.visibility)
-    }
-}
-
-/// A choice of families and columns. With none chosen, it includes all.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Columns(BTreeMap<Text, BTreeSet<Option<Text>>>);
-
-impl Columns {
-    /// Without a qualifier, adds the whole family.
-    pub(crate) fn add(&mut self, family: Bytes, qualifier: Option<Bytes>) {
-        self.0.entry(Text(family)).or_default().insert(qualifier.map(Text));
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&Bytes, Option<&Bytes>)> {
-        self.0.iter().flat_map(|(family, qualifiers)| {
-            qualifiers.iter().map(|qualifier| (&family.0, qualifier.as_ref().map(|text| &text.0)))
-        })
-    }
-
-    /// The family and qualifier, if just one column is chosen.
-    pub(crate) fn only_column(&self) -> Option<(&Bytes, &Bytes)> {
-        let mut chosen = self.iter();
-        let (family, qualifier) = chosen.next().filter(|_| chosen.next().is_none())?;
-        Some((family, qualifier?))
-    }
-
-    pub(crate) fn is_all(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub(crate) fn includes(&self, CellRef { family, qualifier, .. }: CellRef<'_>) -> bool {
-        // The whole family, if it is chosen, sorts first.
-        let has_it = |qualifiers: &BTreeSet<_>| {
-            qualifiers.first() == Some(&None) || qualifiers.contains(&Some(Text(copy(qualifier))))
-        };
-        self.is_all() || self.0.get(family).is_some_and(has_it)
     }
 }
 

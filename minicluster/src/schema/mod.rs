@@ -1,6 +1,7 @@
 //! The nouns of the system, and the records that describe it in ZooKeeper and the metadata table.
 
 mod cell;
+mod columns;
 mod extent;
 mod extent_map;
 mod ids;
@@ -16,7 +17,8 @@ pub(crate) mod transaction;
 pub(crate) mod visibility;
 
 pub use self::cell::Cell;
-pub(crate) use self::cell::{CellRef, Columns, copy};
+pub(crate) use self::cell::{CellRef, copy};
+pub(crate) use self::columns::Columns;
 pub use self::extent::Extent;
 pub(crate) use self::extent_map::ExtentMap;
 pub(crate) use self::ids::{Instance, Server};

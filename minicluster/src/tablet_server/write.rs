@@ -78,7 +78,7 @@ impl TabletServer {
         if !writer.is_in_doubt {
             return Ok(());
         }
-        let settled = self.commit(tablet, writer, [], caller).await;
+        let settled = Box::pin(self.commit(tablet, writer, [], caller)).await;
         settled.map_err(|error| error.into_kind(ErrorKind::NotServing))
     }
 

@@ -93,6 +93,11 @@ impl<B: AsRef<[u8]>> Key<B> {
         [row, family, qualifier, decode_part(rest).0]
     }
 
+    /// The family alone, which is less work than all [parts](Self::parts).
+    pub(crate) fn family(&self) -> Cow<'_, [u8]> {
+        decode_part(split_part(self.scope()).1.get(1..).unwrap_or_default()).0
+    }
+
     /// A put's timestamp, or the newest that a tombstone hides.
     pub fn timestamp(&self) -> u64 {
         self.number(1)
@@ -163,18 +168,24 @@ fn split_part(encoded: &[u8]) -> (&[u8], &[u8]) {
 /// The first part, which is copied only if it has a zero byte, and what follows it.
 #[inline]
 fn decode_part(encoded: &[u8]) -> (Cow<'_, [u8]>, &[u8]) {
-    if let Some((part, [0, 0, rest @ ..])) = find_zero(encoded).map(|zero| encoded.split_at(zero)) {
-        return (part.into(), rest);
+    match find_zero(encoded).map(|zero| encoded.split_at(zero)) {
+        Some((part, [0, 0, rest @ ..])) => (part.into(), rest),
+        None => (encoded.into(), &[]),
+        Some(_) => unescape_part(encoded),
     }
-    let (part, rest) = split_part(encoded);
-    let (mut escaped, mut plain) = (part.strip_suffix(&[0, 0]).unwrap_or(part).iter(), Vec::new());
-    while let Some(&byte) = escaped.next() {
-        plain.push(byte);
-        if byte == 0 {
-            escaped.next();
+}
+
+fn unescape_part(mut encoded: &[u8]) -> (Cow<'_, [u8]>, &[u8]) {
+    let mut plain = Vec::with_capacity(encoded.len());
+    loop {
+        match encoded {
+            [0, 0, rest @ ..] | rest @ [] => return (plain.into(), rest),
+            [byte @ 0, _, rest @ ..] | [byte, rest @ ..] => {
+                plain.push(*byte);
+                encoded = rest;
+            }
         }
     }
-    (plain.into(), rest)
 }
 
 /// Most parts are so short that a loop is done before `memchr` has begun.

@@ -33,11 +33,6 @@ impl Run {
         self.slots.partition_point(|slot| self.keys[slot.key.clone()] < *key)
     }
 
-    /// Drops the entries from `key` on.
-    pub(crate) fn truncate(&mut self, key: &[u8]) {
-        self.slots.truncate(self.find(key));
-    }
-
     #[inline]
     pub(crate) fn key(&self, index: usize) -> Option<Key<&[u8]>> {
         Some(Key(&self.keys[self.slots.get(index)?.key.clone()]))

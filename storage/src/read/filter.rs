@@ -62,8 +62,7 @@ impl Policy {
         if self.families.is_empty() {
             return self.default;
         }
-        let [_, family, ..] = key.parts();
-        self.of(&family)
+        self.of(&key.family())
     }
 }
 

@@ -18,8 +18,8 @@ pub(super) fn encode(out: &mut Vec<u8>, entry: EntryRef<'_>, previous: &[u8]) {
     encode_body(out, entry.bound, entry.value);
 }
 
-/// Checks a block, and spells its keys out.
-pub(super) fn decode(sealed: &Bytes) -> Option<Run> {
+/// Checks a block, and spells out its keys that come before `end`.
+pub(super) fn decode(sealed: &Bytes, end: Option<&[u8]>) -> Option<Run> {
     let values = unseal(sealed)?;
     let mut decoder = Decoder::new(values.clone());
     let (mut keys, mut slots) = (Vec::with_capacity(TARGET_SIZE / 2), Vec::with_capacity(64));
@@ -34,6 +34,9 @@ pub(super) fn decode(sealed: &Bytes) -> Option<Run> {
         keys.extend_from_within(key.start..key.start + shared);
         keys.extend_from_slice(decoder.slice(rest)?);
         key = Some(start..keys.len()).filter(|key| key.len() >= Key::MIN_LEN)?;
+        if end.is_some_and(|end| keys[start..] >= *end) {
+            break;
+        }
         let (bound, len) = (decoder.varint()?, decoder.len()?);
         decoder.slice(len)?;
         let value = decoder.position() - len..decoder.position();

@@ -50,10 +50,9 @@ impl FileCursor {
         let before = self.file.last_key_before_block(block);
         let is_past_end = before.zip(end).is_some_and(|(key, end)| key.as_bytes() >= end);
         *run = match block < self.file.block_count() && !is_past_end {
-            true => self.file.read_block(block).await?,
+            true => self.file.read_block(block, end).await?,
             false => Run::default(),
         };
-        end.into_iter().for_each(|end| run.truncate(end));
         self.block = Some(block);
         Ok(())
     }

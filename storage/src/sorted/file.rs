@@ -80,10 +80,12 @@ impl SortedFile {
         Some(self.blocks.get(block.checked_sub(1)?)?.last_key.lend())
     }
 
-    pub(super) async fn read_block(&self, block: usize) -> Result<Run> {
+    /// The entries of a block that come before the key `end`.
+    pub(super) async fn read_block(&self, block: usize, end: Option<&[u8]>) -> Result<Run> {
         let BlockIndex { last_key, offset, len } = &self.blocks[block];
-        block::decode(&self.file.read_at(*offset, *len).await?)
-            .filter(|run| run.last_key() == Some(last_key.lend()))
+        let end = end.filter(|end| last_key.as_bytes() >= *end);
+        block::decode(&self.file.read_at(*offset, *len).await?, end)
+            .filter(|run| end.is_some() || run.last_key() == Some(last_key.lend()))
             .ok_or_else(|| Error::corrupt(&self.path, format_args!("the block at byte {offset}")))
     }
 }
