@@ -591,9 +591,9 @@ pub struct ScanRequest {
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct ScanResponse {
     /// The rows are in the cell block, and these two describe them; or they are in `rows`.
-    #[prost(uint32, repeated, packed = "false", tag = "1")]
+    #[prost(uint32, repeated, tag = "1")]
     pub cell_counts: ::prost::alloc::vec::Vec<u32>,
-    #[prost(bool, repeated, packed = "false", tag = "7")]
+    #[prost(bool, repeated, tag = "7")]
     pub are_partial: ::prost::alloc::vec::Vec<bool>,
     #[prost(message, repeated, tag = "5")]
     pub rows: ::prost::alloc::vec::Vec<Row>,

@@ -4,8 +4,10 @@
 //! the metadata tablet. So a zombie serves stale reads here too, and its writes are fenced.
 
 mod admin;
+mod ahead;
 mod batch;
 mod query;
+mod rows;
 mod scan;
 mod ticks;
 mod transaction;

@@ -5,25 +5,18 @@
 //! as much of that as leaves the result the same.
 
 use std::collections::BTreeMap;
-use std::ops::{Bound, Range};
-use std::sync::Arc;
+use std::ops::Range;
 
 use bytes::Bytes;
-use minicluster_storage::RowRange;
-use tokio::time::Instant;
 
-use super::{Region, RegionServer};
 use crate::Cell;
 use crate::hbase::exception::{Answer, Class, Exception};
 use crate::hbase::filter::Filter;
 use crate::hbase::pb::{self, NamedBytes, TimeRange};
-use crate::hbase::views::Bounds;
 use crate::node::Node;
-use crate::reading::{RowReader, Rules, keep_newest};
-use crate::rpc::Caller;
+use crate::reading::{Rules, keep_newest};
 use crate::rpc::proto::{ColumnChoice, Selection};
-use crate::schema::{CellRef, Columns};
-use crate::tablet_server::Hosted;
+use crate::schema::CellRef;
 
 /// The greatest timestamp. In a write it stands for the server's time.
 pub(super) const LATEST: u64 = i64::MAX as u64;
@@ -31,7 +24,7 @@ const ALL_TIME: Range<u64> = 0..LATEST;
 const ALL_CELLS: Range<usize> = 0..usize::MAX;
 
 pub(super) struct Query {
-    columns: Vec<ColumnChoice>,
+    pub(super) columns: Vec<ColumnChoice>,
     times: Range<u64>,
     family_times: BTreeMap<Bytes, Range<u64>>,
     filter: Option<Filter>,
@@ -98,24 +91,24 @@ impl Query {
     }
 
     /// Whether the tablet leaves [`shape`](Self::shape) nothing to do that takes more than one cell.
-    fn is_plain(&self) -> bool {
+    pub(super) fn is_plain(&self) -> bool {
         self.filter.is_none() && !self.has_time_range() && self.page == ALL_CELLS
     }
 
     /// Whether the cell's family is still there, and its time is wanted.
-    fn admits(&self, cell: CellRef<'_>, Rules { settings, .. }: &Rules) -> bool {
+    pub(super) fn admits(&self, cell: CellRef<'_>, Rules { settings, .. }: &Rules) -> bool {
         settings.has_family(cell.family)
             && self.family_times.get(cell.family).unwrap_or(&self.times).contains(&cell.timestamp)
     }
 
-    fn selection(&self) -> Selection {
+    pub(super) fn selection(&self) -> Selection {
         // A time range can reach a version that newer ones have made surplus.
         let surplus = self.has_time_range();
         let versions = if surplus || self.filter.is_some() { u32::MAX } else { self.versions };
         Selection { columns: self.columns.clone(), versions, surplus, ..Selection::default() }
     }
 
-    fn shape(&mut self, mut row: Vec<Cell>, rules: &Rules) -> Answer<Vec<Cell>> {
+    pub(super) fn shape(&mut self, mut row: Vec<Cell>, rules: &Rules) -> Answer<Vec<Cell>> {
         let settings = &rules.settings;
         row.retain(|cell| self.admits(cell.lend(), rules));
         if self.has_time_range() {
@@ -153,130 +146,4 @@ pub(super) fn refuse_unsupported(attributes: &[NamedBytes]) -> Answer<()> {
         "acl" => Err(Exception::unsupported("access control lists on cells")),
         _ => Ok(()),
     })
-}
-
-/// A query under way, on a region as it was at the start.
-pub(super) struct Rows {
-    pub(super) query: Query,
-    source: Source,
-    rules: Arc<Rules>,
-}
-
-enum Source {
-    Tablet(Hosted, Box<RowReader>),
-    View(std::vec::IntoIter<Vec<Cell>>),
-}
-
-impl Rows {
-    /// The key of the next row to look at.
-    pub(super) async fn peek(&mut self) -> Answer<Option<Bytes>> {
-        match &mut self.source {
-            _ if self.query.is_done() => Ok(None),
-            Source::Tablet(tablet, reader) => explained(tablet, reader.peek().await).await,
-            Source::View(rows) => Ok(rows.as_slice().first().map(|row| row[0].row.clone())),
-        }
-    }
-
-    /// What the query leaves of that row, if there is one.
-    pub(super) async fn next(&mut self) -> Answer<Option<Vec<Cell>>> {
-        let row = match &mut self.source {
-            _ if self.query.is_done() => None,
-            Source::Tablet(tablet, reader) => explained(tablet, reader.next().await).await?,
-            Source::View(rows) => rows.next(),
-        };
-        row.map(|row| self.query.shape(row, &self.rules)).transpose()
-    }
-
-    /// Like [`next`](Self::next), but lends the cells. Returns whether there was a row.
-    pub(super) async fn visit(&mut self, mut visit: impl FnMut(CellRef<'_>)) -> Answer<bool> {
-        if let Self { query, source: Source::Tablet(tablet, reader), rules } = self
-            && query.is_plain()
-        {
-            let admit = move |cell: CellRef<'_>| {
-                if query.admits(cell, rules) {
-                    visit(cell);
-                }
-            };
-            return explained(tablet, reader.visit(admit).await).await;
-        }
-        let row = self.next().await?;
-        row.iter().flatten().for_each(|cell| visit(cell.lend()));
-        Ok(row.is_some())
-    }
-}
-
-async fn explained<T>(tablet: &Hosted, read: crate::Result<T>) -> Answer<T> {
-    match read {
-        Ok(read) => Ok(read),
-        Err(error) => Err(Box::pin(tablet.explain(error)).await.into()),
-    }
-}
-
-impl RegionServer {
-    pub(super) async fn read(
-        &self,
-        region: &Region,
-        bounds: Bounds,
-        is_reverse: bool,
-        query: Query,
-        caller: &Caller,
-    ) -> Answer<Rows> {
-        let (view, selection) = (region.view(), query.selection());
-        selection.validate(&[])?;
-        let rules = view
-            .as_ref()
-            .map_or(region.tablet.rules(), |view| Rules::new(view.record.settings.clone()));
-        query
-            .columns
-            .iter()
-            .try_for_each(|column| rules.settings.require_family(&column.family))?;
-        let Some(view) = view else {
-            let reader = region.tablet.read(&row_range(bounds), is_reverse, selection)?;
-            return Ok(Rows {
-                query,
-                source: Source::Tablet(region.tablet.clone(), reader.into()),
-                rules,
-            });
-        };
-        let tables =
-            self.tables.with_timeout(caller.patience().saturating_duration_since(Instant::now()));
-        let mut rows = Box::pin(tables.view(&view, &bounds)).await?;
-        let columns: Columns = selection.columns.into_iter().collect();
-        rows.iter_mut().for_each(|row| row.retain(|cell| columns.includes(cell.lend())));
-        rows.retain(|row| !row.is_empty());
-        if is_reverse {
-            rows.reverse();
-        }
-        Ok(Rows { query, source: Source::View(rows.into_iter()), rules })
-    }
-
-    pub(super) async fn read_row(
-        &self,
-        region: &Region,
-        row: Bytes,
-        query: Query,
-        caller: &Caller,
-    ) -> Answer<Vec<Cell>> {
-        let bounds = (Bound::Included(row.clone()), Bound::Included(row));
-        self.read(region, bounds, false, query, caller)
-            .await?
-            .next()
-            .await
-            .map(Option::unwrap_or_default)
-    }
-}
-
-fn row_range((lower, upper): Bounds) -> RowRange {
-    let after = |row: Bytes| Bytes::from([&row[..], &[0]].concat());
-    let start = match lower {
-        Bound::Included(row) => row,
-        Bound::Excluded(row) => after(row),
-        Bound::Unbounded => Bytes::new(),
-    };
-    let end = match upper {
-        Bound::Included(row) => Some(after(row)),
-        Bound::Excluded(row) => Some(row),
-        Bound::Unbounded => None,
-    };
-    RowRange::new(start.clone(), end.map(|end| end.max(start)))
 }

@@ -11,7 +11,8 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::query::{Query, Rows};
+use super::ahead::ReadAhead;
+use super::query::Query;
 use super::{MAX_RESULT_BYTES, RegionServer};
 use crate::Cell;
 use crate::hbase::exception::{Answer, Class, Exception};
@@ -25,6 +26,8 @@ use crate::tablet_server::Hosted;
 
 /// A batch ends with a heartbeat after this many rows that came to nothing.
 const MAX_FILTERED_ROWS: i64 = 10_000;
+/// Fewer are read too quickly to gain by it.
+const MIN_ROWS_AHEAD: usize = 100;
 const REMEMBERED_SCANNERS: usize = 1024;
 
 pub(super) struct RegionScanners {
@@ -47,7 +50,7 @@ impl RegionScanners {
 
 struct Scanner {
     tablet: Hosted,
-    rows: Rows,
+    rows: ReadAhead,
     /// What is left of a row that has been cut.
     rest: VecDeque<Cell>,
     max_cells: usize,
@@ -111,7 +114,9 @@ impl RegionServer {
             usize::try_from(limit).ok().filter(|limit| *limit > 0).unwrap_or(usize::MAX)
         };
         Ok(Scanner {
-            rows: self.read(&region, bounds, is_reversed, query, &call.caller).await?,
+            rows: ReadAhead::new(
+                self.read(&region, bounds, is_reversed, query, &call.caller).await?,
+            ),
             tablet: region.tablet,
             rest: VecDeque::new(),
             max_cells: or_any(batch.into()),
@@ -131,6 +136,7 @@ impl RegionServer {
         let response = scanner.serve(request, call).await?;
         if goes_on(request, &response) {
             self.scanners.open.open(id, scanner.tablet.extent().clone(), scanner)?;
+            self.await_next_call(id, &response);
         } else {
             self.scanners.finish(id, scanner.sequence);
         }
@@ -155,13 +161,25 @@ impl RegionServer {
         let mut scanner = scanner.lock().await;
         check_sequence(request, scanner.sequence)?;
         let response = scanner.serve(request, call).await;
-        if response.as_ref().is_ok_and(|response| goes_on(request, response)) {
-            _ = open.renew(id);
+        if let Some(response) = response.as_ref().ok().filter(|it| goes_on(request, it)) {
+            self.await_next_call(id, response);
         } else {
             open.close(id);
             response.iter().for_each(|_| self.scanners.finish(id, scanner.sequence));
         }
         response
+    }
+
+    /// Starts the lease afresh, and reads as many rows again while the client takes in `response`. Not while
+    /// a trap is set, so that a disk fault strikes the call that a test expects it to.
+    fn await_next_call(&self, id: u64, response: &ScanResponse) {
+        let rows = response.cell_counts.len() + response.rows.len();
+        if let Ok(scanner) = self.scanners.open.renew(id)
+            && rows >= MIN_ROWS_AHEAD
+            && self.node.world().traps.is_empty()
+        {
+            self.node.spawn(async move { scanner.lock().await.rows.prepare(rows).await });
+        }
     }
 }
 
@@ -198,7 +216,7 @@ impl Scanner {
         request: &ScanRequest,
         call: &mut Call,
     ) -> Answer<()> {
-        let may_cut = request.takes_partial_rows && !self.rows.query.needs_whole_rows();
+        let may_cut = request.takes_partial_rows && !self.rows.source.query.needs_whole_rows();
         let cut_at = if may_cut { self.max_bytes } else { usize::MAX };
         let (patience, mut is_heartbeat) = (call.caller.patience(), false);
         let (mut results, mut whole_rows, mut scanned, mut filtered) = (0, 0, 0, 0);
@@ -229,7 +247,7 @@ impl Scanner {
             response.cursor = self.needs_cursor.then_some(Cursor { row });
         }
         // A filter that ends after some rows starts afresh in the next region, as in HBase.
-        if results == 0 && self.rows.query.is_done() {
+        if results == 0 && self.rows.source.query.is_done() {
             response.has_more = Some(false);
         }
         response.metrics = request.wants_metrics.then(|| {

@@ -3,6 +3,7 @@
 mod bad_input;
 mod faults;
 mod restart;
+mod scans;
 mod tables;
 
 use std::net::SocketAddr;

@@ -1,0 +1,61 @@
+//! Scanners that read ahead of their client.
+
+use super::*;
+use crate::{Mutation, Result};
+
+/// Writes rows of up to three cells, of which some are deleted again. Returns what is left, as `row/column`.
+async fn fill(table: &crate::Table, rng: &mut Rng) -> Result<Vec<Bytes>> {
+    let (mut writer, mut left) = (table.batch_writer(), Vec::new());
+    for row in (0..1500).map(|n| format!("{n:04}")) {
+        let is_deleted = rng.u8(..4) == 0;
+        for column in &["a", "b", "c"][..rng.usize(1..=3)] {
+            let value = Bytes::from(format!("{row}/{column}"));
+            writer.write(Mutation::new(&row).put("info", column, &value)).await?;
+            left.extend((!is_deleted).then_some(value));
+        }
+        if is_deleted {
+            writer.write(Mutation::new(&row).delete_row()).await?;
+        }
+    }
+    writer.flush().await.map(|()| left)
+}
+
+#[tokio::test]
+async fn batches_of_any_size_add_up_to_the_table_as_it_was() -> Result<()> {
+    let cluster = builder().start().await?;
+    for seed in seeds(8) {
+        let (mut rng, name) = (Rng::with_seed(seed), format!("t{seed}"));
+        let table = cluster.client().create_table(&name).await?;
+        let mut expected = fill(&table, &mut rng).await?;
+        let (region, host, mut connection) = cluster.region(&name).await;
+        let scan = pb::Scan {
+            is_reversed: seed % 2 == 1,
+            batch: [0, 2][seed as usize / 2 % 2],
+            max_result_size: [0, 9000][seed as usize / 4 % 2],
+            ..Default::default()
+        };
+        if scan.is_reversed {
+            expected.sort_by(|a, b| b[..4].cmp(&a[..4]));
+        }
+        let mut request = pb::ScanRequest {
+            region: Some(region),
+            scan: Some(scan),
+            takes_partial_rows: true,
+            ..Default::default()
+        };
+        let mut values = Vec::new();
+        loop {
+            request.results = Some([1, 30, 100, 250][rng.usize(..4)]);
+            let reply: pb::ScanResponse = connection.call("Scan", &request).await.unwrap();
+            assert!(reply.rows.len() <= request.results() as usize, "seed {seed}");
+            values.extend(reply.rows.iter().flat_map(|row| &row.cells).map(|c| c.value.clone()));
+            if !reply.has_more_in_region() {
+                break;
+            }
+            request.scanner = reply.scanner;
+            table.put(format!("{:04}", rng.u32(..1500)), "info", "a", "too late").await?;
+        }
+        assert_eq!((values, host.open_scanners()), (expected, 0), "seed {seed}");
+    }
+    cluster.shutdown().await
+}
