@@ -224,13 +224,11 @@ impl Disk for LocalDisk {
     }
 
     fn read(&mut self, file: FileId, offset: u64, len: usize) -> io::Result<Bytes> {
-        let place = (file, offset, len);
-        if let Some(bytes) = self.cache.get(place) {
-            return Ok(bytes);
-        }
-        let bytes = read_up_to(self.open(file, false)?, offset, len)?;
-        self.cache.offer(place, &bytes);
-        Ok(bytes)
+        let mut cache = std::mem::take(&mut self.cache);
+        let fetch = |len| read_up_to(self.open(file, false)?, offset, len);
+        let bytes = cache.read((file, offset, len), fetch);
+        self.cache = cache;
+        bytes
     }
 
     fn truncate(&mut self, file: FileId, size: u64) -> io::Result<()> {
