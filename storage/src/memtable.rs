@@ -46,13 +46,15 @@ impl Memtable {
         self.0.read().size
     }
 
-    pub(crate) fn cursor(self: &Arc<Self>) -> MemtableCursor {
-        MemtableCursor {
+    /// Returns nothing if there is nothing to read.
+    pub(crate) fn cursor(self: &Arc<Self>) -> Option<MemtableCursor> {
+        let contents = self.0.read();
+        (!contents.entries.is_empty()).then(|| MemtableCursor {
             memtable: self.clone(),
-            last_sequence: self.0.read().last_sequence,
+            last_sequence: contents.last_sequence,
             has_more: false,
             stride: MemtableCursor::MIN_STRIDE,
-        }
+        })
     }
 }
 

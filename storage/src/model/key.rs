@@ -245,7 +245,8 @@ pub(crate) struct Version {
 
 /// The bytes that sort after every key of an earlier row, and start every key of this one.
 pub(crate) fn row_prefix(row: &[u8]) -> Vec<u8> {
-    let mut prefix = Vec::with_capacity(row.len() + 2);
+    // The end of a single row's range has a zero byte to escape.
+    let mut prefix = Vec::with_capacity(row.len() + 3);
     put_part(&mut prefix, row);
     prefix
 }

@@ -12,4 +12,4 @@ pub use self::entry::{Entry, EntryRef};
 pub use self::key::{Column, Key, Scope};
 pub(crate) use self::range::FIRST_ROW;
 pub use self::range::RowRange;
-pub(crate) use self::run::{Run, Slot};
+pub(crate) use self::run::{Clip, Run, Slot};

@@ -6,7 +6,26 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use super::{Entry, EntryRef, Key};
+use super::key::row_prefix;
+use super::{Entry, EntryRef, Key, RowRange};
+
+/// The keys that a reader wants: from `start`, and before `end`.
+#[derive(Debug)]
+pub(crate) struct Clip {
+    pub(crate) start: Vec<u8>,
+    pub(crate) end: Option<Vec<u8>>,
+}
+
+impl Clip {
+    pub(crate) fn to(rows: &RowRange) -> Self {
+        Self { start: row_prefix(rows.start()), end: rows.end().map(|end| row_prefix(end)) }
+    }
+
+    /// Whether `key` and all after it are unwanted.
+    pub(crate) fn ends_by(&self, key: &[u8]) -> bool {
+        self.end.as_deref().is_some_and(|end| key >= end)
+    }
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Run {

@@ -93,7 +93,7 @@ pub struct Snapshot {
 impl Snapshot {
     /// Adds what `memtable` holds now.
     pub fn add_memtable(&mut self, memtable: Arc<Memtable>) {
-        self.memtables.push(memtable.cursor());
+        self.memtables.extend(memtable.cursor());
     }
 
     /// Adds the part of `file` that lies in `rows`. Of entries with one key, that of the file added
@@ -185,9 +185,9 @@ impl Reader {
         match (std::mem::replace(&mut self.next, Move::Advance), &self.order) {
             (Move::Start, Order::Forward) => self.merge.seek(FIRST_ROW).await?,
             (Move::Start, Order::Reverse { .. }) => {}
-            (Move::Advance, _) if self.merge.advance_in_run() => {}
-            (Move::Advance, _) => self.merge.advance_to_next_run().await?,
-            (Move::SkipTo(key), _) => self.merge.skip_to(&key).await?,
+            (Move::SkipTo(key), _) if self.is_before(&key) => self.merge.skip_to(&key).await?,
+            _ if self.merge.advance_in_run() => {}
+            _ => self.merge.advance_to_next_run().await?,
         }
         if let Order::Reverse { row } = &mut self.order {
             let position = row.as_ref().zip(self.merge.entry());
@@ -196,6 +196,11 @@ impl Reader {
             }
         }
         Ok(self.judge())
+    }
+
+    /// Only a malformed key gives a target that is not ahead of it.
+    fn is_before(&self, target: &[u8]) -> bool {
+        self.entry().is_some_and(|entry| entry.key.as_bytes() < target)
     }
 
     /// Decides whether the entry is selected, and how to move on from it.

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use crate::memtable::MemtableCursor;
-use crate::model::Run;
-use crate::model::key::row_prefix;
+use crate::model::{Clip, Run};
 use crate::sorted::FileCursor;
 use crate::{EntryRef, Key, Result, RowRange, SortedFile};
 
@@ -12,8 +11,7 @@ use crate::{EntryRef, Key, Result, RowRange, SortedFile};
 #[derive(Debug)]
 pub(super) struct Source {
     cursor: Cursor,
-    start: Vec<u8>,
-    end: Option<Vec<u8>>,
+    clip: Clip,
     run: Run,
     position: usize,
 }
@@ -34,8 +32,7 @@ impl Source {
     }
 
     fn new(cursor: Cursor, rows: &RowRange) -> Self {
-        let (start, end) = (row_prefix(rows.start()), rows.end().map(|end| row_prefix(end)));
-        Self { cursor, start, end, run: Run::default(), position: 0 }
+        Self { cursor, clip: Clip::to(rows), run: Run::default(), position: 0 }
     }
 
     #[inline]
@@ -50,10 +47,10 @@ impl Source {
 
     /// Moves to the first entry at or after `key`.
     pub(super) async fn seek(&mut self, key: &[u8]) -> Result<()> {
-        let (key, end) = (key.max(&self.start), self.end.as_deref());
+        let (key, end) = (key.max(&self.clip.start), self.clip.end.as_deref());
         match &mut self.cursor {
             Cursor::Memtable(cursor) => cursor.seek(key, end, &mut self.run),
-            Cursor::File(cursor) => cursor.seek(key, end, &mut self.run).await?,
+            Cursor::File(cursor) => cursor.seek(key, &self.clip, &mut self.run).await?,
         }
         self.position = self.run.find(key);
         Ok(())
@@ -69,10 +66,10 @@ impl Source {
 
     /// Moves to the first entry of the next run.
     pub(super) async fn advance_to_next_run(&mut self) -> Result<()> {
-        let end = self.end.as_deref();
+        let end = self.clip.end.as_deref();
         match &mut self.cursor {
             Cursor::Memtable(cursor) => cursor.advance(end, &mut self.run),
-            Cursor::File(cursor) => cursor.advance(end, &mut self.run).await?,
+            Cursor::File(cursor) => cursor.advance(&self.clip, &mut self.run).await?,
         }
         self.position = 0;
         Ok(())
@@ -83,17 +80,17 @@ impl Source {
         &mut self,
         limit: Option<&[u8]>,
     ) -> Result<Option<Vec<u8>>> {
-        let end = self.end.as_deref();
+        let end = self.clip.end.as_deref();
         let row = |key: Key<&[u8]>| key.row_prefix().to_vec();
         let last = match (&mut self.cursor, limit.into_iter().chain(end).min()) {
             (Cursor::Memtable(cursor), limit) => cursor.last_row_before(limit),
             (Cursor::File(cursor), None) => cursor.last_key().map(row),
             (Cursor::File(cursor), Some(limit)) => {
-                cursor.seek(limit, end, &mut self.run).await?;
+                cursor.seek(limit, &self.clip, &mut self.run).await?;
                 let in_run = self.run.find(limit).checked_sub(1).and_then(|at| self.run.key(at));
                 in_run.or_else(|| cursor.key_before()).map(row)
             }
         };
-        Ok(last.filter(|row| *row >= self.start))
+        Ok(last.filter(|row| *row >= self.clip.start))
     }
 }

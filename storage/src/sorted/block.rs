@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use crate::codec::{Decoder, Encode, unseal};
-use crate::model::{Run, Slot, encode_body};
+use crate::model::{Clip, Run, Slot, encode_body};
 use crate::{EntryRef, Key};
 
 /// A block is cut once its entries, with their keys in full, come to this many bytes.
@@ -18,11 +18,13 @@ pub(super) fn encode(out: &mut Vec<u8>, entry: EntryRef<'_>, previous: &[u8]) {
     encode_body(out, entry.bound, entry.value);
 }
 
-/// Checks a block, and spells out its keys that come before `end`.
-pub(super) fn decode(sealed: &Bytes, end: Option<&[u8]>) -> Option<Run> {
+/// Checks a block whose index promises `last_key`, and spells out the keys within `clip`.
+pub(super) fn decode(sealed: &Bytes, last_key: &[u8], clip: &Clip) -> Option<Run> {
     let values = unseal(sealed)?;
     let mut decoder = Decoder::new(values.clone());
-    let (mut keys, mut slots) = (Vec::with_capacity(TARGET_SIZE / 2), Vec::with_capacity(64));
+    let is_last = clip.ends_by(last_key);
+    let room = if is_last { 4 } else { 64 };
+    let (mut keys, mut slots) = (Vec::with_capacity(room * 64), Vec::with_capacity(room));
     let mut key = 0..0;
     while !decoder.is_empty() {
         let (shared, rest) = (decoder.len()?, decoder.len()?);
@@ -30,17 +32,22 @@ pub(super) fn decode(sealed: &Bytes, end: Option<&[u8]>) -> Option<Run> {
         if shared > key.len() || keys.len() >= TARGET_SIZE {
             return None;
         }
-        let start = keys.len();
-        keys.extend_from_within(key.start..key.start + shared);
+        match slots.is_empty() {
+            true => keys.truncate(shared),
+            false => keys.extend_from_within(key.start..key.start + shared),
+        }
+        let start = keys.len() - shared;
         keys.extend_from_slice(decoder.slice(rest)?);
         key = Some(start..keys.len()).filter(|key| key.len() >= Key::MIN_LEN)?;
-        if end.is_some_and(|end| keys[start..] >= *end) {
-            break;
-        }
         let (bound, len) = (decoder.varint()?, decoder.len()?);
         decoder.slice(len)?;
+        if slots.is_empty() && keys < clip.start {
+            continue;
+        } else if is_last && clip.ends_by(&keys[start..]) {
+            return (keys[start..] <= *last_key).then_some(Run { keys, values, slots });
+        }
         let value = decoder.position() - len..decoder.position();
         slots.push(Slot { key: key.clone(), bound, value });
     }
-    Some(Run { keys, values, slots })
+    (keys[key] == *last_key).then_some(Run { keys, values, slots })
 }

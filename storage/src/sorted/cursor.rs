@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::model::Run;
+use crate::model::{Clip, Run};
 use crate::{Key, Result, SortedFile};
 
-/// Reads a file a block at a time, up to the key `end` that each call is given.
+/// Reads a file a block at a time. Each call is given the same [`Clip`].
 #[derive(Debug)]
 pub(crate) struct FileCursor {
     file: Arc<SortedFile>,
@@ -19,18 +19,13 @@ impl FileCursor {
     }
 
     /// Has `run` hold the block with the first entry at or after `key`.
-    pub(crate) async fn seek(
-        &mut self,
-        key: &[u8],
-        end: Option<&[u8]>,
-        run: &mut Run,
-    ) -> Result<()> {
-        self.load(self.file.find_block(key), end, run).await
+    pub(crate) async fn seek(&mut self, key: &[u8], clip: &Clip, run: &mut Run) -> Result<()> {
+        self.load(self.file.find_block(key), clip, run).await
     }
 
     /// Has `run` hold the next block.
-    pub(crate) async fn advance(&mut self, end: Option<&[u8]>, run: &mut Run) -> Result<()> {
-        self.load(self.block.map_or(0, |block| block + 1), end, run).await
+    pub(crate) async fn advance(&mut self, clip: &Clip, run: &mut Run) -> Result<()> {
+        self.load(self.block.map_or(0, |block| block + 1), clip, run).await
     }
 
     /// The last key before the block that was read last.
@@ -43,14 +38,14 @@ impl FileCursor {
     }
 
     /// A block that is wholly past the end is not read, and leaves `run` empty.
-    async fn load(&mut self, block: usize, end: Option<&[u8]>, run: &mut Run) -> Result<()> {
+    async fn load(&mut self, block: usize, clip: &Clip, run: &mut Run) -> Result<()> {
         if self.block == Some(block) {
             return Ok(());
         }
         let before = self.file.last_key_before_block(block);
-        let is_past_end = before.zip(end).is_some_and(|(key, end)| key.as_bytes() >= end);
+        let is_past_end = before.is_some_and(|key| clip.ends_by(key.as_bytes()));
         *run = match block < self.file.block_count() && !is_past_end {
-            true => self.file.read_block(block, end).await?,
+            true => self.file.read_block(block, clip).await?,
             false => Run::default(),
         };
         self.block = Some(block);

@@ -8,8 +8,8 @@ use super::bloom::Bloom;
 use super::{FOOTER_LEN, MAGIC, VERSION, block};
 use crate::codec::{Decoder, unseal};
 use crate::fs::{FileReader, FileSystem};
-use crate::model::Run;
 use crate::model::key::row_prefix;
+use crate::model::{Clip, Run};
 use crate::{Error, Key, Result, RowRange};
 
 /// An immutable file of entries in key order. Read it through a [`Snapshot`](crate::Snapshot).
@@ -80,12 +80,10 @@ impl SortedFile {
         Some(self.blocks.get(block.checked_sub(1)?)?.last_key.lend())
     }
 
-    /// The entries of a block that come before the key `end`.
-    pub(super) async fn read_block(&self, block: usize, end: Option<&[u8]>) -> Result<Run> {
+    /// The entries of a block that are within `clip`.
+    pub(super) async fn read_block(&self, block: usize, clip: &Clip) -> Result<Run> {
         let BlockIndex { last_key, offset, len } = &self.blocks[block];
-        let end = end.filter(|end| last_key.as_bytes() >= *end);
-        block::decode(&self.file.read_at(*offset, *len).await?, end)
-            .filter(|run| end.is_some() || run.last_key() == Some(last_key.lend()))
+        block::decode(&self.file.read_at(*offset, *len).await?, last_key.as_bytes(), clip)
             .ok_or_else(|| Error::corrupt(&self.path, format_args!("the block at byte {offset}")))
     }
 }

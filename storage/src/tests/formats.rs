@@ -128,6 +128,24 @@ fn a_read_touches_only_the_blocks_that_it_needs() -> Result<()> {
 }
 
 #[test]
+fn a_read_of_one_column_gets_past_a_malformed_key() -> Result<()> {
+    let mut entries: Vec<_> = batch(0, &["a", "b"], b"value").entries().collect();
+    let mut key = entries[0].key.as_bytes().to_vec();
+    key[b"a\0\0".len()] = 9;
+    entries[0].key = Key(key.into());
+    let (fs, mut snapshot) = (LeaseFileSystem::memory(), Snapshot::default());
+    let mut writer = run(SortedFileWriter::create(&fs, PATH))?;
+    entries.iter().try_for_each(|entry| run(writer.append(entry.lend())))?;
+    run(writer.finish())?;
+    snapshot.add_file(Arc::new(run(SortedFile::open(&fs, PATH))?), RowRange::all());
+
+    let query = Query::new(RowRange::all()).column("f".into(), "q".into());
+    let mut reader = snapshot.read(query, Arc::default(), 0);
+    assert_eq!([(); 3].map(|()| run(reader.step()).unwrap()), [true, true, false]);
+    Ok(())
+}
+
+#[test]
 fn keys_are_prefix_compressed() -> Result<()> {
     let rows: Vec<String> = (10..30).map(|n| format!("{}{n}", "x".repeat(200))).collect();
     let batch = batch(0, &rows.iter().map(String::as_str).collect::<Vec<_>>(), b"");
