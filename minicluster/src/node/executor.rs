@@ -6,6 +6,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
@@ -14,11 +15,12 @@ use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 use parking_lot::{Mutex, MutexGuard};
 
+use super::bell::Bell;
 use super::{Node, NodeState};
 use crate::error::describe_panic;
 
-/// How many tasks may finish before the node gives the thread back to tokio.
-const TASKS_PER_TURN: usize = 64;
+/// How often the node looks for work before it gives the thread back to tokio.
+const ROUNDS_PER_TURN: usize = 64;
 
 tokio::task_local! {
     /// The node whose gate this thread holds.
@@ -30,6 +32,8 @@ pub(super) struct Executor {
     /// The tasks. Held while any of them is polled or dropped.
     gate: Mutex<FuturesUnordered<Task>>,
     control: Mutex<Control>,
+    /// Calls the driver.
+    bell: Arc<Bell>,
 }
 
 struct Control {
@@ -37,44 +41,42 @@ struct Control {
     spawned: Vec<Task>,
     /// Tasks that were due when the node paused in the middle of its turn.
     parked: Vec<Waker>,
-    driver: Waker,
 }
 
 impl Default for Control {
     fn default() -> Self {
-        let driver = Waker::noop().clone();
-        Self { state: NodeState::Running, spawned: Vec::new(), parked: Vec::new(), driver }
+        Self { state: NodeState::Running, spawned: Vec::new(), parked: Vec::new() }
     }
 }
 
 impl Executor {
     /// Runs the node's tasks until it dies.
     pub(super) async fn drive(node: Node) {
-        let turns = std::future::poll_fn(|cx| node.0.executor.take_turn(cx));
+        let (executor, bell) = (&node.0.executor, node.0.executor.bell.clone().into());
+        let turns = std::future::poll_fn(|cx| executor.take_turn(cx.waker(), &bell));
         CURRENT.scope(node.clone(), turns).await;
     }
 
-    fn take_turn(&self, cx: &mut Context<'_>) -> Poll<()> {
-        let mut tasks = self.gate.lock();
-        for _ in 0..TASKS_PER_TURN {
+    fn take_turn(&self, driver: &Waker, bell: &Waker) -> Poll<()> {
+        let (mut tasks, mut cx) = (self.gate.lock(), Context::from_waker(bell));
+        for _ in 0..ROUNDS_PER_TURN {
             let mut control = self.control.lock();
-            control.driver.clone_from(cx.waker());
             tasks.extend(control.spawned.drain(..));
             let state = control.state;
             drop(control);
-            match state {
-                NodeState::Running => {}
-                NodeState::Paused => return Poll::Pending,
+            let is_idle = match state {
+                NodeState::Running => tasks.poll_next_unpin(&mut cx) != Poll::Ready(Some(())),
+                NodeState::Paused => true,
                 _ => {
                     discard(&mut tasks);
                     return Poll::Ready(());
                 }
-            }
-            if tasks.poll_next_unpin(cx) != Poll::Ready(Some(())) {
+            };
+            if is_idle && self.bell.may_sleep(driver) {
                 return Poll::Pending;
             }
         }
-        cx.waker().wake_by_ref();
+        driver.wake_by_ref();
         Poll::Pending
     }
 
@@ -86,7 +88,7 @@ impl Executor {
         let mut control = self.control.lock();
         if control.state.is_alive() {
             control.spawned.push(Task { node, future });
-            control.driver.wake_by_ref();
+            self.bell.ring();
         }
         control.state.is_alive()
     }
@@ -118,7 +120,7 @@ impl Executor {
         if std::mem::replace(&mut control.state, state) != state {
             report();
             control.parked.drain(..).for_each(Waker::wake);
-            control.driver.wake_by_ref();
+            self.bell.ring();
         }
         Ok(())
     }

@@ -9,6 +9,7 @@
 //! the state of the links. None of
 //! it carries information from one node to another.
 
+mod bell;
 mod clock;
 mod counters;
 mod disk;
