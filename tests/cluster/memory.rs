@@ -1,6 +1,9 @@
 //! Memtables keep to their limits, and writers wait when flushes fall behind.
 
-use minicluster::{Breakpoint, ErrorKind, Mutation, Result};
+use std::time::Duration;
+
+use minicluster::{Breakpoint, ErrorKind, EventKind, Mutation, Result};
+use tokio::time::Instant;
 
 use crate::fixture::*;
 
@@ -82,6 +85,40 @@ async fn writers_to_any_tablet_wait_while_the_budget_is_used_up() -> Result<()> 
     waiting.await?;
     assert_eq!(cluster.client().stats().retries, retries);
     assert_eq!(dump(&table, ..).await?.len(), 4);
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stuck_flush_leaves_other_tables_the_rest_of_the_budget() -> Result<()> {
+    let cluster = builder(1).memtable_budget(10_000).start().await?;
+    let stuck = cluster.client().create_table("stuck").await?;
+    let _stalled = cluster.at(Breakpoint::BeforeFlushWrite).table(stuck.id()).always().hold();
+    for number in 0..7 {
+        stuck.mutate(big(number)).await?;
+    }
+    let healthy = spread(&cluster).await?;
+    for number in 0..40 {
+        healthy.mutate(big(number)).await?;
+    }
+    assert_eq!((dump(&healthy, ..).await?.len(), cluster.client().stats().retries), (40, 0));
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_batch_waits_for_room_once_however_many_tablets_it_has() -> Result<()> {
+    let cluster = builder(1).memtable_budget(1).rpc_timeout(Duration::from_secs(8)).start().await?;
+    let table = spread(&cluster).await?;
+    let _stalled = cluster.at(Breakpoint::BeforeFlushWrite).table(table.id()).always().hold();
+    let (mut events, mut writer, started) =
+        (cluster.events(), table.batch_writer(), Instant::now());
+    for number in [0, 10, 20, 30] {
+        writer.write(big(number)).await?;
+    }
+    let _flushing = tokio::spawn(async move { writer.flush().await });
+    for _ in 0..3 {
+        events.wait_for(|event| matches!(event.kind, EventKind::WriteRefused { .. })).await?;
+        assert_eq!(started.elapsed().as_secs_f64().round(), 4.0);
+    }
     cluster.shutdown().await
 }
 

@@ -1,6 +1,7 @@
 //! Writing a request's envelope, and checking it on arrival.
 
 use std::pin::pin;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -40,9 +41,14 @@ pub(crate) struct Caller {
     pub(crate) deadline: Instant,
     /// The lock that the caller says it holds.
     pub(crate) lock: Option<LockId>,
+    patience: OnceLock<Instant>,
 }
 
 impl Caller {
+    pub(crate) fn new(deadline: Instant, lock: Option<LockId>) -> Self {
+        Self { deadline, lock, patience: OnceLock::new() }
+    }
+
     fn admit(node: &Node, envelope: RequestEnvelope) -> Result<Self> {
         let RequestEnvelope { protocol_version: version, target, incarnation, .. } = envelope;
         if version != PROTOCOL_VERSION {
@@ -57,16 +63,19 @@ impl Caller {
             return Err(error!(NotServing, "this is {me}, not {target}.{incarnation}"));
         }
         let deadline = node.world().clock.to_instant(envelope.deadline);
-        let caller = Self { deadline, lock: envelope.lock.map(|path| LockId(path.into())) };
+        let caller = Self::new(deadline, envelope.lock.map(|path| LockId(path.into())));
         caller.check_deadline()?;
         Ok(caller)
     }
 
-    /// When to stop waiting and answer, so that the caller hears why and does not time out.
+    /// When to stop waiting and answer, so that the caller hears why and does not time out. All of a
+    /// request's waits share it, however many tablets the request has.
     pub(crate) fn patience(&self) -> Instant {
-        let now = Instant::now();
-        let left = self.deadline.saturating_duration_since(now);
-        now + (left / 2).saturating_sub(Duration::from_millis(2))
+        *self.patience.get_or_init(|| {
+            let now = Instant::now();
+            let left = self.deadline.saturating_duration_since(now);
+            now + (left / 2).saturating_sub(Duration::from_millis(2))
+        })
     }
 
     /// Fails once the caller may have given up on this attempt and made another.

@@ -23,19 +23,18 @@ impl TabletServer {
         tablet: &'a Arc<Tablet>,
         caller: &Caller,
     ) -> Result<MutexGuard<'a, Writer>> {
-        let (limit, mut patience) = (self.node.config().memtable_size, None);
+        let limit = self.node.config().memtable_size;
         loop {
             let writer = tablet.writer().await?;
             if tablet.memtable_size() < limit && self.has_budget_for(tablet) {
                 return Ok(writer);
             }
             drop(writer);
-            let until = *patience.get_or_insert_with(|| caller.patience());
             let room = async {
                 tablet.room(limit).await;
                 self.budget_for(tablet).await;
             };
-            if timeout_at(until, room).await.is_err() {
+            if timeout_at(caller.patience(), room).await.is_err() {
                 return Err(Box::pin(self.turn_away(tablet)).await);
             }
         }

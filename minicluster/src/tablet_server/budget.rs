@@ -55,12 +55,15 @@ impl TabletServer {
         if *left == 0 {
             let (budget, mut tablets) = (self.node.config().memtable_budget(), self.tablets.all());
             tablets.retain(|tablet| tablet.is_budgeted());
-            let used = tablets.iter().map(|tablet| tablet.unflushed_size()).sum();
+            let used: usize = tablets.iter().map(|tablet| tablet.unflushed_size()).sum();
             *left = budget.saturating_sub(used).min(budget.div_ceil(ALLOWANCES));
 
             tablets.retain(|tablet| !tablet.is_flush_scheduled.load(Ordering::SeqCst));
-            let sizes = tablets.iter().map(|tablet| (tablet, tablet.unflushed_size())).collect();
-            choose(sizes, budget / 2).for_each(|tablet| self.schedule_flush(tablet));
+            let sizes: Vec<_> = tablets.iter().map(|it| (it, it.unflushed_size())).collect();
+            let scheduled = used.saturating_sub(sizes.iter().map(|(_, size)| size).sum());
+            // Those flushes may be stuck. The other tablets must then make do with the rest.
+            let rest = budget.checked_sub(scheduled + 1).unwrap_or(budget);
+            choose(sizes, rest.min(budget / 2)).for_each(|tablet| self.schedule_flush(tablet));
         }
         *left > 0
     }

@@ -170,15 +170,20 @@ impl RegionServer {
         response
     }
 
-    /// Starts the lease afresh, and reads as many rows again while the client takes in `response`. Not while
-    /// a trap is set, so that a disk fault strikes the call that a test expects it to.
+    /// Starts the lease afresh, and reads as many rows again while the client takes in `response`. That ends
+    /// when a call takes the scanner, and when a trap is set, so that a disk fault strikes a call.
     fn await_next_call(&self, id: u64, response: &ScanResponse) {
         let rows = response.cell_counts.len() + response.rows.len();
         if let Ok(scanner) = self.scanners.open.renew(id)
             && rows >= MIN_ROWS_AHEAD
-            && self.node.world().traps.is_empty()
         {
-            self.node.spawn(async move { scanner.lock().await.rows.prepare(rows).await });
+            let node = self.node.clone();
+            self.node.spawn(async move {
+                while node.world().traps.is_empty()
+                    && let Ok(mut scanner) = scanner.try_lock()
+                    && scanner.rows.prepare(rows).await
+                {}
+            });
         }
     }
 }
@@ -222,7 +227,11 @@ impl Scanner {
         let (mut results, mut whole_rows, mut scanned, mut filtered) = (0, 0, 0, 0);
         while results < wanted && call.sent < self.max_bytes && response.has_more() {
             let is_new_row = self.rest.is_empty();
-            let Some(row) = self.send_part(call, cut_at).await? else { break };
+            let row = match self.send_ready(call, cut_at) {
+                None => self.send_part(call, cut_at).await?,
+                ready => ready,
+            };
+            let Some(row) = row else { break };
             scanned += i64::from(is_new_row);
             if row.count() == 0 {
                 filtered += 1;
@@ -257,6 +266,11 @@ impl Scanner {
             }
         });
         Ok(())
+    }
+
+    /// Sends the next row if it has been read ahead, and need not be cut.
+    fn send_ready(&mut self, call: &mut Call, cut_at: usize) -> Option<pb::Row> {
+        self.rest.is_empty().then(|| self.rows.queue.send_whole(call, self.max_cells, cut_at))?
     }
 
     /// Sends what is left of a row, or else the next row, up to the cell that takes the reply to `cut_at`

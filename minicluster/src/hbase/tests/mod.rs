@@ -82,12 +82,16 @@ impl Connection {
     }
 
     async fn receive<M: Message + Default>(&mut self) -> Result<M, Thrown> {
+        self.receive_with_block().await.map(|(message, _)| message)
+    }
+
+    async fn receive_with_block<M: Message + Default>(&mut self) -> Result<(M, Bytes), Thrown> {
         let mut frame = vec![0; self.0.read_u32().await.unwrap() as usize];
         self.0.read_exact(&mut frame).await.unwrap();
         let mut frame = Bytes::from(frame);
         match pb::ResponseHeader::decode_length_delimited(&mut frame).unwrap().exception {
             Some(thrown) => Err((thrown.class.rsplit('.').next().unwrap().into(), thrown.text)),
-            None => Ok(M::decode_length_delimited(frame).unwrap()),
+            None => Ok((M::decode_length_delimited(&mut frame).unwrap(), frame)),
         }
     }
 

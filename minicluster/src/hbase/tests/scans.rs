@@ -1,6 +1,7 @@
 //! Scanners that read ahead of their client.
 
 use super::*;
+use crate::hbase::wire::decode_cells;
 use crate::{Mutation, Result};
 
 /// Writes rows of up to three cells, of which some are deleted again. Returns what is left, as `row/column`.
@@ -20,18 +21,30 @@ async fn fill(table: &crate::Table, rng: &mut Rng) -> Result<Vec<Bytes>> {
     writer.flush().await.map(|()| left)
 }
 
+/// The cells of each of a reply's results, wherever it has them.
+fn results(reply: &pb::ScanResponse, block: Bytes) -> Vec<Vec<pb::Cell>> {
+    let mut cells = decode_cells(block).unwrap().into_iter();
+    let counted = reply.cell_counts.iter().map(|n| cells.by_ref().take(*n as usize).collect());
+    counted.chain(reply.rows.iter().map(|row| row.cells.clone())).collect()
+}
+
 #[tokio::test]
 async fn batches_of_any_size_add_up_to_the_table_as_it_was() -> Result<()> {
     let cluster = builder().start().await?;
-    for seed in seeds(8) {
+    for seed in seeds(16) {
         let (mut rng, name) = (Rng::with_seed(seed), format!("t{seed}"));
         let table = cluster.client().create_table(&name).await?;
         let mut expected = fill(&table, &mut rng).await?;
-        let (region, host, mut connection) = cluster.region(&name).await;
+        let (region, host, _) = cluster.region(&name).await;
+        let codec = (seed / 8 % 2 == 0).then(|| CODEC.into());
+        let header =
+            pb::ConnectionHeader { service: "ClientService".into(), codec, ..Default::default() };
+        let mut connection = Connection::open(&cluster.port_of(host.id()).await, header).await;
+        let batch = [0, 2][seed as usize / 2 % 2];
         let scan = pb::Scan {
             is_reversed: seed % 2 == 1,
-            batch: [0, 2][seed as usize / 2 % 2],
-            max_result_size: [0, 9000][seed as usize / 4 % 2],
+            batch: batch as u32,
+            max_result_size: [0, 50_000][seed as usize / 4 % 2],
             ..Default::default()
         };
         if scan.is_reversed {
@@ -46,9 +59,12 @@ async fn batches_of_any_size_add_up_to_the_table_as_it_was() -> Result<()> {
         let mut values = Vec::new();
         loop {
             request.results = Some([1, 30, 100, 250][rng.usize(..4)]);
-            let reply: pb::ScanResponse = connection.call("Scan", &request).await.unwrap();
-            assert!(reply.rows.len() <= request.results() as usize, "seed {seed}");
-            values.extend(reply.rows.iter().flat_map(|row| &row.cells).map(|c| c.value.clone()));
+            connection.send("Scan", &request).await;
+            let (reply, block) = connection.receive_with_block().await.unwrap();
+            let results = results(&reply, block);
+            assert!(results.len() <= request.results() as usize, "seed {seed}");
+            assert!(batch == 0 || results.iter().all(|cells| cells.len() <= batch), "seed {seed}");
+            values.extend(results.into_iter().flatten().map(|cell| cell.value));
             if !reply.has_more_in_region() {
                 break;
             }

@@ -15,6 +15,8 @@ use crate::hbase::exception::{Answer, Exception};
 use crate::hbase::pb;
 use crate::schema::CellRef;
 
+/// A cell's three lengths.
+pub(super) const KEY_OFFSET: usize = 3 * 4;
 /// A key's two lengths, its timestamp and its kind.
 const KEY_OVERHEAD: usize = 2 + 1 + 8 + 1;
 const MAX_ROW_BYTES: usize = i16::MAX as usize;
@@ -60,7 +62,7 @@ pub(super) fn encode(
     out: &mut Vec<u8>,
 ) {
     let key = KEY_OVERHEAD + row.len() + family.len() + qualifier.len();
-    out.reserve(12 + key + value.len());
+    out.reserve(KEY_OFFSET + key + value.len());
     for len in [8 + key + value.len(), key, value.len()] {
         out.extend((len as u32).to_be_bytes());
     }
@@ -74,7 +76,7 @@ pub(super) fn encode(
     out.extend(value);
 }
 
-pub(super) fn decode(mut block: Bytes) -> Answer<Vec<pb::Cell>> {
+pub(in crate::hbase) fn decode(mut block: Bytes) -> Answer<Vec<pb::Cell>> {
     let mut cells = Vec::new();
     while !block.is_empty() {
         let (cell, tags) = take_sized(&mut block).and_then(decode_cell).ok_or_else(|| {

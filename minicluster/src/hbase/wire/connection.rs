@@ -45,7 +45,7 @@ pub(in crate::hbase) enum Service {
 }
 
 /// A reply's frame, or the end of the connection.
-type Outgoing = (io::Result<Vec<u8>>, OwnedSemaphorePermit);
+type Outgoing = (io::Result<[Vec<u8>; 2]>, OwnedSemaphorePermit);
 
 impl Port {
     pub(in crate::hbase) fn serve(self: Arc<Self>, listener: TcpListener) {
@@ -65,7 +65,9 @@ impl Port {
         let write = async {
             let mut writer = BufWriter::new(writer);
             while let Some((frame, _share)) = replies.recv().await as Option<Outgoing> {
-                writer.write_all(&frame?).await?;
+                for part in frame? {
+                    writer.write_all(&part).await?;
+                }
                 if replies.is_empty() {
                     writer.flush().await?;
                 }
@@ -94,7 +96,7 @@ impl Port {
                 0 => self.node.config().rpc_timeout,
                 millis => Duration::from_millis(millis.into()),
             };
-            let caller = Caller { deadline: Instant::now() + patience, lock: None };
+            let caller = Caller::new(Instant::now() + patience, None);
             let share = window.clone().acquire_many_owned(share).await.map_err(io::Error::other)?;
             let (port, dialect, replies) = (self.clone(), dialect.clone(), replies.clone());
             self.node.spawn(async move {
@@ -114,7 +116,7 @@ impl Port {
         dialect: &Dialect,
         request: Request,
         caller: Caller,
-    ) -> Result<Vec<u8>, Spoil> {
+    ) -> Result<[Vec<u8>; 2], Spoil> {
         let (node, world, id) = (&self.node, self.node.world(), request.header.call_id);
         let [client, me] = [self.clients, node.id()].map(Party::Node);
         world.deliver(client, me).await;

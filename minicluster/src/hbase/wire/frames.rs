@@ -100,11 +100,11 @@ impl Dialect {
         })
     }
 
-    /// The reply's frame.
-    pub(super) fn close(&self, call_id: u32, answer: Answer<(Call, Reply)>) -> Vec<u8> {
+    /// The reply's frame: its cell block is a second part, to spare it a copy.
+    pub(super) fn close(&self, call_id: u32, answer: Answer<(Call, Reply)>) -> [Vec<u8>; 2] {
         let (call, Reply(message)) = match answer {
             Ok(answer) => answer,
-            Err(exception) => return refusal(call_id, &exception),
+            Err(exception) => return [refusal(call_id, &exception), Vec::new()],
         };
         let mut block = call.cells_out.unwrap_or_default();
         if self.0.compressor.is_some() {
@@ -112,10 +112,10 @@ impl Dialect {
         }
         if message.len() + block.len() > 4 * super::MAX_FRAME_BYTES {
             let cause = "the reply is over 1 GiB; read the row with a scan, in parts";
-            return refusal(call_id, &Exception::invalid(cause));
+            return [refusal(call_id, &Exception::invalid(cause)), Vec::new()];
         }
         let cells = (!block.is_empty()).then_some(pb::CellBlock { length: block.len() as u32 });
-        frame(&ResponseHeader { call_id, exception: None, cells }, &message, &block)
+        [frame_head(&ResponseHeader { call_id, exception: None, cells }, &message), block]
     }
 }
 
@@ -140,9 +140,8 @@ fn count_parts(mut message: &[u8], depth: u32) -> usize {
 }
 
 pub(super) fn refusal(call_id: u32, exception: &Exception) -> Vec<u8> {
-    frame(
+    frame_head(
         &ResponseHeader { call_id, exception: Some(exception.for_header()), cells: None },
-        &[],
         &[],
     )
 }
@@ -160,8 +159,9 @@ pub(super) fn sasl_refusal(exception: &Exception) -> Vec<u8> {
     out
 }
 
-fn frame(header: &ResponseHeader, message: &[u8], block: &[u8]) -> Vec<u8> {
-    let header = header.encode_length_delimited_to_vec();
-    let len = (header.len() + message.len() + block.len()) as u32;
-    [&len.to_be_bytes(), &header[..], message, block].concat()
+/// All of a frame but the cell block that `header` announces.
+fn frame_head(header: &ResponseHeader, message: &[u8]) -> Vec<u8> {
+    let (cells, header) = (header.cells, header.encode_length_delimited_to_vec());
+    let len = (header.len() + message.len()) as u32 + cells.map_or(0, |cells| cells.length);
+    [&len.to_be_bytes(), &header[..], message].concat()
 }

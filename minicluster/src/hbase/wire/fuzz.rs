@@ -27,7 +27,7 @@ fn decode(frame: Vec<u8>, is_compressed: bool) -> Option<Vec<pb::Cell>> {
     let header =
         pb::ConnectionHeader { codec: Some(CODEC.into()), compressor, ..Default::default() };
     let dialect = Dialect::decode(header.encode_to_vec().into()).unwrap();
-    let caller = Caller { deadline: Instant::now(), lock: None };
+    let caller = Caller::new(Instant::now(), None);
     let call = dialect.open(Request::decode(frame.into()).ok()?, caller).ok()?;
     Some(call.cells_in.collect())
 }

@@ -6,12 +6,16 @@ mod connection;
 mod frames;
 #[cfg(test)]
 mod fuzz;
+mod queue;
 
 use bytes::Bytes;
 use prost::Message;
 
 pub(super) use self::cells::CellKind;
+#[cfg(test)]
+pub(super) use self::cells::decode as decode_cells;
 pub(super) use self::connection::{Port, Service};
+pub(super) use self::queue::RowQueue;
 use super::exception::{Answer, Exception};
 use super::pb;
 use crate::Cell;
