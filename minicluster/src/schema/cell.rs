@@ -54,6 +54,7 @@ impl CellRef<'_> {
     }
 
     /// About how much memory it takes as a [`Cell`].
+    #[cfg(feature = "hbase")]
     pub(crate) fn size(&self) -> usize {
         size_of::<Cell>() + self.parts().iter().map(|part| part.len()).sum::<usize>()
     }
