@@ -62,8 +62,8 @@ impl StoredRow {
             let cell = cells.iter().find(|cell| cell.qualifier == name);
             cell.map(|cell| cell.value.clone()).unwrap_or_default()
         };
-        let place = format_args!("metadata row {}", cells[0].row.escape_ascii());
-        let row = record::decode(&column(TabletRow::STATE), place)?;
+        let key = cells[0].row.escape_ascii();
+        let row = record::decode(&column(TabletRow::STATE), format_args!("metadata row {key}"))?;
         Ok(Self { row, version: column(TabletRow::VERSION) })
     }
 }

@@ -36,7 +36,8 @@ impl TableSettings {
     pub(super) fn require_family(&self, family: &Bytes) -> Answer<()> {
         let is_usable = self.has_family(family)
             && !self.iterators.iter().any(|it| erased_by(it) == Some(family));
-        let cause = format_args!("the table has no column family {}", family.escape_ascii());
+        let family = family.escape_ascii();
+        let cause = format_args!("the table has no column family {family}");
         Class::NoSuchColumnFamily.unless(is_usable, cause)
     }
 

@@ -140,7 +140,7 @@ impl Port {
     async fn answer(&self, service: &str, call: &mut Call) -> Answer<Reply> {
         let reply = match (self.service.get(), service) {
             (None, _) => {
-                let cause = format_args!("{} is waiting for its lock", self.node.id());
+                let cause = format!("{} is waiting for its lock", self.node.id());
                 return Err(Class::ServerNotRunningYet.because(cause));
             }
             (Some(Service::Region(server)), "ClientService") => server.client_call(call).await?,
@@ -179,7 +179,7 @@ async fn handshake(stream: &mut TcpStream) -> io::Result<Dialect> {
             frames::sasl_refusal(&Exception::unsupported("Kerberos or other SASL logins"))
         }
         _ => {
-            let what = format_args!("a connection that starts with '{}'", preamble.escape_ascii());
+            let what = format!("a connection that starts with '{}'", preamble.escape_ascii());
             frames::refusal(NO_CALL, &Exception::unsupported(what))
         }
     };
