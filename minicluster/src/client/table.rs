@@ -14,7 +14,7 @@ use crate::rpc::proto::update_request::Update;
 use crate::rpc::proto::{self, ConditionalWriteRequest, GetRequest, Selection, UpdateRequest};
 use crate::rpc::{CellBlock, Method, validate_authorizations, validate_row};
 use crate::schema::{Cell, Spot, TableId, copy, limits};
-use crate::{ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// A handle to a table. It is cheap to clone. It stays with its table through a rename, and does not
 /// carry over to a new table of that name.
@@ -196,16 +196,8 @@ impl Table {
         request: M,
     ) -> Result<M::Reply> {
         validate_authorizations(&self.authorizations)?;
-        let goal = Goal("write to", self.name());
-        let mut retry = self.retry(&goal);
-        loop {
-            match self.call_once(row, &retry, request.clone()).await {
-                Err(error) if error.kind() != ErrorKind::UnknownOutcome => {
-                    retry.after(error).await?
-                }
-                outcome => return outcome,
-            }
-        }
+        let may_repeat = |error: &Error| error.kind() != ErrorKind::UnknownOutcome;
+        self.call_while("write to", row, request, may_repeat).await
     }
 
     pub(super) fn retry<'a>(&'a self, goal: &'a Goal<'_>) -> Retry<'a> {
@@ -227,18 +219,29 @@ impl Table {
     }
 
     /// Sends `request` to the host of `row` until it is served.
-    pub(super) async fn call<M: Method + Clone>(
+    pub(super) fn call<M: Method + Clone>(
         &self,
         verb: &'static str,
         row: &[u8],
         request: M,
+    ) -> impl Future<Output = Result<M::Reply>> {
+        self.call_while(verb, row, request, |_| true)
+    }
+
+    /// Unlike [`Retry::run`], this sets no second timer beside the RPC's own once the route is known.
+    async fn call_while<M: Method + Clone>(
+        &self,
+        verb: &'static str,
+        row: &[u8],
+        request: M,
+        may_repeat: fn(&Error) -> bool,
     ) -> Result<M::Reply> {
         let goal = Goal(verb, self.name());
         let mut retry = self.retry(&goal);
         loop {
             match self.call_once(row, &retry, request.clone()).await {
-                Err(error) => retry.after(error).await?,
-                served => return served,
+                Err(error) if may_repeat(&error) => retry.after(error).await?,
+                outcome => return outcome,
             }
         }
     }
@@ -249,12 +252,12 @@ impl Table {
         retry: &Retry<'_>,
         request: M,
     ) -> Result<M::Reply> {
-        let attempt = retry.attempt();
-        let route = match self.known_route(Spot::At(row)) {
+        let (router, spot, attempt) = (&self.client.router, Spot::At(row), retry.attempt());
+        let route = match self.known_route(spot) {
             Some(route) => route,
-            None => Box::pin(retry.bounded(self.locate(Spot::At(row), attempt))).await?,
+            None => Box::pin(retry.bounded(router.look_up(&self.name, spot, attempt))).await?,
         };
-        self.client.router.call(&self.name, &route, attempt, request).await
+        router.call(&self.name, &route, attempt, request).await
     }
 }
 
