@@ -1,7 +1,7 @@
 //! Waking a task only if it is asleep.
 //!
 //! tokio takes a task that is woken while it runs to be yielding, and rouses another thread to take it over.
-//! A node's tasks wake each other several times in each call, which cost a Java client a quarter of its gets.
+//! A node's tasks wake each other several times in each call, and each time would cost a system call.
 
 use std::sync::Arc;
 use std::task::{Wake, Waker};
