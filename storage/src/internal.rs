@@ -32,7 +32,7 @@
 
 pub use crate::fs::directory::Directory;
 pub use crate::memtable::Memtable;
-pub use crate::model::{Batch, BatchBuilder, Column, Entry, EntryRef, Key, Scope};
+pub use crate::model::{Batch, BatchBuilder, Column, CurrentRow, Entry, EntryRef, Key, Scope};
 pub use crate::read::{Policy, Query, Reader, Retention, Snapshot};
 pub use crate::sorted::{SortedFile, SortedFileWriter};
 

@@ -9,6 +9,14 @@ pub(crate) struct Pacer {
 impl Pacer {
     const STEPS_PER_TURN: u64 = 1024;
 
+    /// Counts a step unless it is time to let other tasks run, and returns whether it has.
+    #[inline]
+    pub(crate) fn step_at_once(&mut self) -> bool {
+        let may_go_on = !(self.steps + 1).is_multiple_of(Self::STEPS_PER_TURN);
+        self.steps += u64::from(may_go_on);
+        may_go_on
+    }
+
     /// Counts a step, and now and then lets other tasks run.
     pub(crate) async fn step(&mut self) {
         self.steps += 1;

@@ -77,7 +77,7 @@ impl Cursor {
         let (mut batch, mut empty_rows, mut last_row) = (Batch::default(), 0, None);
         let rows_per_look = if self.reader.pipeline.is_plain() { PLAIN_ROWS_PER_LOOK } else { 1 };
         while self.rows_left > 0 {
-            if !self.reader.rows.has_more().await? {
+            if !(self.reader.rows.has_more_at_once() || self.reader.rows.has_more().await?) {
                 batch.resume = self.beyond.take();
                 break;
             }

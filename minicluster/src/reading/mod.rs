@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use minicluster_storage::RowRange;
-use minicluster_storage::internal::{EntryRef, Policy, Snapshot};
+use minicluster_storage::internal::{CurrentRow, EntryRef, Policy, Snapshot};
 
 pub(crate) use self::files::{Files, NewFile, OpenFile, add_files};
 use self::pipeline::Pipeline;
@@ -83,7 +83,7 @@ impl RowReader {
     /// The cells of that row, which may be none.
     pub(crate) async fn next(&mut self) -> Result<Option<Vec<Cell>>> {
         let mut row = Vec::new();
-        let take = |entry: EntryRef<'_>| {
+        let take = |_: &CurrentRow, entry: EntryRef<'_>| {
             if !entry.key().is_tombstone() {
                 row.push(Cell::stored(entry));
             }
@@ -100,11 +100,14 @@ impl RowReader {
             return Ok(row.is_some());
         }
         let Self { rows, pipeline } = self;
-        let mut lend = move |cell: CellRef<'_>| {
+        let lend = move |row: &CurrentRow, entry: EntryRef<'_>| {
+            let key = entry.key();
+            let parts = row.parts(&key);
+            let cell = CellRef::of(&parts, &entry);
             if pipeline.selects(cell) {
                 visit(cell);
             }
         };
-        rows.visit(|entry| CellRef::of(entry, &mut lend)).await
+        rows.visit(lend).await
     }
 }

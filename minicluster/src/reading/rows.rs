@@ -1,7 +1,7 @@
 //! A view's entries, a row at a time.
 
 use bytes::Bytes;
-use minicluster_storage::internal::{Entry, EntryRef, Query, Reader};
+use minicluster_storage::internal::{CurrentRow, Entry, EntryRef, Query, Reader};
 
 use super::View;
 use crate::Result;
@@ -14,8 +14,7 @@ pub(super) struct Rows {
     reader: Option<Reader>,
     /// Whether the reader is at an entry that has yet to be handed out.
     is_ahead: bool,
-    /// The prefix of the row that was visited last.
-    row: Vec<u8>,
+    row: CurrentRow,
     pacer: Pacer,
 }
 
@@ -28,7 +27,7 @@ impl Rows {
             queries: queries.into_iter(),
             reader: None,
             is_ahead: false,
-            row: Vec::new(),
+            row: CurrentRow::default(),
             pacer: Pacer::default(),
         }
     }
@@ -49,6 +48,14 @@ impl Rows {
         Ok(self.is_ahead)
     }
 
+    /// Whether [`has_more`](Self::has_more) holds and has nothing to wait for. Loops ask this first.
+    #[inline]
+    pub(super) fn has_more_at_once(&mut self) -> bool {
+        self.is_ahead = self.is_ahead
+            || self.pacer.step_at_once() && self.reader.as_mut().is_some_and(Reader::step_at_once);
+        self.is_ahead
+    }
+
     /// The key of the next row that has anything stored. It may turn out that none of that is selected.
     pub(super) async fn peek(&mut self) -> Result<Option<Bytes>> {
         self.has_more().await?;
@@ -57,9 +64,9 @@ impl Rows {
 
     /// The next entry that is selected, in whatever row.
     pub(super) async fn next_entry(&mut self) -> Result<Option<EntryRef<'_>>> {
-        while self.has_more().await? {
+        while self.has_more_at_once() || self.has_more().await? {
             self.is_ahead = false;
-            if self.reader.as_ref().and_then(Reader::selected).is_some() {
+            if self.reader.as_ref().is_some_and(Reader::is_selected) {
                 break;
             }
         }
@@ -67,26 +74,31 @@ impl Rows {
     }
 
     /// Shows `visit` the selected entries of the next row, and returns whether there was a row.
-    pub(super) async fn visit(&mut self, mut visit: impl FnMut(EntryRef<'_>)) -> Result<bool> {
-        self.row.clear();
-        while (self.is_ahead || self.has_more().await?)
+    pub(super) async fn visit(
+        &mut self,
+        mut visit: impl FnMut(&CurrentRow, EntryRef<'_>),
+    ) -> Result<bool> {
+        let mut is_in_row = false;
+        while (self.has_more_at_once() || self.has_more().await?)
             && let Some(reader) = &self.reader
             && let Some(entry) = reader.entry()
         {
-            if self.row.is_empty() {
-                self.row.extend_from_slice(entry.key().row_prefix());
-            } else if !entry.key().is_in_row(&self.row) {
+            if !is_in_row {
+                self.row.enter(entry.key());
+            } else if !self.row.has(entry.key()) {
                 break;
             }
-            reader.selected().into_iter().for_each(&mut visit);
-            self.is_ahead = false;
+            if reader.is_selected() {
+                visit(&self.row, entry);
+            }
+            (is_in_row, self.is_ahead) = (true, false);
         }
-        Ok(!self.row.is_empty())
+        Ok(is_in_row)
     }
 
     /// Copies of the selected entries of the next row.
     pub(super) async fn next(&mut self) -> Result<Vec<Entry>> {
         let mut row = Vec::new();
-        self.visit(|entry| row.push(entry.copied())).await.map(|_| row)
+        self.visit(|_, entry| row.push(entry.copied())).await.map(|_| row)
     }
 }

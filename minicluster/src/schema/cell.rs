@@ -1,5 +1,6 @@
 //! What reads return, and iterators work on.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use bytes::Bytes;
@@ -40,13 +41,12 @@ pub(crate) struct CellRef<'a> {
     pub(crate) value: &'a [u8],
 }
 
-impl CellRef<'_> {
-    /// Lends `visit` the cell that a stored put holds.
+impl<'a> CellRef<'a> {
+    /// The cell that a stored put holds, given the `parts` of its key.
     #[inline]
-    pub(crate) fn of<T>(entry: EntryRef<'_>, visit: impl FnOnce(CellRef<'_>) -> T) -> T {
-        let (key, value) = (entry.key(), entry.value());
-        let [row, family, qualifier, visibility] = &key.parts();
-        visit(CellRef { row, family, qualifier, visibility, timestamp: key.timestamp(), value })
+    pub(crate) fn of(parts: &'a [Cow<'_, [u8]>; 4], put: &'a EntryRef<'_>) -> Self {
+        let ([row, family, qualifier, visibility], timestamp) = (parts, put.key().timestamp());
+        Self { row, family, qualifier, visibility, timestamp, value: put.value() }
     }
 
     pub(crate) fn parts(&self) -> [&[u8]; 5] {
@@ -73,7 +73,7 @@ impl CellRef<'_> {
 impl Cell {
     pub(crate) fn stored(entry: EntryRef<'_>) -> Self {
         let (sequence, ttl) = (entry.key().sequence(), entry.ttl());
-        Self { sequence, ttl, ..CellRef::of(entry, |cell| cell.to_cell()) }
+        Self { sequence, ttl, ..CellRef::of(&entry.key().parts(), &entry).to_cell() }
     }
 
     pub(crate) fn lend(&self) -> CellRef<'_> {

@@ -150,7 +150,9 @@ impl TableSettings {
         };
         let mut policy = storage::Policy::default();
         policy.default = convert(&self.default);
-        policy.families = self.families.iter().map(|(f, r)| (f.0.clone(), convert(r))).collect();
+        // While none is listed, a reader need not look for each cell's family.
+        let unusual = self.families.iter().filter(|(_, it)| convert(it) != policy.default);
+        policy.families = unusual.map(|(family, it)| (family.0.clone(), convert(it))).collect();
         policy
     }
 }

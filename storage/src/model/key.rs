@@ -79,18 +79,22 @@ impl<B: AsRef<[u8]>> Key<B> {
         self.0.as_ref()
     }
 
+    /// Its first bytes, as a number that sorts as they do.
+    pub(crate) fn head(&self) -> u128 {
+        const { assert!(Key::MIN_LEN >= size_of::<u128>()) };
+        self.as_bytes().first_chunk().map_or(0, |head| u128::from_be_bytes(*head))
+    }
+
     /// A copy of the row.
     pub fn row(&self) -> Bytes {
         decode_part(self.scope()).0.into_owned().into()
     }
 
     /// The row, family, qualifier and visibility. Those outside a tombstone's scope are empty.
-    #[inline]
     pub fn parts(&self) -> [Cow<'_, [u8]>; 4] {
         let (row, rest) = decode_part(self.scope());
-        let (family, rest) = decode_part(rest.get(1..).unwrap_or_default());
-        let (qualifier, rest) = decode_part(rest.get(1..).unwrap_or_default());
-        [row, family, qualifier, decode_part(rest).0]
+        let [family, qualifier, visibility] = decode_column(rest);
+        [row, family, qualifier, visibility]
     }
 
     /// The family alone, which is less work than all [parts](Self::parts).
@@ -109,7 +113,7 @@ impl<B: AsRef<[u8]>> Key<B> {
     }
 
     /// Whether this is a key of the row with this [prefix](Self::row_prefix).
-    pub fn is_in_row(&self, prefix: &[u8]) -> bool {
+    pub(crate) fn is_in_row(&self, prefix: &[u8]) -> bool {
         self.as_bytes().starts_with(prefix)
     }
 
@@ -124,7 +128,7 @@ impl<B: AsRef<[u8]>> Key<B> {
     }
 
     /// The encoded row, which starts every key of the row and no other.
-    pub fn row_prefix(&self) -> &[u8] {
+    pub(crate) fn row_prefix(&self) -> &[u8] {
         split_part(self.scope()).0
     }
 
@@ -171,21 +175,39 @@ fn decode_part(encoded: &[u8]) -> (Cow<'_, [u8]>, &[u8]) {
     match find_zero(encoded).map(|zero| encoded.split_at(zero)) {
         Some((part, [0, 0, rest @ ..])) => (part.into(), rest),
         None => (encoded.into(), &[]),
-        Some(_) => unescape_part(encoded),
+        Some(_) => {
+            let mut plain = Vec::with_capacity(encoded.len());
+            let rest = decode_part_into(&mut plain, encoded);
+            (plain.into(), rest)
+        }
     }
 }
 
-fn unescape_part(mut encoded: &[u8]) -> (Cow<'_, [u8]>, &[u8]) {
-    let mut plain = Vec::with_capacity(encoded.len());
+/// Appends the first part to `plain`, and returns what follows it.
+#[inline]
+pub(super) fn decode_part_into<'a>(plain: &mut Vec<u8>, mut encoded: &'a [u8]) -> &'a [u8] {
     loop {
         match encoded {
-            [0, 0, rest @ ..] | rest @ [] => return (plain.into(), rest),
-            [byte @ 0, _, rest @ ..] | [byte, rest @ ..] => {
-                plain.push(*byte);
+            [0, 0, rest @ ..] | rest @ [] => return rest,
+            [0, _, rest @ ..] | [0, rest @ ..] => {
+                plain.push(0);
+                encoded = rest;
+            }
+            _ => {
+                let (text, rest) = encoded.split_at(find_zero(encoded).unwrap_or(encoded.len()));
+                plain.extend_from_slice(text);
                 encoded = rest;
             }
         }
     }
+}
+
+/// The family, qualifier and visibility that follow a row's prefix.
+#[inline]
+pub(super) fn decode_column(encoded: &[u8]) -> [Cow<'_, [u8]>; 3] {
+    let (family, rest) = decode_part(encoded.get(1..).unwrap_or_default());
+    let (qualifier, rest) = decode_part(rest.get(1..).unwrap_or_default());
+    [family, qualifier, decode_part(rest).0]
 }
 
 /// Most parts are so short that a loop is done before `memchr` has begun.

@@ -4,6 +4,7 @@ mod batch;
 mod entry;
 pub(crate) mod key;
 mod range;
+mod row;
 mod run;
 
 pub use self::batch::{Batch, BatchBuilder};
@@ -12,4 +13,5 @@ pub use self::entry::{Entry, EntryRef};
 pub use self::key::{Column, Key, Scope};
 pub(crate) use self::range::FIRST_ROW;
 pub use self::range::RowRange;
+pub use self::row::CurrentRow;
 pub(crate) use self::run::{Clip, Run, Slot};

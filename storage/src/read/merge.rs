@@ -21,14 +21,16 @@ struct Ranked {
 impl Ord for Ranked {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        match (self.source.key(), other.source.key()) {
+        let by_keys = || match (self.source.key(), other.source.key()) {
             (Some(mine), Some(theirs)) => (theirs, other.rank).cmp(&(mine, self.rank)),
             (mine, theirs) => mine.is_some().cmp(&theirs.is_some()),
-        }
+        };
+        other.source.head().cmp(&self.source.head()).then_with(by_keys)
     }
 }
 
 impl PartialOrd for Ranked {
+    #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }

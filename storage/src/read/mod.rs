@@ -20,6 +20,7 @@ use self::source::Source;
 use crate::memtable::MemtableCursor;
 use crate::model::FIRST_ROW;
 use crate::model::key::{self, ColumnInfix};
+use crate::sorted::RowHash;
 use crate::{Entry, EntryRef, Memtable, Result, RowRange, SortedFile};
 
 /// A column that is overwritten again and again is left by a seek, once that is cheaper than walking on.
@@ -105,12 +106,12 @@ impl Snapshot {
     /// Starts reading the cells that are visible at time `now`, in milliseconds.
     pub fn read(&self, query: Query, policy: Arc<Policy>, now: u64) -> Reader {
         let Query { rows, column, versions, reverse, raw, uncapped, tombstones } = query;
-        let only_row = rows.only_row().map(key::row_prefix);
+        let only_row = rows.only_row().filter(|_| !self.files.is_empty()).map(RowHash::of);
         let memtables = self.memtables.iter().map(|cursor| Source::memtable(cursor.clone(), &rows));
         let files = self.files.iter().filter_map(|(file, part)| {
-            let rows = rows.intersect(part);
-            let may_match = only_row.as_ref().is_none_or(|row| file.may_contain(row));
-            (may_match && !rows.is_empty()).then(|| Source::file(file.clone(), &rows))
+            let may_match = only_row.is_none_or(|row| file.may_contain(row));
+            let rows = may_match.then(|| rows.intersect(part)).filter(|rows| !rows.is_empty())?;
+            Some(Source::file(file.clone(), &rows))
         });
         Reader {
             merge: Merge::new(memtables.chain(files)),
@@ -173,6 +174,12 @@ impl Reader {
         self.merge.entry()
     }
 
+    /// Whether the query selects that entry.
+    #[inline]
+    pub fn is_selected(&self) -> bool {
+        self.is_selected
+    }
+
     /// That entry, if the query selects it.
     #[inline]
     pub fn selected(&self) -> Option<EntryRef<'_>> {
@@ -196,6 +203,15 @@ impl Reader {
             }
         }
         Ok(self.judge())
+    }
+
+    /// Takes a [step](Self::step) if the next entry is at hand, and returns whether it has. That is most
+    /// steps, and much cheaper than a future for each.
+    #[inline]
+    pub fn step_at_once(&mut self) -> bool {
+        matches!((&self.next, &self.order), (Move::Advance, Order::Forward))
+            && self.merge.advance_in_run()
+            && self.judge()
     }
 
     /// Only a malformed key gives a target that is not ahead of it.

@@ -14,6 +14,7 @@ pub(super) struct Source {
     clip: Clip,
     run: Run,
     position: usize,
+    head: u128,
 }
 
 #[derive(Debug)]
@@ -32,7 +33,20 @@ impl Source {
     }
 
     fn new(cursor: Cursor, rows: &RowRange) -> Self {
-        Self { cursor, clip: Clip::to(rows), run: Run::default(), position: 0 }
+        Self { cursor, clip: Clip::to(rows), run: Run::default(), position: 0, head: u128::MAX }
+    }
+
+    /// The first bytes of the key, or the greatest number if there is none. Where two of these differ, the
+    /// keys need no comparing.
+    #[inline]
+    pub(super) fn head(&self) -> u128 {
+        self.head
+    }
+
+    #[inline]
+    fn move_to(&mut self, position: usize) {
+        self.position = position;
+        self.head = self.key().map_or(u128::MAX, |key| key.head());
     }
 
     #[inline]
@@ -52,7 +66,7 @@ impl Source {
             Cursor::Memtable(cursor) => cursor.seek(key, end, &mut self.run),
             Cursor::File(cursor) => cursor.seek(key, &self.clip, &mut self.run).await?,
         }
-        self.position = self.run.find(key);
+        self.move_to(self.run.find(key));
         Ok(())
     }
 
@@ -60,7 +74,9 @@ impl Source {
     #[inline]
     pub(super) fn advance_in_run(&mut self) -> bool {
         let is_at_hand = self.position + 1 < self.run.len();
-        self.position += usize::from(is_at_hand);
+        if is_at_hand {
+            self.move_to(self.position + 1);
+        }
         is_at_hand
     }
 
@@ -71,7 +87,7 @@ impl Source {
             Cursor::Memtable(cursor) => cursor.advance(end, &mut self.run),
             Cursor::File(cursor) => cursor.advance(&self.clip, &mut self.run).await?,
         }
-        self.position = 0;
+        self.move_to(0);
         Ok(())
     }
 

@@ -9,12 +9,15 @@ use crate::{EntryRef, Key};
 /// A block is cut once its entries, with their keys in full, come to this many bytes.
 pub(super) const TARGET_SIZE: usize = 8 << 10;
 
-/// Appends `entry` to a block in which it follows the key `previous`.
-pub(super) fn encode(out: &mut Vec<u8>, entry: EntryRef<'_>, previous: &[u8]) {
-    let key = entry.key.as_bytes();
-    let shared = key.iter().zip(previous).take_while(|(a, b)| a == b).count();
+/// How many bytes two keys have in common at their start.
+pub(super) fn shared_len(a: &[u8], b: &[u8]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| a == b).count()
+}
+
+/// Appends `entry` to a block whose last key starts with the same `shared` bytes.
+pub(super) fn encode(out: &mut Vec<u8>, entry: EntryRef<'_>, shared: usize) {
     out.put_varint(shared as u64);
-    out.put_sized(&key[shared..]);
+    out.put_sized(&entry.key.as_bytes()[shared..]);
     encode_body(out, entry.bound, entry.value);
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use bytes::Bytes;
 
-use super::bloom::Bloom;
+use super::bloom::{Bloom, RowHash};
 use super::{FOOTER_LEN, MAGIC, VERSION, block};
 use crate::codec::{Decoder, unseal};
 use crate::fs::{FileReader, FileSystem};
@@ -63,8 +63,8 @@ impl SortedFile {
         blocks.iter().map(|block| (&block.last_key, block.len as u64))
     }
 
-    pub(crate) fn may_contain(&self, row_prefix: &[u8]) -> bool {
-        self.bloom.may_contain(Bloom::hash(row_prefix))
+    pub(crate) fn may_contain(&self, row: RowHash) -> bool {
+        self.bloom.may_contain(row)
     }
 
     pub(super) fn block_count(&self) -> usize {

@@ -16,6 +16,7 @@ mod cursor;
 mod file;
 mod writer;
 
+pub(crate) use self::bloom::RowHash;
 pub(crate) use self::cursor::FileCursor;
 pub use self::file::SortedFile;
 pub use self::writer::SortedFileWriter;

@@ -1,8 +1,8 @@
 //! Writes a sorted file, a block at a time.
 
-use bytes::BufMut;
+use bytes::{BufMut, Bytes};
 
-use super::bloom::Bloom;
+use super::bloom::{Bloom, RowHash};
 use super::{MAGIC, VERSION, block};
 use crate::codec::{Encode, seal};
 use crate::fs::{FileSystem, FileWriter};
@@ -24,7 +24,7 @@ pub struct SortedFileWriter {
     /// Empty before the first entry.
     last_key: Vec<u8>,
     index: Vec<u8>,
-    row_hashes: Vec<u64>,
+    row_hashes: Vec<RowHash>,
 }
 
 impl SortedFileWriter {
@@ -46,15 +46,15 @@ impl SortedFileWriter {
     /// Adds an entry, which must sort after the one before.
     pub async fn append(&mut self, entry: EntryRef<'_>) -> Result<()> {
         let (key, row) = (entry.key.as_bytes(), entry.key.row_prefix());
-        if self.last_key().is_some_and(|last| last >= entry.key) {
+        let shared = block::shared_len(key, &self.last_key);
+        if key.get(shared) <= self.last_key.get(shared) {
             let cause = "entries must be added in key order";
             return Err(Error::new(ErrorKind::InvalidInput, &self.path, cause));
         }
-        if !self.last_key.starts_with(row) {
-            self.row_hashes.push(Bloom::hash(row));
+        if shared < row.len() {
+            self.row_hashes.push(RowHash::of_prefix(row));
         }
-        let previous = if self.block_size > 0 { &self.last_key[..] } else { &[] };
-        block::encode(&mut self.buffer, entry, previous);
+        block::encode(&mut self.buffer, entry, if self.block_size > 0 { shared } else { 0 });
         self.block_size += key.len() + entry.value.len();
         key.clone_into(&mut self.last_key);
 
@@ -62,7 +62,6 @@ impl SortedFileWriter {
             self.end_block();
             if self.buffer.len() >= APPEND_SIZE {
                 self.append_buffer().await?;
-                self.buffer.reserve(APPEND_SIZE + 2 * block::TARGET_SIZE);
             }
         }
         Ok(())
@@ -103,9 +102,13 @@ impl SortedFileWriter {
     }
 
     async fn append_buffer(&mut self) -> Result<()> {
-        let buffer = std::mem::take(&mut self.buffer);
+        let buffer = Bytes::from(std::mem::take(&mut self.buffer));
         self.block_start = 0;
         self.appended += buffer.len() as u64;
-        self.file.append(buffer.into()).await
+        self.file.append(buffer.clone()).await?;
+        // Unless the filesystem has kept it, the buffer is used again while the processor has it cached.
+        self.buffer = buffer.try_into_mut().map(Vec::from).unwrap_or_default();
+        self.buffer.clear();
+        Ok(())
     }
 }

@@ -59,7 +59,10 @@ impl Rows {
                     visit(cell);
                 }
             };
-            return explained(tablet, reader.visit(admit).await).await;
+            return match reader.visit(admit).await {
+                Ok(is_row) => Ok(is_row),
+                failed => explained(tablet, failed).await,
+            };
         }
         let row = self.next().await?;
         row.iter().flatten().for_each(|cell| visit(cell.lend()));
