@@ -4,9 +4,10 @@
 
 use bytes::Bytes;
 
+use super::query::Query;
 use super::rows::Rows;
 use crate::hbase::exception::{Answer, Exception};
-use crate::hbase::wire::RowQueue;
+use crate::hbase::wire::{Call, Room, RowQueue};
 use crate::schema::CellRef;
 
 /// How far a scanner reads ahead at most, if its rows are smaller.
@@ -16,8 +17,8 @@ const ROWS_AT_A_TIME: usize = 16;
 
 /// [`Rows`] that can be read before they are asked for.
 pub(super) struct ReadAhead {
-    pub(super) source: Rows,
-    pub(super) queue: RowQueue,
+    source: Rows,
+    queue: RowQueue,
     /// What comes after the queue's rows, if reading ahead has failed.
     failure: Option<Exception>,
 }
@@ -25,6 +26,15 @@ pub(super) struct ReadAhead {
 impl ReadAhead {
     pub(super) fn new(source: Rows) -> Self {
         Self { source, queue: RowQueue::default(), failure: None }
+    }
+
+    pub(super) fn query(&self) -> &Query {
+        &self.source.query
+    }
+
+    /// Sends the rows that have been read ahead, as far as [`RowQueue::send_whole`] can.
+    pub(super) fn send_ready(&mut self, call: &mut Call, room: Room, counts: &mut Vec<u32>) {
+        self.queue.send_whole(call, room, counts);
     }
 
     /// Reads a few rows, towards having `rows` at hand. Returns whether to go on. A filter is never run

@@ -18,7 +18,7 @@ use crate::Cell;
 use crate::hbase::exception::{Answer, Class, Exception};
 use crate::hbase::pb::scan_response::{Cursor, Metric, Metrics};
 use crate::hbase::pb::{self, ScanRequest, ScanResponse};
-use crate::hbase::wire::Call;
+use crate::hbase::wire::{Call, Room};
 use crate::node::Node;
 use crate::reading::Scanners;
 use crate::schema::CellRef;
@@ -221,17 +221,20 @@ impl Scanner {
         request: &ScanRequest,
         call: &mut Call,
     ) -> Answer<()> {
-        let may_cut = request.takes_partial_rows && !self.rows.source.query.needs_whole_rows();
+        let may_cut = request.takes_partial_rows && !self.rows.query().needs_whole_rows();
         let cut_at = if may_cut { self.max_bytes } else { usize::MAX };
         let (patience, mut is_heartbeat) = (call.caller.patience(), false);
+        let limit = Some(request.row_limit).filter(|limit| *limit > 0).unwrap_or(u32::MAX);
         let (mut results, mut whole_rows, mut scanned, mut filtered) = (0, 0, 0, 0);
-        while results < wanted && call.sent < self.max_bytes && response.has_more() {
+        while results < wanted && whole_rows < limit && call.sent < self.max_bytes {
+            let most = (wanted - results).min(limit - whole_rows);
+            if let ready @ 1.. = self.send_ready(response, most, call) {
+                (results, whole_rows) = (results + ready, whole_rows + ready);
+                scanned += i64::from(ready);
+                continue;
+            }
             let is_new_row = self.rest.is_empty();
-            let row = match self.send_ready(call, cut_at) {
-                None => self.send_part(call, cut_at).await?,
-                ready => ready,
-            };
-            let Some(row) = row else { break };
+            let Some(row) = self.send_part(call, cut_at).await? else { break };
             scanned += i64::from(is_new_row);
             if row.count() == 0 {
                 filtered += 1;
@@ -245,7 +248,6 @@ impl Scanner {
             let is_partial = !self.rest.is_empty();
             response.add(row, is_partial);
             (results, whole_rows) = (results + 1, whole_rows + u32::from(!is_partial));
-            response.has_more = Some(request.row_limit == 0 || whole_rows < request.row_limit);
         }
 
         let next = self.rows.peek().await?;
@@ -256,9 +258,8 @@ impl Scanner {
             response.cursor = self.needs_cursor.then_some(Cursor { row });
         }
         // A filter that ends after some rows starts afresh in the next region, as in HBase.
-        if results == 0 && self.rows.source.query.is_done() {
-            response.has_more = Some(false);
-        }
+        let is_done = results == 0 && self.rows.query().is_done();
+        response.has_more = Some(whole_rows < limit && !is_done);
         response.metrics = request.wants_metrics.then(|| {
             let counts = [("ROWS_SCANNED", scanned), ("ROWS_FILTERED", filtered)];
             Metrics {
@@ -268,9 +269,16 @@ impl Scanner {
         Ok(())
     }
 
-    /// Sends the next row if it has been read ahead, and need not be cut.
-    fn send_ready(&mut self, call: &mut Call, cut_at: usize) -> Option<pb::Row> {
-        self.rest.is_empty().then(|| self.rows.queue.send_whole(call, self.max_cells, cut_at))?
+    /// Sends up to so many `rows` that have been read ahead and need not be cut, and returns how many.
+    fn send_ready(&mut self, response: &mut ScanResponse, rows: u32, call: &mut Call) -> u32 {
+        let ScanResponse { cell_counts, are_partial, .. } = response;
+        let before = cell_counts.len();
+        if self.rest.is_empty() {
+            let room = Room { rows, cells: self.max_cells, size: self.max_bytes };
+            self.rows.send_ready(call, room, cell_counts);
+            are_partial.resize(cell_counts.len(), false);
+        }
+        (cell_counts.len() - before) as u32
     }
 
     /// Sends what is left of a row, or else the next row, up to the cell that takes the reply to `cut_at`

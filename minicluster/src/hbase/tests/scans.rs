@@ -75,3 +75,30 @@ async fn batches_of_any_size_add_up_to_the_table_as_it_was() -> Result<()> {
     }
     cluster.shutdown().await
 }
+
+#[tokio::test]
+async fn a_limit_ends_a_scan_among_the_rows_that_were_read_ahead() -> Result<()> {
+    let cluster = builder().start().await?;
+    let table = cluster.client().create_table("t").await?;
+    let cells = fill(&table, &mut Rng::with_seed(0)).await?;
+    let rows: Vec<_> = cells.chunk_by(|a, b| a[..4] == b[..4]).collect();
+    let (region, host, _) = cluster.region("t").await;
+    let (service, codec) = ("ClientService".into(), Some(CODEC.into()));
+    let header = pb::ConnectionHeader { service, codec, ..Default::default() };
+    let mut connection = Connection::open(&cluster.port_of(host.id()).await, header).await;
+    let (region, scan) = (Some(region), Some(pb::Scan::default()));
+    let mut request = pb::ScanRequest { region, scan, results: Some(250), ..Default::default() };
+    for (row_limit, expected) in [(370, &rows[..250]), (120, &rows[250..370])] {
+        request.row_limit = row_limit;
+        connection.send("Scan", &request).await;
+        let (reply, block) = connection.receive_with_block().await.unwrap();
+        let values = |row: Vec<pb::Cell>| row.into_iter().map(|cell| cell.value).collect();
+        let sent: Vec<Vec<_>> = results(&reply, block).into_iter().map(values).collect();
+        assert_eq!(sent, expected);
+        assert_eq!(reply.are_partial, vec![false; expected.len()]);
+        assert_eq!(reply.has_more(), expected.len() < row_limit as usize);
+        request.scanner = reply.scanner;
+    }
+    assert_eq!(host.open_scanners(), 0);
+    cluster.shutdown().await
+}

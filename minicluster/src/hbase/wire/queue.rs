@@ -30,6 +30,16 @@ struct Measure {
     size: usize,
 }
 
+/// What a reply may still take.
+#[derive(Clone, Copy)]
+pub(in crate::hbase) struct Room {
+    pub(in crate::hbase) rows: u32,
+    /// In each row.
+    pub(in crate::hbase) cells: usize,
+    /// The most that [`Call::sent`] may come to.
+    pub(in crate::hbase) size: usize,
+}
+
 impl RowQueue {
     pub(in crate::hbase) fn len(&self) -> usize {
         self.rows.len()
@@ -70,31 +80,35 @@ impl RowQueue {
         })
     }
 
-    /// Moves the first row to the reply as it is, unless that would exceed `max_cells` in a row or take
-    /// the reply past `max_size`, or the client takes no cell blocks.
+    /// Moves the first rows to the reply as they are, and adds to `counts` how many cells each has. It stops
+    /// at a row that is empty or has no `room`, and moves none if the client takes no cell blocks.
     pub(in crate::hbase) fn send_whole(
         &mut self,
         call: &mut Call,
-        max_cells: usize,
-        max_size: usize,
-    ) -> Option<pb::Row> {
-        let (row, block) = (*self.rows.front()?, call.cells_out.as_mut()?);
-        if row.cells as usize > max_cells || call.sent + row.size > max_size {
-            return None;
+        room: Room,
+        counts: &mut Vec<u32>,
+    ) {
+        let Some(block) = &mut call.cells_out else { return };
+        let start = self.position;
+        for _ in 0..room.rows {
+            let fits = |row: &&Measure| {
+                (1..=room.cells).contains(&(row.cells as usize))
+                    && call.sent + row.size <= room.size
+            };
+            let Some(&row) = self.rows.front().filter(fits) else { break };
+            self.rows.pop_front();
+            counts.push(row.cells);
+            (self.position, call.sent) = (self.position + row.len, call.sent + row.size);
         }
-        if block.is_empty() {
-            block.reserve(self.size());
-        }
-        block.extend_from_slice(self.take_row()?);
-        call.sent += row.size;
-        Some(pb::Row { cell_count: Some(row.cells), ..Default::default() })
+        block.extend_from_slice(&self.block[start..self.position]);
     }
 
     /// Lends `visit` the cells of the first row and drops it. Returns whether there was one.
     pub(in crate::hbase) fn pop(&mut self, mut visit: impl FnMut(CellRef<'_>)) -> Answer<bool> {
-        let Some(row) = self.take_row() else { return Ok(false) };
-        for pb::Cell { row, family, qualifier, timestamp, value, .. } in &cells::decode(copy(row))?
-        {
+        let Some(Measure { len, .. }) = self.rows.pop_front() else { return Ok(false) };
+        let row = copy(&self.block[self.position..][..len]);
+        self.position += len;
+        for pb::Cell { row, family, qualifier, timestamp, value, .. } in &cells::decode(row)? {
             visit(CellRef {
                 row,
                 family,
@@ -105,12 +119,6 @@ impl RowQueue {
             });
         }
         Ok(true)
-    }
-
-    fn take_row(&mut self) -> Option<&[u8]> {
-        let len = self.rows.pop_front()?.len;
-        self.position += len;
-        Some(&self.block[self.position - len..self.position])
     }
 }
 
