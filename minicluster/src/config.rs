@@ -41,7 +41,7 @@ impl Default for Config {
             memtable_budget: None,
             log_size: 32 << 20,
             max_logs: 8,
-            compaction_threshold: 8,
+            compaction_threshold: 16,
             split_size: 256 << 20,
             balancing: true,
             garbage_collection: true,

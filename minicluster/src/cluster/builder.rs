@@ -251,7 +251,7 @@ impl Builder {
         self
     }
 
-    /// How many files make a tablet compact some of them. At least 2; 8 by default. With
+    /// How many files make a tablet compact some of them. At least 2; 16 by default. With
     /// `usize::MAX`, tablets compact only [on request](crate::Table::compact).
     pub fn compaction_threshold(mut self, files: usize) -> Self {
         self.config.compaction_threshold = files;
