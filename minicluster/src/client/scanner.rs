@@ -1,11 +1,12 @@
 //! A scan's cells, as a stream.
 
 use std::fmt;
+use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use futures_util::future::BoxFuture;
-use futures_util::{Stream, StreamExt, TryStreamExt};
+use futures_util::{Stream, TryStreamExt};
 use tokio::sync::oneshot;
 
 use super::cursor::Cursor;
@@ -60,13 +61,32 @@ pub struct Scanner {
 
 impl Scanner {
     /// The next cell. If this future is dropped, no cell is lost.
+    #[inline]
     pub async fn next(&mut self) -> Option<Result<Cell>> {
-        StreamExt::next(self).await
+        if self.cells.is_empty()
+            && let Err(error) = poll_fn(|cx| self.poll_refill(cx)).await
+        {
+            return Some(Err(error));
+        }
+        self.cells.next()
     }
 
     /// All remaining cells.
     pub async fn into_vec(self) -> Result<Vec<Cell>> {
         self.try_collect().await
+    }
+
+    /// Fetches until there is a cell, or the scan has ended.
+    fn poll_refill(&mut self, cx: &mut Context<'_>) -> Poll<Result<()>> {
+        self.next.take_if(|_| self.cells.is_malformed());
+        while self.cells.is_empty()
+            && let Some(next) = &mut self.next
+        {
+            let batch = ready!(next.as_mut().poll(cx));
+            self.next = None;
+            self.accept(batch?);
+        }
+        Poll::Ready(Ok(()))
     }
 
     fn accept(&mut self, (cells, cursor): Batch) {
@@ -88,17 +108,12 @@ async fn fetch_on_node(cursor: Cursor) -> Result<Batch> {
 impl Stream for Scanner {
     type Item = Result<Cell>;
 
+    #[inline]
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Result<Cell>>> {
-        loop {
-            if let Some(cell) = self.cells.next() {
-                self.next.take_if(|_| cell.is_err());
-                return Poll::Ready(Some(cell));
-            }
-            let Some(next) = &mut self.next else { return Poll::Ready(None) };
-            let batch = ready!(next.as_mut().poll(cx));
-            self.next = None;
-            self.accept(batch?);
+        if self.cells.is_empty() {
+            ready!(self.poll_refill(cx))?;
         }
+        Poll::Ready(self.cells.next())
     }
 }
 

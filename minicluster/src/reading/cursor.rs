@@ -27,6 +27,8 @@ pub(super) struct Cursor {
     is_reverse: bool,
     batch_rows: u32,
     rows_left: u64,
+    /// The size of the last batch, which the next is likely to have too.
+    last_size: usize,
     /// Where the scan goes on after this tablet, if it does.
     beyond: Option<Bytes>,
 }
@@ -69,25 +71,30 @@ impl Cursor {
             is_reverse,
             batch_rows,
             rows_left: limit.unwrap_or(u64::MAX),
+            last_size: 0,
         })
     }
 
     /// Stops early if it is still reading at `patience`. After an error, do not read on.
     pub(super) async fn next_batch(&mut self, patience: Instant) -> Result<Batch> {
         let (mut batch, mut empty_rows, mut last_row) = (Batch::default(), 0, None);
-        let rows_per_look = if self.reader.pipeline.is_plain() { PLAIN_ROWS_PER_LOOK } else { 1 };
+        batch.cells.reserve(self.last_size + self.last_size / 16);
+        let is_plain = self.reader.pipeline.is_plain();
         while self.rows_left > 0 {
             if !(self.reader.rows.has_more_at_once() || self.reader.rows.has_more().await?) {
                 batch.resume = self.beyond.take();
                 break;
             }
             let seen = batch.rows + empty_rows;
-            let is_late = seen > 0 && seen % rows_per_look == 0 && Instant::now() > patience;
+            let is_late = seen > 0
+                && (!is_plain || seen % PLAIN_ROWS_PER_LOOK == 0)
+                && Instant::now() > patience;
             if is_late
                 || batch.rows == self.batch_rows
                 || empty_rows == MAX_EMPTY_ROWS
                 || batch.cells.len() >= BATCH_BYTES
             {
+                self.last_size = batch.cells.len().min(BATCH_BYTES);
                 return Ok(Batch { resume: last_row.or(self.reader.peek().await?), ..batch });
             }
             if self.is_reverse {

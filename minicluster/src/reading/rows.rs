@@ -51,8 +51,12 @@ impl Rows {
     /// Whether [`has_more`](Self::has_more) holds and has nothing to wait for. Loops ask this first.
     #[inline]
     pub(super) fn has_more_at_once(&mut self) -> bool {
-        self.is_ahead = self.is_ahead
-            || self.pacer.step_at_once() && self.reader.as_mut().is_some_and(Reader::step_at_once);
+        self.is_ahead || self.step_at_once()
+    }
+
+    fn step_at_once(&mut self) -> bool {
+        self.is_ahead =
+            self.pacer.step_at_once() && self.reader.as_mut().is_some_and(Reader::step_at_once);
         self.is_ahead
     }
 

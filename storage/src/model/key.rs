@@ -170,17 +170,19 @@ fn split_part(encoded: &[u8]) -> (&[u8], &[u8]) {
 }
 
 /// The first part, which is copied only if it has a zero byte, and what follows it.
-#[inline]
+#[inline(always)]
 fn decode_part(encoded: &[u8]) -> (Cow<'_, [u8]>, &[u8]) {
     match find_zero(encoded).map(|zero| encoded.split_at(zero)) {
         Some((part, [0, 0, rest @ ..])) => (part.into(), rest),
         None => (encoded.into(), &[]),
-        Some(_) => {
-            let mut plain = Vec::with_capacity(encoded.len());
-            let rest = decode_part_into(&mut plain, encoded);
-            (plain.into(), rest)
-        }
+        Some(_) => copy_part(encoded),
     }
+}
+
+fn copy_part(encoded: &[u8]) -> (Cow<'_, [u8]>, &[u8]) {
+    let mut plain = Vec::with_capacity(encoded.len());
+    let rest = decode_part_into(&mut plain, encoded);
+    (plain.into(), rest)
 }
 
 /// Appends the first part to `plain`, and returns what follows it.
@@ -203,7 +205,7 @@ pub(super) fn decode_part_into<'a>(plain: &mut Vec<u8>, mut encoded: &'a [u8]) -
 }
 
 /// The family, qualifier and visibility that follow a row's prefix.
-#[inline]
+#[inline(always)]
 pub(super) fn decode_column(encoded: &[u8]) -> [Cow<'_, [u8]>; 3] {
     let (family, rest) = decode_part(encoded.get(1..).unwrap_or_default());
     let (qualifier, rest) = decode_part(rest.get(1..).unwrap_or_default());

@@ -29,7 +29,7 @@ impl CurrentRow {
     }
 
     /// The same as [`Key::parts`], for a key that is in the row.
-    #[inline]
+    #[inline(always)]
     pub fn parts<'a>(&'a self, key: &'a Key<&[u8]>) -> [Cow<'a, [u8]>; 4] {
         let column = key.scope().get(self.prefix.len()..).unwrap_or_default();
         let [family, qualifier, visibility] = decode_column(column);
