@@ -9,7 +9,7 @@ use crate::report::{at_most, row, table};
 use crate::{Result, block_on, life};
 
 const CLUSTERS: usize = 200;
-const LIVES: [usize; 4] = [10, 100, 1000, 3000];
+const LIVES: [usize; 4] = [10, 3000, 10_000, 30_000];
 /// Long enough for each periodic task to run.
 const IDLE: Duration = Duration::from_secs(35);
 
