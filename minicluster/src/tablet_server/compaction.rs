@@ -20,8 +20,8 @@ const REMEMBERED_REQUESTS: usize = 64;
 
 /// Given the sizes of a tablet's files, oldest first: the first of those to merge, if it is time.
 ///
-/// An old file is left alone while it is larger than all newer ones together. That keeps rewriting
-/// logarithmic, and under steady overwrites the files at about twice the size of the live cells.
+/// An old file is left alone until it would be at most a third of the merge, which is Accumulo's ratio. That
+/// keeps rewriting logarithmic, and under steady overwrites the files near three times the live cells.
 pub(super) fn choose(sizes: &[u64], threshold: usize) -> Option<usize> {
     if sizes.len() < threshold {
         return None;
@@ -29,7 +29,7 @@ pub(super) fn choose(sizes: &[u64], threshold: usize) -> Option<usize> {
     let mut newer: u64 = sizes.iter().sum();
     let is_outweighed = |size: &u64| {
         newer -= size;
-        *size <= newer
+        2 * size <= newer
     };
     let last_pair = sizes.len() - 2;
     Some(sizes[..last_pair].iter().position(is_outweighed).unwrap_or(last_pair))
@@ -132,11 +132,12 @@ mod tests {
     use super::choose;
 
     #[test]
-    fn a_large_old_file_is_rewritten_only_when_the_others_outweigh_it() {
+    fn a_large_old_file_is_rewritten_only_when_the_others_weigh_twice_as_much() {
         assert_eq!(choose(&[1, 1, 1], 4), None);
         assert_eq!(choose(&[1, 1, 1, 1], 4), Some(0));
         assert_eq!(choose(&[100, 1, 1, 1], 4), Some(1));
-        assert_eq!(choose(&[100, 90, 9, 1], 4), Some(0));
+        assert_eq!(choose(&[100, 90, 60, 50], 4), Some(0));
+        assert_eq!(choose(&[100, 66, 66, 67], 4), Some(1));
         assert_eq!(choose(&[1000, 100, 10, 1], 4), Some(2));
         assert_eq!(choose(&[100, 1], 2), Some(0));
     }
