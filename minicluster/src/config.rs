@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::iterators::Iterators;
 
 /// Longer waits are as good as endless, and adding them to an instant could overflow.

@@ -53,6 +53,15 @@
 //! A program that compiles against what is documented here keeps compiling. Enums and structs grow, so match
 //! them with `_` and `..`. The text of errors, and the run that a seed gives, can differ between releases.
 
+#![cfg_attr(
+    not(all(feature = "chaos", feature = "hbase", feature = "monitor")),
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "the lower layers do not know which features are on"
+    )
+)]
+
 #[cfg(feature = "chaos")]
 pub mod chaos;
 mod client;
@@ -60,12 +69,8 @@ mod cluster;
 mod config;
 mod coordination;
 mod error;
-#[cfg(feature = "hbase")]
-#[allow(
-    unnameable_types,
-    reason = "generated messages are `pub`, and only conversions mention them"
-)]
-mod hbase;
+#[cfg(feature = "net")]
+mod front_end;
 mod iterators;
 mod manager;
 mod metadata;

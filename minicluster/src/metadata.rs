@@ -13,10 +13,9 @@ use minicluster_storage::RowRange;
 use tokio::sync::Semaphore;
 use zk_emulator::Op;
 
-use crate::Result;
 use crate::client::{Condition, Mutation, Router, StoredRow};
 use crate::coordination::{ZooKeeper, paths};
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::node::{Attempt, Breakpoint, Node, Retry};
 use crate::rpc::Rpc;
 use crate::rpc::proto::ConditionalWriteRequest;

@@ -14,14 +14,13 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, timeout_at};
 
 use crate::coordination::{ZooKeeper, paths};
-use crate::error::error;
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::metadata::Metadata;
 use crate::node::{Breakpoint, Node};
 use crate::reading::{Files, Host, OpenFile, Rules, View, add_files, scanner_service};
 use crate::rpc::proto::Location;
 use crate::rpc::{Caller, Rpc, Services};
 use crate::schema::{Extent, ExtentMap, Spot, TableId, TableState, TabletRow};
-use crate::{Error, ErrorKind, Result};
 
 struct ScanServer {
     node: Node,

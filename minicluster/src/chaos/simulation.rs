@@ -13,10 +13,9 @@ use parking_lot::Mutex;
 use super::inject::Injector;
 use super::schedule::{self, FaultKind};
 use super::{BreakpointStats, Report, Run, Trial};
-use crate::Result;
 use crate::cluster::Builder;
 use crate::config::LONGEST_WAIT;
-use crate::error::{describe_panic, error};
+use crate::error::{Result, describe_panic, error};
 use crate::node::EventKind;
 
 /// How long a workload may go on after its faults, in virtual time.

@@ -10,8 +10,8 @@ use tokio::time::Instant;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Violation;
-use crate::Result;
 use crate::cluster::MiniCluster;
+use crate::error::Result;
 use crate::node::Watched;
 
 /// One run of a [`Simulation`](super::Simulation). Clones share it.

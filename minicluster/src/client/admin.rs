@@ -1,8 +1,8 @@
 //! Operations on the cluster's tables and servers. The manager runs each change as a transaction.
 
 use super::{Client, Goal, Table, TableName, TableOptions};
-use crate::Result;
 use crate::coordination::paths;
+use crate::error::Result;
 use crate::rpc::proto::AdminRequest;
 use crate::rpc::proto::admin_request::{self as request, Operation, Plain};
 use crate::rpc::validate_splits;

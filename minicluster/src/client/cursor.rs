@@ -12,11 +12,11 @@ use super::remote_scanner::RemoteScanner;
 use super::scan::clip;
 use super::{Client, Goal, ReadLevel, Scan, Table};
 use crate::coordination::paths;
+use crate::error::{Error, ErrorKind, Result};
 use crate::node::Attempt;
 use crate::rpc::CellBlock;
 use crate::rpc::proto::{ScanReply, ScanRequest};
 use crate::schema::{Instance, Spot};
-use crate::{Error, ErrorKind, Result};
 
 /// A client does not know a scan server's tablets, so it sends it this many ranges at a time.
 const RANGES_FOR_SCAN_SERVER: usize = 1000;

@@ -4,8 +4,7 @@ use minicluster_storage::fs::FileSystem;
 use minicluster_storage::{RowRange, internal as storage};
 
 use super::Table;
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::rpc::proto::admin_request::{self as request, Operation};
 use crate::schema::{Cell, copy, layout};
 

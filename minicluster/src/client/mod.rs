@@ -32,7 +32,7 @@ pub use self::table::Table;
 pub use self::table_admin::TabletInfo;
 pub use self::transactions::TransactionInfo;
 pub use self::writer::BatchWriter;
-use crate::Result;
+use crate::error::Result;
 use crate::node::{Node, Retry};
 use crate::rpc::proto::PingRequest;
 use crate::schema::{Instance, NodeId};
@@ -117,7 +117,6 @@ impl Client {
     }
 
     /// A clone for one table operation, which runs once however many callers name it by `token`.
-    #[cfg(feature = "hbase")]
     pub(crate) fn with_token(&self, token: u64) -> Self {
         Self { token: Some(token), ..self.clone() }
     }
@@ -135,7 +134,6 @@ impl Client {
         ClientStats::of(self.node())
     }
 
-    #[cfg(feature = "net")]
     pub(crate) fn router(&self) -> &Router {
         &self.router
     }

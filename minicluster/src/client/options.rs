@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use crate::schema::copy;
 use crate::schema::record::Text;
-use crate::schema::{IteratorOptions, Retention, TableSettings};
+use crate::schema::{IteratorOptions, Retention, TableSettings, copy};
 
 /// How [`create_table_with`](crate::Client::create_table_with) sets a table up.
 ///

@@ -11,12 +11,12 @@ use tokio::time::{Instant, sleep_until};
 
 use super::Client;
 use super::scan::Renewal;
+use crate::error::{ErrorKind, Result};
 use crate::node::{Attempt, Node, OwnedTask, Retry};
 use crate::rpc::Rpc;
 use crate::rpc::proto::scan_reply::Lease;
 use crate::rpc::proto::{CloseScannerRequest, NextBatchRequest, RenewScannerRequest, ScanReply};
 use crate::schema::{Instance, TableId};
-use crate::{ErrorKind, Result};
 
 pub(super) struct RemoteScanner {
     client: Client,

@@ -14,14 +14,13 @@ use parking_lot::Mutex;
 
 use super::route::{Route, RouteCache};
 use crate::coordination::{Catalog, paths};
-use crate::error::error;
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::node::{Attempt, Node};
 use crate::rpc::proto::{self, ScanRequest};
 use crate::rpc::{CellBlock, Method, Rpc};
 use crate::schema::{
     Cell, Instance, Spot, TableId, TableRecord, TableState, TabletRow, metadata_key, record,
 };
-use crate::{Error, ErrorKind, Result};
 
 /// How many tablets a lookup fetches, since their neighbours tend to be wanted next.
 const LOOKUP_ROWS: u32 = 8;

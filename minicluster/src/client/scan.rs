@@ -6,9 +6,8 @@ use std::time::Duration;
 use bytes::Bytes;
 use minicluster_storage::RowRange;
 
-use crate::Result;
 use crate::config::{LONGEST_WAIT, require_some};
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::rpc::proto::{ColumnChoice, Selection};
 use crate::schema::{IteratorOptions, copy, validate_name};
 

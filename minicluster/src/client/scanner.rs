@@ -11,8 +11,7 @@ use tokio::sync::oneshot;
 
 use super::cursor::Cursor;
 use super::{Scan, Table};
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::rpc::CellBlock;
 use crate::schema::Cell;
 

@@ -8,13 +8,12 @@ use minicluster_storage::RowRange;
 
 use super::route::Route;
 use super::{Client, Condition, Goal, Mutation, ReadLevel, Scan, TableName};
-use crate::error::error;
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::node::{Attempt, Retry};
 use crate::rpc::proto::update_request::Update;
 use crate::rpc::proto::{self, ConditionalWriteRequest, GetRequest, Selection, UpdateRequest};
 use crate::rpc::{CellBlock, Method, validate_authorizations, validate_row};
 use crate::schema::{Cell, Spot, TableId, copy, limits};
-use crate::{Error, ErrorKind, Result};
 
 /// A handle to a table. It is cheap to clone. It stays with its table through a rename, and does not
 /// carry over to a new table of that name.

@@ -4,13 +4,11 @@ use bytes::Bytes;
 use minicluster_storage::RowRange;
 
 use super::{Goal, Table, TableOptions};
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::rpc::proto::admin_request::{self as request, Operation, Plain};
 use crate::rpc::proto::{CompactRequest, FlushRequest};
 use crate::rpc::{validate_row, validate_rows, validate_splits};
-use crate::schema::copy;
-use crate::schema::{Extent, NodeId, TabletRow, covers_table};
+use crate::schema::{Extent, NodeId, TabletRow, copy, covers_table};
 
 /// What the metadata says of a tablet.
 #[derive(Clone, Debug, PartialEq, Eq)]

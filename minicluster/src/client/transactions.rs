@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Client, Goal};
-use crate::Result;
+use crate::error::Result;
 use crate::schema::transaction::Phase;
 use crate::schema::{Step, Transaction, TransactionId};
 

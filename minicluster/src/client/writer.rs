@@ -11,11 +11,11 @@ use tokio::time::Instant;
 
 use super::route::Route;
 use super::{Goal, Mutation, Table};
+use crate::error::{Error, Result};
 use crate::node::Attempt;
 use crate::rpc::proto::{self, WriteRequest};
 use crate::rpc::refusal;
 use crate::schema::{Instance, Spot, limits};
-use crate::{Error, Result};
 
 const DEFAULT_CAPACITY: usize = 4 << 20;
 

@@ -7,9 +7,9 @@ use minicluster_storage::fs::FileSystem;
 use zk_emulator as zk;
 
 use super::{MiniCluster, NodeHandle};
-use crate::Result;
 use crate::client::{Client, Router};
 use crate::coordination::{ServiceLock, ZooKeeper};
+use crate::error::Result;
 use crate::node::{Breakpoint, Node};
 use crate::rpc::Rpc;
 use crate::schema::NodeId;

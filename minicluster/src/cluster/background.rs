@@ -7,8 +7,7 @@ use std::thread::{self, JoinHandle};
 use tokio::sync::oneshot;
 
 use super::{Builder, MiniCluster};
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 
 /// A [`MiniCluster`] that runs on its own thread, with a real clock. It outlives any test's runtime, so
 /// several tests can share it, and a synchronous test can use it through [`block_on`](Self::block_on).

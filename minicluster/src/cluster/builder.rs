@@ -10,10 +10,9 @@ use tokio::runtime::Handle;
 use super::front_end::Wanted;
 use super::home::Home;
 use super::{Machines, MiniCluster};
-use crate::Result;
 use crate::config::{Config, require_some};
 use crate::coordination::paths;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::iterators::RowIterator;
 use crate::node::World;
 use crate::schema::{IteratorOptions, NodeKind, layout, limits};
@@ -354,7 +353,6 @@ impl Builder {
     }
 
     /// The same cluster with `seed`, in memory unless it has a filesystem, and with some random delays.
-    #[cfg(feature = "chaos")]
     pub(crate) fn simulated(mut self, seed: u64) -> Self {
         if !matches!(self.storage, Storage::Given(_)) {
             self = self.in_memory();

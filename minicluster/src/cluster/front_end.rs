@@ -1,13 +1,12 @@
 //! How another protocol attaches to managers and tablet servers, and shares their fate.
-#![cfg_attr(not(feature = "hbase"), allow(dead_code, reason = "there is no other front end"))]
 
 use std::net::IpAddr;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use crate::Result;
 use crate::coordination::{Catalog, ZooKeeper};
+use crate::error::Result;
 use crate::node::Node;
 use crate::rpc::Rpc;
 use crate::tablet_server::TabletServer;

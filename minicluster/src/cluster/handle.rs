@@ -6,9 +6,8 @@ use std::sync::Arc;
 use minicluster_storage::fs::PowerLoss;
 
 use super::Machines;
-use crate::Result;
 use crate::coordination::found;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::node::{Action, EventKind, Node, NodeState, Point, Retry, Rule, Trap};
 use crate::rpc::proto::MisplaceRequest;
 use crate::schema::{Extent, NodeId, NodeKind};

@@ -15,10 +15,9 @@ use parking_lot::Mutex;
 use zk_emulator::internal::Journal;
 use zk_emulator::{self as zk, Emulator};
 
-use crate::error::error;
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::node::{Node, Past, Retry, World};
 use crate::schema::record;
-use crate::{Error, ErrorKind, Result};
 
 /// The groups of the directory's records.
 const CLUSTER: &str = "cluster";

@@ -5,9 +5,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::MiniCluster;
-use crate::Result;
 use crate::coordination::paths;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::schema::{NodeId, NodeKind};
 
 /// A fault, or the end of one, for [`MiniCluster::apply`] and [`RemoteCluster::apply`](crate::RemoteCluster::apply).

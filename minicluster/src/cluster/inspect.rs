@@ -6,8 +6,8 @@ use minicluster_storage::RowRange;
 use minicluster_storage::fs::FileStatus;
 
 use super::{MiniCluster, NodeHandle};
-use crate::Result;
 use crate::client::{ClientStats, TabletInfo};
+use crate::error::Result;
 use crate::schema::layout;
 
 impl MiniCluster {

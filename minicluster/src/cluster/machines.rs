@@ -13,10 +13,11 @@ use super::front_end::{FrontEnd, OnDuty, Role};
 use super::home::Home;
 use crate::client::{Client, Router};
 use crate::coordination::ZooKeeper;
+use crate::error::{ErrorKind, Result};
 use crate::node::{Node, NodeDisk, NodeState, World};
 use crate::rpc::{Network, Rpc};
 use crate::schema::{NodeId, NodeKind};
-use crate::{ErrorKind, Result, manager, scan_server, tablet_server};
+use crate::{manager, scan_server, tablet_server};
 
 /// A user's node, ready to be started any number of times.
 pub(super) type Program = Arc<dyn Fn(NodeContext) -> BoxFuture<'static, Result<()>> + Send + Sync>;

@@ -9,16 +9,12 @@ mod builder;
 pub(crate) mod front_end;
 mod handle;
 mod home;
-#[cfg(feature = "net")]
 mod hook;
 mod hooks;
 mod inspect;
 mod machines;
 mod partitions;
-#[cfg(feature = "net")]
-mod ports;
 mod settle;
-#[cfg(feature = "net")]
 pub mod status;
 
 use std::fmt;
@@ -32,14 +28,12 @@ pub use self::app::NodeContext;
 pub use self::background::BackgroundCluster;
 pub use self::builder::Builder;
 pub use self::handle::{Ack, NodeHandle};
-#[cfg(feature = "net")]
 pub use self::hook::Hook;
 pub use self::hooks::{BreakpointTrap, CallTrap, DiskTrap, FileKind};
 use self::machines::Machines;
-use crate::Result;
 use crate::client::Client;
-use crate::error::error;
-use crate::node::{Event, Events, World};
+use crate::error::{Result, error};
+use crate::node::{Event, Events, Node, World};
 use crate::schema::{NodeId, NodeKind, validate_name};
 
 /// A running cluster. Dropping it stops every node and removes its temporary directory;
@@ -61,6 +55,17 @@ impl MiniCluster {
 
     pub(crate) fn world(&self) -> &Arc<World> {
         &self.machines.world
+    }
+
+    /// A handle that the cluster does not end with.
+    pub(crate) fn share(&self) -> Arc<Self> {
+        let (machines, client) = (self.machines.clone(), self.client());
+        Arc::new(Self { machines, client, own_fs: None, is_owner: false })
+    }
+
+    /// The node that no fault reaches. Its tasks end when the cluster does.
+    pub(crate) fn observer(&self) -> &Node {
+        self.machines.observer.node()
     }
 
     /// The cluster's own client, `client-0`. Every call returns the same one.
@@ -171,7 +176,7 @@ impl MiniCluster {
         nodes.iter().filter(|node| node.id().kind() == kind).map(|node| self.handle(node)).collect()
     }
 
-    fn handle(&self, node: &crate::node::Node) -> NodeHandle {
+    fn handle(&self, node: &Node) -> NodeHandle {
         NodeHandle::new(self.machines.clone(), node.id())
     }
 

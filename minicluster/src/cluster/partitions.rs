@@ -4,9 +4,8 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use super::MiniCluster;
-use crate::Result;
 use crate::config::LONGEST_WAIT;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::node::{EventKind, LinkFault, Party};
 use crate::schema::{NodeId, NodeKind};
 

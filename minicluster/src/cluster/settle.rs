@@ -13,13 +13,12 @@ use tokio::time::{Instant, timeout_at};
 use super::{Machines, MiniCluster, NodeHandle};
 use crate::client::TransactionInfo;
 use crate::coordination::paths;
-use crate::error::error;
+use crate::error::{Error, Result, error};
 use crate::node::{Attempt, Breakpoint, EventKind, Node, NodeState, Point, Retry};
 use crate::rpc::proto::{StatusReply, StatusRequest};
 use crate::schema::{
     Extent, Instance, NodeKind, Server, Spot, TableState, TabletRow, layout, metadata_key,
 };
-use crate::{Error, Result};
 
 impl MiniCluster {
     /// Waits until the cluster has dealt with all that has happened to it:

@@ -11,10 +11,9 @@ use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 
 use super::{Machines, MiniCluster};
-use crate::Result;
 use crate::client::{TabletInfo, TransactionInfo};
 use crate::coordination::paths;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::node::{Event, EventKind, LinkFault, Node, NodeState, Retry};
 use crate::rpc::proto::StatusRequest;
 use crate::schema::{Extent, NodeId, NodeKind, TableId, TableState};
@@ -254,7 +253,6 @@ impl Source {
 }
 
 impl Status {
-    #[cfg(feature = "monitor")]
     pub(crate) fn could_read(&self, source: Source) -> bool {
         !self.problems.iter().any(|problem| problem.starts_with(source.problem()))
     }

@@ -5,8 +5,7 @@ use bytes::Bytes;
 use serde::de::DeserializeOwned;
 
 use super::{ServiceLock, paths};
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::schema::{Instance, Server, TableId, TableRecord, TableState, Transaction, record};
 
 /// Uncached reads of the tree: by a session of one's own, or through the gateway.

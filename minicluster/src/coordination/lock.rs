@@ -11,9 +11,8 @@ use zk_emulator::{self as zk, CreateMode, Op};
 
 use super::zookeeper::found;
 use crate::config::LONGEST_WAIT;
-use crate::error::error;
+use crate::error::{Error, Result, error};
 use crate::schema::LockId;
-use crate::{Error, Result};
 
 const PREFIX: &str = "lock#";
 const SHORTEST_DELAY: Duration = Duration::from_millis(1);

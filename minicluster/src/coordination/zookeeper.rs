@@ -10,9 +10,9 @@ use zk_emulator::internal::{Delivery, Message};
 use zk_emulator::{self as zk, Emulator, Op};
 
 use super::{Catalog, ServiceLock, lock, paths};
+use crate::error::{ErrorKind, Result};
 use crate::node::{Breakpoint, Call, LossDetection, Node, Party, Point, Retry, Site};
 use crate::schema::LockId;
-use crate::{ErrorKind, Result};
 
 #[derive(Clone)]
 pub(crate) struct ZooKeeper {

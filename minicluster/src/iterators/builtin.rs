@@ -6,8 +6,7 @@ use bytes::Bytes;
 use regex::bytes::Regex;
 
 use super::{IteratorContext, RowIterator, shown};
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::schema::{Cell, CellPart, Comparison, IteratorOptions, IteratorScope};
 
 type Made = Result<Box<dyn RowIterator>>;

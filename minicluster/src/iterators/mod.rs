@@ -11,8 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 pub(crate) use self::builtin::is_combined;
-use crate::Result;
-use crate::error::{describe_panic, error};
+use crate::error::{Result, describe_panic, error};
 use crate::schema::{Cell, Columns, IteratorOptions, IteratorScope};
 
 /// Your own server-side iterator. [Register](crate::Builder::iterator) it by name. A closure is one.

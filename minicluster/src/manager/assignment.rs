@@ -15,11 +15,10 @@ use parking_lot::Mutex;
 use super::Manager;
 use super::placement::Placement;
 use super::plan::{Action, plan};
-use crate::error::error;
+use crate::error::{Error, Result, error};
 use crate::node::{Breakpoint, EventKind, Retry, Watched};
 use crate::rpc::proto::{LoadRequest, UnloadRequest};
 use crate::schema::{Extent, Location, Server, TableId, TabletRow};
-use crate::{Error, Result};
 
 #[derive(Default)]
 pub(super) struct Assignments {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 
 use super::Manager;
-use crate::Result;
+use crate::error::Result;
 use crate::rpc::proto::{LoadRequest, StatusRequest};
 use crate::schema::{Extent, Server, TableId, TabletRow};
 

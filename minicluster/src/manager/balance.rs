@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Manager;
-use crate::Result;
+use crate::error::Result;
 use crate::schema::{NodeId, TableId, TabletRow};
 
 #[derive(Default)]

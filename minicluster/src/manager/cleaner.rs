@@ -9,8 +9,8 @@ use std::sync::Arc;
 use zk_emulator::Op;
 
 use super::Manager;
-use crate::Result;
 use crate::coordination::paths;
+use crate::error::Result;
 use crate::node::{Breakpoint, EventKind};
 
 impl Manager {

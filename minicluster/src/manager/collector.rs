@@ -23,8 +23,8 @@ use tokio::time::{Instant, timeout};
 use zk_emulator::Op;
 
 use super::Manager;
-use crate::Result;
 use crate::coordination::paths;
+use crate::error::Result;
 use crate::node::{Breakpoint, EventKind, Retry};
 use crate::rpc::proto::PinsRequest;
 use crate::schema::{Instance, Server, TableId, TabletRow, Transaction, covers_table, layout};

@@ -7,8 +7,7 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use super::Manager;
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::node::Retry;
 use crate::rpc::Method;
 use crate::schema::{Instance, Server, TableId};

@@ -9,8 +9,8 @@ use futures_util::future::select_all;
 use tokio::sync::Mutex as AsyncMutex;
 use zk_emulator::Watch;
 
-use crate::Result;
 use crate::coordination::{ServiceLock, ZooKeeper, found, paths};
+use crate::error::Result;
 use crate::node::{EventKind, Retry, Watched};
 use crate::schema::{Instance, NodeId, Server};
 

@@ -16,10 +16,9 @@ use tokio::sync::OnceCell;
 
 use super::Manager;
 use crate::coordination::paths;
-use crate::error::error;
+use crate::error::{Error, Result, error};
 use crate::node::{Breakpoint, EventKind};
 use crate::schema::{Extent, Instance, Location, Recovery, TabletRow, layout};
-use crate::{Error, Result};
 
 /// Each dead server's logs, closed once for all its tablets.
 pub(super) struct ClosedLogs {

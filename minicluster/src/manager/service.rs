@@ -7,7 +7,7 @@ use minicluster_storage::RowRange;
 use tonic::{Request, Response, Status};
 
 use super::Manager;
-use crate::error::error;
+use crate::error::{ErrorKind, Result, error};
 use crate::rpc::proto::admin_request::{self as request, Operation as Requested};
 use crate::rpc::proto::{
     self, AdminReply, AdminRequest, CollectRequest, EmptyReply, manager_server,
@@ -15,7 +15,6 @@ use crate::rpc::proto::{
 use crate::rpc::{Caller, serve, validate_row, validate_rows, validate_splits};
 use crate::schema::transaction::{Operation, Target};
 use crate::schema::{NodeId, NodeKind, TableId, TableRecord, TableSettings};
-use crate::{ErrorKind, Result};
 
 type Reply<T> = Result<Response<T>, Status>;
 

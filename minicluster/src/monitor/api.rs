@@ -13,9 +13,11 @@ use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
 use zk_emulator as zk;
 
-use crate::error::error;
-use crate::status::{EventRecord, Status};
-use crate::{Client, ErrorKind, Hook, MiniCluster, NodeId, NodeKind, Result, Table, TableOptions};
+use crate::client::{Client, Table, TableOptions};
+use crate::cluster::status::{EventRecord, Status};
+use crate::cluster::{Hook, MiniCluster};
+use crate::error::{ErrorKind, Result, error};
+use crate::schema::{NodeId, NodeKind};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 /// Short, since a browser shares six connections among all its tabs.

@@ -9,8 +9,9 @@ use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 
-use crate::status::{NodeStatus, Source, Status, TabletStatus};
-use crate::{ClientStats, MiniCluster};
+use crate::client::ClientStats;
+use crate::cluster::MiniCluster;
+use crate::cluster::status::{NodeStatus, Source, Status, TabletStatus};
 
 pub(super) async fn serve(State(cluster): State<Arc<MiniCluster>>) -> impl IntoResponse {
     let (status, mut text) = (cluster.status().await, Exposition::default());

@@ -16,7 +16,8 @@ use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 
-use crate::{MiniCluster, Result};
+use crate::cluster::MiniCluster;
+use crate::error::Result;
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 

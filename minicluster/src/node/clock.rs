@@ -36,7 +36,6 @@ impl Clock {
     }
 
     /// Makes it `wall` now, in nanoseconds since the Unix epoch.
-    #[cfg(feature = "net")]
     pub(crate) fn set(&self, wall: u64) {
         self.origin.store(wall.saturating_sub(self.elapsed().as_nanos() as u64), Ordering::Relaxed);
     }

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Breakpoint, Call, DiskOp, NodeState, Watched, World};
-use crate::error::error;
+use crate::error::{Error, Result, error};
 use crate::schema::{Extent, LockId, NodeId, Step, TransactionId};
-use crate::{Error, Result};
 
 /// Something that a node did, or that was done to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -198,7 +197,6 @@ impl EventLog {
     }
 
     /// Up to `limit` of the events from the index `from` on.
-    #[cfg(feature = "net")]
     pub(crate) fn since(&self, from: u64, limit: usize) -> Vec<Event> {
         self.events.read(|events| {
             let skipped = events.partition_point(|event| event.index < from);

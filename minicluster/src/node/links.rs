@@ -52,7 +52,6 @@ impl Links {
     }
 
     /// Each fault, with the parties that it lies between.
-    #[cfg(feature = "net")]
     pub(crate) fn all(&self) -> Faults {
         self.faults.read(Faults::clone)
     }

@@ -45,9 +45,8 @@ pub(crate) use self::trap::{Action, Point, Rule, Site, Spoil};
 pub use self::trap::{Hit, Trap};
 pub(crate) use self::watched::Watched;
 pub(crate) use self::world::{Past, World};
-use crate::Result;
 use crate::config::Config;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::schema::{Instance, LockId, NodeId, NodeKind, TableId};
 
 /// Whether a node is running, and if not, why.

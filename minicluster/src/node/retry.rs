@@ -7,8 +7,7 @@ use tokio::time::Instant;
 
 use super::Node;
 use crate::config::LONGEST_WAIT;
-use crate::error::error;
-use crate::{Error, Result};
+use crate::error::{Error, Result, error};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(1);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(1);

@@ -9,8 +9,7 @@ use std::{fmt, future};
 use parking_lot::Mutex;
 
 use super::{Breakpoint, Call, DiskOp, EventKind, Node, Watched, World};
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::schema::{NodeId, NodeKind, TableId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,12 +162,10 @@ impl Traps {
             .for_each(|trap| trap.progress.update(|progress| progress.is_released = true));
     }
 
-    #[cfg(feature = "chaos")]
     pub(crate) fn start_counting(&self) {
         self.coverage.get_or_init(Mutex::default);
     }
 
-    #[cfg(feature = "chaos")]
     pub(crate) fn coverage(&self) -> Coverage {
         self.coverage.get().map(|coverage| coverage.lock().clone()).unwrap_or_default()
     }

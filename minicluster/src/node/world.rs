@@ -17,8 +17,8 @@ use super::links::Links;
 use super::trap::Traps;
 use super::{EventKind, Node};
 use crate::config::Config;
+use crate::error::{Error, Result};
 use crate::schema::{Instance, NodeId, NodeKind};
-use crate::{Error, Result};
 
 pub(crate) struct World {
     pub(crate) config: Config,

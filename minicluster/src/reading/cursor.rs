@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::pipeline::Pipeline;
 use super::rows::Rows;
 use super::{RowReader, View};
-use crate::Result;
+use crate::error::Result;
 use crate::node::Node;
 use crate::rpc::encode_cell;
 use crate::rpc::proto::ScanRequest;

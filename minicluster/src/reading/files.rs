@@ -12,7 +12,7 @@ use minicluster_storage::internal::{Snapshot, SortedFile, SortedFileWriter};
 use parking_lot::Mutex;
 
 use super::Rewrite;
-use crate::Result;
+use crate::error::Result;
 use crate::node::Node;
 use crate::schema::{FileRef, layout};
 

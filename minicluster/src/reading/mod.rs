@@ -24,9 +24,8 @@ use self::pipeline::Pipeline;
 pub(crate) use self::rewrite::Rewrite;
 use self::rows::Rows;
 pub(crate) use self::service::{Host, scanner_service};
-#[cfg(feature = "hbase")]
 pub(crate) use self::{pipeline::keep_newest, scanners::Scanners};
-use crate::Result;
+use crate::error::Result;
 use crate::node::Node;
 use crate::rpc::proto::Selection;
 use crate::schema::{Cell, CellRef, Extent, TableSettings};

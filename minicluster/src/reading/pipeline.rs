@@ -18,8 +18,7 @@ use minicluster_storage::RowRange;
 use minicluster_storage::internal::Query;
 
 use super::Rules;
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::iterators::{IteratorContext, Stack};
 use crate::node::Node;
 use crate::rpc::proto::Selection;

@@ -13,7 +13,7 @@ use minicluster_storage::internal::{Entry, EntryRef, Query};
 use super::pipeline::keep_newest;
 use super::rows::Rows;
 use super::{Rules, View};
-use crate::Result;
+use crate::error::Result;
 use crate::iterators::{IteratorContext, Stack, is_combined};
 use crate::node::Node;
 use crate::schema::{Cell, IteratorScope, TableId};

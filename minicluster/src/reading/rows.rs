@@ -4,7 +4,7 @@ use bytes::Bytes;
 use minicluster_storage::internal::{CurrentRow, Entry, EntryRef, Query, Reader};
 
 use super::View;
-use crate::Result;
+use crate::error::Result;
 use crate::node::Pacer;
 
 pub(super) struct Rows {

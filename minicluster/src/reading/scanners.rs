@@ -9,8 +9,7 @@ use std::sync::Arc;
 use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::{Instant, sleep_until};
 
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::node::{Counted, EventKind, Node, Watched};
 use crate::schema::{Extent, limits};
 

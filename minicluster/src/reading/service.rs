@@ -11,13 +11,12 @@ use super::cursor::{Batch, Cursor};
 use super::scanners::Scanners;
 use super::{Files, View};
 use crate::config::require_some;
-use crate::error::error;
+use crate::error::{Error, Result, error};
 use crate::node::{Breakpoint, Node};
 use crate::rpc::proto::scanner_server::{self, ScannerServer};
 use crate::rpc::proto::*;
 use crate::rpc::{Caller, MAX_REQUEST_BYTES, serve, serve_rows};
 use crate::schema::{Extent, Spot, TableId};
-use crate::{Error, Result};
 
 /// A tablet server or a scan server.
 #[async_trait]

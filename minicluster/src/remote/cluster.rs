@@ -13,13 +13,14 @@ use tonic::{Code, Response};
 use super::Command;
 use super::files::RemoteFileSystem;
 use super::uplink::Uplink;
-use crate::client::Router;
+use crate::client::{Client, Router};
+use crate::cluster::Hook;
+use crate::cluster::status::{EventRecord, Status};
 use crate::coordination::Catalog;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::rpc::proto::{Json, ReadZnodeReply, ReadZnodeRequest};
 use crate::rpc::{Network, Rpc};
-use crate::status::{EventRecord, Status};
-use crate::{Client, Hook, NodeId, NodeKind, Result};
+use crate::schema::{NodeId, NodeKind};
 
 /// How long an answer may take, beyond any wait of the cluster's own.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);

@@ -19,14 +19,15 @@ use tonic::{Request, Response, Status};
 
 use super::files::OpenFiles;
 use super::{Command, OnNode, WINDOW_BYTES};
+use crate::client::Client;
+use crate::cluster::MiniCluster;
 use crate::config::LONGEST_WAIT;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::rpc::proto::gateway_server::{Gateway, GatewayServer};
 use crate::rpc::proto::{
     FileReply, FileRequest, HelloReply, HelloRequest, Json, ReadZnodeReply, ReadZnodeRequest,
 };
 use crate::rpc::{MAX_REQUEST_BYTES, PROTOCOL_VERSION};
-use crate::{Client, MiniCluster, Result};
 
 /// The calls that one client can have under way. Further ones wait.
 const MAX_CALLS: u32 = 10_000;

@@ -6,6 +6,7 @@
 
 mod cluster;
 mod files;
+mod forward;
 mod gateway;
 mod uplink;
 
@@ -14,7 +15,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use self::cluster::RemoteCluster;
-use crate::Hook;
+use crate::cluster::Hook;
 use crate::node::Node;
 use crate::schema::NodeKind;
 

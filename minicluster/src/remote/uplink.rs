@@ -24,12 +24,11 @@ use tonic::codegen::http::{Request, Response, Uri};
 
 use super::WINDOW_BYTES;
 use crate::config::{Config, LONGEST_WAIT};
-use crate::error::error;
+use crate::error::{ErrorKind, Result, error};
 use crate::node::{Node, World};
 use crate::rpc::PROTOCOL_VERSION;
 use crate::rpc::proto::gateway_client::GatewayClient;
 use crate::rpc::proto::{HelloReply, HelloRequest};
-use crate::{ErrorKind, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 

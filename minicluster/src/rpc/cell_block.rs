@@ -7,9 +7,8 @@ use std::ops::Range;
 use bytes::{Buf, Bytes};
 use prost::encoding::{decode_varint, encode_varint};
 
-use crate::error::error;
+use crate::error::{Error, Result, error};
 use crate::schema::{Cell, CellRef};
-use crate::{Error, Result};
 
 #[inline]
 pub(crate) fn encode_cell(block: &mut Vec<u8>, cell: CellRef<'_>) {

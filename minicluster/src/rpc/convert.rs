@@ -5,11 +5,11 @@ use minicluster_storage::RowRange;
 
 use super::proto::iterator_options::{Scope, Setting};
 use super::proto::{self, ColumnChoice, Outcome};
+use crate::error::{Error, ErrorKind};
 use crate::schema::record::Text;
 use crate::schema::{
     Columns, Extent, IteratorOptions, IteratorScope, Retention, TableId, TableSettings,
 };
-use crate::{Error, ErrorKind};
 
 /// Kinds that are not listed arrive as `Internal`.
 const OUTCOMES: [(Outcome, ErrorKind); 17] = [

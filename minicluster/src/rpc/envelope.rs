@@ -10,8 +10,7 @@ use tracing::Instrument;
 
 use super::Method;
 use super::proto::{Location, RequestEnvelope};
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::node::{Attempt, Node};
 use crate::schema::{Instance, LockId};
 
@@ -137,10 +136,10 @@ mod tests {
 
     use super::*;
     use crate::config::Config;
+    use crate::error::{Error, ErrorKind};
     use crate::node::{Retry, World};
     use crate::rpc::proto::{GetReply, GetRequest};
     use crate::schema::NodeKind;
-    use crate::{Error, ErrorKind};
 
     /// Serves a request whose envelope a later release might have written. Returns the failure.
     async fn serve_with(protocol_version: u32) -> Option<Error> {

@@ -1,6 +1,5 @@
 //! Ties each request type to its generated client method.
 
-#[cfg(feature = "net")]
 use prost::{DecodeError, Message};
 use tonic::Status;
 
@@ -26,18 +25,16 @@ pub(crate) trait Method: Send + Sized {
     fn send(self, channel: Channel) -> impl Future<Output = Result<Self::Reply, Status>> + Send;
 }
 
-#[cfg(feature = "net")]
-pub(super) struct Peeked {
-    pub(super) call: Call,
-    pub(super) table: Option<TableId>,
-    pub(super) envelope: RequestEnvelope,
+pub(crate) struct Peeked {
+    pub(crate) call: Call,
+    pub(crate) table: Option<TableId>,
+    pub(crate) envelope: RequestEnvelope,
 }
 
 macro_rules! methods {
     ($($call:ident: $client:ident::$method:ident($request:ty) -> $reply:ty, $table:expr;)*) => {
         /// What the gateway needs to know of an encoded request to `method`, if there is such a method.
-        #[cfg(feature = "net")]
-        pub(super) fn peek(method: &str, message: bytes::Bytes) -> Option<Result<Peeked, DecodeError>> {
+        pub(crate) fn peek(method: &str, message: bytes::Bytes) -> Option<Result<Peeked, DecodeError>> {
             match method {
                 $(stringify!($call) => Some(<$request>::decode(message).map(|mut request| Peeked {
                     call: Call::$call,

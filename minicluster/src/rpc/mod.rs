@@ -7,8 +7,6 @@
 mod cell_block;
 mod convert;
 mod envelope;
-#[cfg(feature = "net")]
-mod forward;
 mod method;
 mod network;
 mod validate;
@@ -19,19 +17,16 @@ use tonic::Code;
 use tracing::Instrument;
 
 pub(crate) use self::cell_block::{CellBlock, encode_cell};
-#[cfg(feature = "net")]
 pub(crate) use self::envelope::PROTOCOL_VERSION;
 pub(crate) use self::envelope::{Caller, serve, serve_rows};
-pub(crate) use self::method::Method;
-use self::network::{Channel, Unreachable};
-pub(crate) use self::network::{Network, Services};
+pub(crate) use self::method::{Method, Peeked, peek};
+pub(crate) use self::network::{Channel, Network, Services, Unreachable};
 pub(crate) use self::validate::{
     validate_authorizations, validate_row, validate_rows, validate_splits,
 };
-use crate::error::error;
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::node::{Attempt, Node, NodeState, Party};
 use crate::schema::{Instance, LockId, limits};
-use crate::{Error, ErrorKind, Result};
 
 /// The largest request that a server decodes: a full batch and one more mutation, with room to spare.
 pub(crate) const MAX_REQUEST_BYTES: usize = 4 * limits::MAX_MUTATION_BYTES;
@@ -140,7 +135,7 @@ impl Rpc {
     }
 
     /// Why `target` might not answer. For messages only: no node may act on this knowledge.
-    fn diagnose(&self, target: Instance) -> String {
+    pub(crate) fn diagnose(&self, target: Instance) -> String {
         let (world, [me, it]) = (self.node.world(), [self.node.id(), target.node].map(Party::Node));
         match world.node(target.node) {
             _ if world.links.is_cut(me, it) || world.links.is_cut(it, me) => {

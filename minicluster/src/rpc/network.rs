@@ -65,7 +65,6 @@ impl Network {
     /// How long an answer may take to come back over an uplink.
     const UPLINK_MARGIN: Duration = Duration::from_millis(100);
 
-    #[cfg(feature = "net")]
     pub(crate) fn behind(uplink: impl Fn(Request<Body>) -> Reply + Send + Sync + 'static) -> Self {
         Self { uplink: Some(Arc::new(Box::new(uplink))), ..Self::default() }
     }
@@ -150,7 +149,7 @@ pub(crate) struct Channel {
 }
 
 impl Channel {
-    pub(super) fn new(
+    pub(crate) fn new(
         network: &Network,
         from: &Node,
         to: Instance,

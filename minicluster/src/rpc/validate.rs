@@ -6,9 +6,8 @@ use prost::Message;
 
 use super::proto::change::Kind;
 use super::proto::{Change, ColumnChoice, Condition, Mutation, Selection};
-use crate::Result;
 use crate::config::require_some;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::schema::limits::{self, check, check_column};
 use crate::schema::{TableId, metadata_key, visibility};
 

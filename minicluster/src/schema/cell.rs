@@ -7,7 +7,7 @@ use bytes::Bytes;
 use minicluster_storage::internal::{Column, Entry, EntryRef};
 
 use super::{limits, visibility};
-use crate::Result;
+use crate::error::Result;
 
 /// One version of one column of a row.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -54,7 +54,6 @@ impl<'a> CellRef<'a> {
     }
 
     /// About how much memory it takes as a [`Cell`].
-    #[cfg(feature = "hbase")]
     pub(crate) fn size(&self) -> usize {
         size_of::<Cell>() + self.parts().iter().map(|part| part.len()).sum::<usize>()
     }

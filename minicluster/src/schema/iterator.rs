@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::record::Text;
 use super::{Columns, copy, limits};
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 
 /// When a table's iterator runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

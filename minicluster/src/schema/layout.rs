@@ -3,8 +3,7 @@
 //! Every file has a [unique name](crate::node::Node::unique_name), so no path is ever used twice.
 
 use super::{Instance, TableId, TransactionId};
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 
 pub(crate) const LOGS: &str = "/logs";
 pub(crate) const TABLES: &str = "/tables";

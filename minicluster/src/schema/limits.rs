@@ -1,8 +1,7 @@
 //! The largest things that a cluster accepts. Larger data is refused with
 //! [`TooLarge`](crate::ErrorKind::TooLarge), and changes nothing.
 
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 
 /// A row key or split point: 64 KiB.
 pub const MAX_ROW_BYTES: usize = 64 << 10;

@@ -26,7 +26,6 @@ pub use self::ids::{LockId, NodeId, NodeKind, TableId, TransactionId};
 pub use self::iterator::{CellPart, Comparison, IteratorOptions, IteratorScope};
 pub(crate) use self::spot::Spot;
 pub use self::step::Step;
-#[cfg(feature = "hbase")]
 pub(crate) use self::table::validate_namespace;
 pub(crate) use self::table::{Retention, TableRecord, TableSettings, TableState, validate_name};
 pub(crate) use self::tablet_row::{

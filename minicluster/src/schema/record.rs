@@ -8,8 +8,7 @@ use bytes::Bytes;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 
 const VERSION: u32 = 1;
 
@@ -79,7 +78,7 @@ pub(crate) mod rows {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ErrorKind;
+    use crate::error::ErrorKind;
 
     #[test]
     fn every_byte_survives() {

@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::record::{self, Text};
 use super::{IteratorOptions, limits};
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct TableRecord {

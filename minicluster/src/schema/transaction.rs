@@ -6,8 +6,7 @@ use minicluster_storage::RowRange;
 use serde::{Deserialize, Serialize};
 
 use super::{FileRef, NodeId, Server, Step, TableId, TableSettings, TransactionId, record};
-use crate::Error;
-use crate::error::error;
+use crate::error::{Error, error};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Transaction {

@@ -10,8 +10,7 @@
 use std::borrow::Cow;
 
 use super::limits::{self, MAX_VISIBILITY_DEPTH};
-use crate::error::error;
-use crate::{Error, Result};
+use crate::error::{Error, Result, error};
 
 pub(crate) fn validate(expression: &[u8]) -> Result<()> {
     evaluate(expression, &|_| false).map(drop)

@@ -11,8 +11,7 @@ use tokio::time::timeout_at;
 
 use super::TabletServer;
 use super::tablet::{Tablet, Writer};
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::node::EventKind;
 use crate::rpc::Caller;
 
@@ -40,7 +39,7 @@ impl TabletServer {
         }
     }
 
-    async fn turn_away(&self, tablet: &Tablet) -> crate::Error {
+    async fn turn_away(&self, tablet: &Tablet) -> crate::error::Error {
         // A zombie's flush never ends, and its clients must look elsewhere.
         let busy = error!(Busy, "its memtables are full, and flushes have fallen behind");
         let error = self.confirm_lock().await.err().unwrap_or(busy);

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 
 use super::TabletServer;
 use super::tablet::Tablet;
-use crate::Result;
+use crate::error::Result;
 use crate::node::{Breakpoint, EventKind, Retry};
 use crate::reading::{OpenFile, Rewrite, add_files};
 use crate::rpc::Caller;

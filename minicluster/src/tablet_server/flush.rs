@@ -9,12 +9,12 @@ use std::sync::atomic::Ordering;
 
 use super::TabletServer;
 use super::tablet::{Frozen, Tablet};
+use crate::error::{ErrorKind, Result};
 use crate::node::{Breakpoint, EventKind, Retry};
 use crate::reading::{NewFile, Rewrite};
 use crate::rpc::Caller;
 use crate::rpc::proto::{FlushReply, FlushRequest};
 use crate::schema::{IteratorScope, Spot, TableId, TabletRow};
-use crate::{ErrorKind, Result};
 
 impl TabletServer {
     pub(super) async fn flush_on_request(

@@ -9,13 +9,13 @@ use tokio::sync::MutexGuard;
 
 use super::TabletServer;
 use super::tablet::{Tablet, Writer};
+use crate::error::{Error, Result};
 use crate::node::Breakpoint;
 use crate::reading::{Host, RowReader, Rules};
 use crate::rpc::Caller;
 use crate::rpc::proto::change::Kind;
 use crate::rpc::proto::{CompactRequest, FlushRequest, Location, Mutation, Selection};
 use crate::schema::{Extent, NodeId, Spot, TableId};
-use crate::{Error, Result};
 
 impl TabletServer {
     /// The tablet that holds `row`.

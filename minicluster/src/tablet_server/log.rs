@@ -15,10 +15,10 @@ use tokio::sync::Mutex as AsyncMutex;
 use zk_emulator::{CreateMode, Op};
 
 use crate::coordination::{ZooKeeper, paths};
+use crate::error::{Error, ErrorKind, Result};
 use crate::node::{Breakpoint, EventKind, Node, Retry};
 use crate::rpc::Caller;
 use crate::schema::{LockId, TableId, layout};
-use crate::{Error, ErrorKind, Result};
 
 pub(super) struct SharedLog {
     zookeeper: ZooKeeper,

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use super::TabletServer;
 use super::tablet::Access;
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::rpc::Caller;
 use crate::rpc::proto::{EmptyReply, MisplaceRequest};
 

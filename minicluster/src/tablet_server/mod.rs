@@ -8,7 +8,6 @@ mod backpressure;
 mod budget;
 mod compaction;
 mod flush;
-#[cfg(feature = "hbase")]
 mod hosted;
 mod hosting;
 mod log;
@@ -30,7 +29,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use minicluster_storage::fs::FileSystem;
 
 use self::budget::Allowance;
-#[cfg(feature = "hbase")]
 pub(crate) use self::hosted::{Hosted, Turn};
 use self::log::SharedLog;
 use self::recovery::RecoveredLogs;
@@ -38,7 +36,7 @@ use self::registry::Registry;
 use self::tablet::Tablet;
 use crate::client::{Client, Router};
 use crate::coordination::{ZooKeeper, paths};
-use crate::error::error;
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::metadata::Metadata;
 use crate::node::Node;
 use crate::reading::{Files, scanner_service};
@@ -46,7 +44,6 @@ use crate::rpc::proto::StatusReply;
 use crate::rpc::proto::tablet_server_server::TabletServerServer;
 use crate::rpc::{MAX_REQUEST_BYTES, Rpc, Services};
 use crate::schema::{Location, Server, TabletRow};
-use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct TabletServer {
     node: Node,

@@ -8,11 +8,11 @@ use minicluster_storage::RowRange;
 
 use super::TabletServer;
 use super::tablet::Tablet;
+use crate::error::{Error, ErrorKind, Result};
 use crate::reading::{Files, Host, View};
 use crate::rpc::proto::{Column, GetReply, GetRequest, Location, Selection};
 use crate::rpc::{Caller, encode_cell};
 use crate::schema::{Cell, CellRef, Extent, Spot, TableId};
-use crate::{Error, ErrorKind, Result};
 
 #[async_trait]
 impl Host for TabletServer {

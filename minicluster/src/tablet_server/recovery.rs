@@ -14,7 +14,7 @@ use minicluster_storage::internal::{Memtable, Snapshot};
 use tokio::sync::Mutex as AsyncMutex;
 
 use super::TabletServer;
-use crate::Result;
+use crate::error::Result;
 use crate::node::Breakpoint;
 use crate::reading::{NewFile, Rewrite, View};
 use crate::schema::{Recovery, TabletRow};

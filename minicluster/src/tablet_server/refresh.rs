@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::TabletServer;
 use super::tablet::Tablet;
-use crate::Result;
+use crate::error::Result;
 use crate::node::{Breakpoint, EventKind};
 use crate::rpc::Caller;
 use crate::rpc::proto::{EmptyReply, RefreshRequest};

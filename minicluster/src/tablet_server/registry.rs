@@ -7,12 +7,11 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 
 use super::tablet::Tablet;
-use crate::error::error;
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::node::{Node, Watched};
 use crate::rpc::Caller;
 use crate::rpc::proto::{Location, StatusReply, status_reply};
 use crate::schema::{Extent, ExtentMap, Instance, NodeId, Spot, TableId};
-use crate::{Error, ErrorKind, Result};
 
 /// For how long the server can say where a tablet went.
 const DEPARTURE_LIFETIME: Duration = Duration::from_secs(3600);

@@ -11,7 +11,7 @@ use crate::rpc::{Caller, Method, serve, serve_rows};
 type Reply<T> = Result<Response<T>, Status>;
 
 impl TabletServer {
-    async fn route<M: Method, F: Future<Output = crate::Result<M::Reply>>>(
+    async fn route<M: Method, F: Future<Output = crate::error::Result<M::Reply>>>(
         &self,
         request: Request<M>,
         handler: impl FnOnce(Caller, M) -> F,

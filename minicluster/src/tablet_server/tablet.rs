@@ -12,8 +12,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Mutex as AsyncMutex, MutexGuard};
 
 use super::timestamps::Timestamps;
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::node::Watched;
 use crate::reading::{Files, OpenFile, Rules, View, add_files};
 use crate::schema::{Extent, TableSettings, TabletRow};
@@ -21,7 +20,6 @@ use crate::schema::{Extent, TableSettings, TabletRow};
 pub(super) struct Tablet {
     pub(super) extent: Extent,
     pub(super) epoch: u64,
-    #[cfg(feature = "hbase")]
     pub(super) generation: u32,
     /// Tells this stay of the tablet from all else in the server's logs.
     pub(super) stream: u64,
@@ -82,7 +80,6 @@ impl Tablet {
         Self {
             extent: row.extent.clone(),
             epoch: row.epoch,
-            #[cfg(feature = "hbase")]
             generation: row.generation,
             stream,
             writer: Writer { sequence: row.sequence, timestamps, is_in_doubt: false }.into(),

@@ -45,7 +45,6 @@ impl Timestamps {
     }
 
     /// Notes that a writer has itself given `row` its [next](Self::next_of) timestamp.
-    #[cfg(feature = "hbase")]
     pub(super) fn taken(&mut self, row: &[u8], timestamp: u64, is_delete: bool) {
         self.greatest = self.greatest.max(timestamp);
         if is_delete {

@@ -11,8 +11,8 @@ use minicluster_storage::internal::Key;
 
 use super::tablet::Tablet;
 use super::{TabletServer, compaction};
-use crate::Result;
 use crate::client::{Table, TableName};
+use crate::error::Result;
 use crate::reading::OpenFile;
 use crate::schema::TableId;
 

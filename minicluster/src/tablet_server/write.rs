@@ -17,14 +17,13 @@ use super::TabletServer;
 use super::log::LogFailure;
 use super::tablet::{Tablet, Writer};
 use super::timestamps::RowClock;
-use crate::error::error;
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::node::{Breakpoint, EventKind};
 use crate::rpc::Caller;
 use crate::rpc::proto::change::Kind;
 use crate::rpc::proto::write_reply::Unwritten;
 use crate::rpc::proto::*;
 use crate::schema::{Spot, TableId};
-use crate::{Error, ErrorKind, Result};
 
 impl TabletServer {
     /// Applies each tablet's share of the mutations as one record.

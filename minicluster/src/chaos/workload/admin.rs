@@ -6,8 +6,10 @@ use tokio::time::sleep;
 
 use super::worker::Worker;
 use super::{COLUMNS, FAMILY};
+use crate::SortedFileWriter;
 use crate::chaos::history::{Action, Answer};
-use crate::{Import, Result, SortedFileWriter};
+use crate::client::Import;
+use crate::error::Result;
 
 impl Worker<'_> {
     /// Returns the rows of each import.

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use super::worker::Worker;
 use super::{COLUMNS, Shared};
+use crate::RowRange;
+use crate::client::{ReadLevel, Scan, Table};
+use crate::error::Result;
 use crate::schema::layout;
-use crate::{ReadLevel, Result, RowRange, Scan, Table};
 
 impl Shared {
     pub(super) async fn audit(&self, imports: &[Vec<String>]) -> Result<()> {

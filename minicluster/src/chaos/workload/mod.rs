@@ -15,7 +15,9 @@ use futures_util::future::{join, join_all};
 use self::worker::Worker;
 use super::history::{Action, History, Moment, Operation};
 use super::{Trial, checker};
-use crate::{Builder, ErrorKind, MiniCluster, Result, TableOptions};
+use crate::client::TableOptions;
+use crate::cluster::{Builder, MiniCluster};
+use crate::error::{ErrorKind, Result};
 
 const TABLE: &str = "chaos";
 const ROWS: u64 = 16;

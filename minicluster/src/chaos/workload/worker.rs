@@ -7,8 +7,11 @@ use fastrand::Rng;
 use tokio::time::sleep;
 
 use super::{COLUMNS, FAMILY, ROWS, Shared, TABLE, anchors, row};
+use crate::RowRange;
 use crate::chaos::history::{Action, Answer, Moment, Value};
-use crate::{Cell, Client, Condition, Mutation, ReadLevel, Result, RowRange, Scan, Table};
+use crate::client::{Client, Condition, Mutation, ReadLevel, Scan, Table};
+use crate::error::Result;
+use crate::schema::Cell;
 
 /// Long enough to outlast a session, so that most operations get through a failover.
 const PATIENCE: Duration = Duration::from_secs(45);

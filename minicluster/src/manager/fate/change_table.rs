@@ -9,9 +9,8 @@ use zk_emulator::{CreateMode, Op};
 
 use super::store;
 use super::waiting::unless_deleted;
-use crate::Result;
 use crate::coordination::paths;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::manager::Manager;
 use crate::schema::{TableRecord, TableSettings, TableState, TabletRow, Transaction, record};
 

@@ -3,9 +3,8 @@
 use zk_emulator::{CreateMode, Op};
 
 use super::write_all;
-use crate::Result;
 use crate::coordination::paths;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::manager::Manager;
 use crate::schema::transaction::Staged;
 use crate::schema::{

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use zk_emulator::Op;
 
 use super::write_all;
-use crate::Result;
 use crate::coordination::paths;
+use crate::error::Result;
 use crate::manager::Manager;
 use crate::schema::{TableRecord, TableState, TabletRow, Transaction, layout};
 

@@ -11,7 +11,7 @@ use bytes::Bytes;
 use minicluster_storage::RowRange;
 use minicluster_storage::internal::{Query, Snapshot, SortedFile};
 
-use crate::Result;
+use crate::error::Result;
 use crate::manager::Manager;
 use crate::rpc::proto::StatusRequest;
 use crate::schema::{FileRef, TabletRow, Transaction};

@@ -10,12 +10,11 @@ use minicluster_storage::RowRange;
 use minicluster_storage::fs::MAX_PATH_BYTES;
 use minicluster_storage::internal::{Entry, Query, Reader, Snapshot, SortedFile, SortedFileWriter};
 
-use crate::error::error;
+use crate::error::{Error, Result, error};
 use crate::manager::Manager;
 use crate::node::Pacer;
 use crate::schema::transaction::Staged;
 use crate::schema::{Cell, FileRef, Transaction, layout, limits};
-use crate::{Error, Result};
 
 /// The cells of some files, merged, as a table would store them.
 struct Input<'a> {

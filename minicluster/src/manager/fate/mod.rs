@@ -33,8 +33,7 @@ use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::timeout_at;
 
 use super::Manager;
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::node::{EventKind, Watched};
 use crate::rpc::Caller;
 use crate::schema::transaction::{Operation, Target};

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::waiting::unless_deleted;
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::manager::Manager;
 use crate::schema::{NodeId, TableState, TabletRow, Transaction};
 

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::manager::Manager;
 use crate::schema::Step::{self, *};
 use crate::schema::transaction::{Operation as Op, Target};

@@ -5,7 +5,7 @@
 
 use futures_util::future::try_join_all;
 
-use crate::Result;
+use crate::error::Result;
 use crate::manager::Manager;
 use crate::node::Retry;
 use crate::rpc::proto::RefreshRequest;

@@ -11,8 +11,8 @@ use bytes::Bytes;
 use minicluster_storage::RowRange;
 
 use super::write_all;
-use crate::ErrorKind::{Corrupt, Storage, Unsupported};
-use crate::Result;
+use crate::error::ErrorKind::{Corrupt, Storage, Unsupported};
+use crate::error::Result;
 use crate::manager::Manager;
 use crate::schema::{TabletRow, Transaction};
 

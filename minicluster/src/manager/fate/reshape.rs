@@ -10,8 +10,7 @@ use bytes::Bytes;
 use minicluster_storage::RowRange;
 
 use super::write_all;
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::manager::Manager;
 use crate::schema::transaction::Staged;
 use crate::schema::{TabletRow, Transaction, limits, record};

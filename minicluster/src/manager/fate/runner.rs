@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::Status;
 use super::operation::Recipe;
+use crate::error::{Error, ErrorKind, Result};
 use crate::manager::Manager;
 use crate::node::{Breakpoint, EventKind, Retry};
 use crate::schema::transaction::Phase;
 use crate::schema::{Step, TableId, Transaction};
-use crate::{Error, ErrorKind, Result};
 
 impl Recipe {
     fn position(&self, step: Step) -> usize {

@@ -9,7 +9,7 @@ use minicluster_storage::internal::{
     BatchBuilder, Column, Query, Snapshot, SortedFile, SortedFileWriter,
 };
 
-use crate::Result;
+use crate::error::Result;
 use crate::manager::Manager;
 use crate::schema::layout;
 use crate::schema::transaction::Staged;

@@ -5,8 +5,7 @@
 
 use std::sync::Arc;
 
-use crate::Result;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::manager::Manager;
 use crate::rpc::proto::StopRequest;
 use crate::schema::Transaction;

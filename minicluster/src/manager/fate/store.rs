@@ -4,9 +4,8 @@ use minicluster_storage::RowRange;
 use zk_emulator::{CreateMode, Op};
 
 use super::operation::Recipe;
-use crate::Result;
 use crate::coordination::paths;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::manager::Manager;
 use crate::node::Retry;
 use crate::schema::transaction::{Notes, Operation, Phase, Target};

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tokio::time::timeout;
 
+use crate::error::{ErrorKind, Result};
 use crate::manager::Manager;
 use crate::manager::progress::Mark;
 use crate::schema::{Location, TableState, TabletRow, Transaction};
-use crate::{ErrorKind, Result};
 
 /// A pass over a transaction's rows, in order. Its position is a row and not a tablet, so it misses
 /// nothing when tablets split or merge around it. It refuses once the table is gone.

@@ -1,0 +1,189 @@
+//! `Multi`: a batch of gets and writes for each of several regions, each with an outcome of its own.
+
+use super::transaction::{Prepared, Transaction};
+use super::write::Write;
+use super::{MAX_RESULT_BYTES, Region, RegionServer};
+use crate::front_end::hbase::exception::{Answer, Class, Exception};
+use crate::front_end::hbase::pb::multi_response::{Batch, Outcome};
+use crate::front_end::hbase::pb::{self, MultiRequest, MultiResponse, multi_request};
+use crate::front_end::hbase::wire::Call;
+use crate::rpc::Caller;
+use crate::schema::limits;
+
+enum Action {
+    Get(pb::Get),
+    Write(Write),
+    Refused(Exception),
+}
+
+impl Action {
+    fn claim(action: multi_request::Action, call: &mut Call) -> Answer<(u32, Self)> {
+        let claimed = match (action.mutation, action.get, action.coprocessor_call) {
+            (Some(mutation), ..) => Self::Write(Write::claim(mutation, call)?),
+            (_, Some(get), _) => Self::Get(get),
+            (.., Some(_)) => Self::Refused(Exception::unsupported("coprocessors")),
+            _ => Self::Refused(Exception::invalid("an action is empty")),
+        };
+        Ok((action.index, claimed))
+    }
+}
+
+impl Outcome {
+    fn new(index: u32, answer: Answer<pb::Row>) -> Self {
+        Self { index, exception: answer.as_ref().err().map(Exception::for_batch), row: answer.ok() }
+    }
+}
+
+impl RegionServer {
+    pub(super) async fn multi(
+        &self,
+        request: MultiRequest,
+        call: &mut Call,
+    ) -> Answer<MultiResponse> {
+        let MultiRequest { batches, nonce_group, mut condition } = request;
+        // All cells are claimed first, so that a request which is short of some changes nothing.
+        let mut claimed = Vec::new();
+        for mut batch in batches {
+            let actions = batch.actions.drain(..).map(|action| Action::claim(action, call));
+            claimed.push((actions.collect::<Answer<Vec<_>>>()?, batch));
+        }
+        let rows =
+            claimed.iter().flat_map(|(actions, _)| actions).filter_map(
+                |(_, action)| match action {
+                    Action::Write(write) => Some(write.row()),
+                    _ => None,
+                },
+            );
+        self.await_tick(rows.collect::<Vec<_>>()).await;
+
+        let mut response = MultiResponse::default();
+        for (actions, batch) in claimed {
+            let condition = batch.condition.or(condition.take());
+            let served = async {
+                let region = self.region(&batch.region, &call.caller).await?;
+                if batch.is_atomic || condition.is_some() {
+                    self.apply_together(&region, actions, condition, nonce_group, call).await
+                } else {
+                    Ok(self.apply_each(&region, actions, nonce_group, call).await)
+                }
+            };
+            let batch = served.await.unwrap_or_else(|exception| Batch {
+                exception: Some(exception.for_batch()),
+                ..Batch::default()
+            });
+            response.is_applied = response.is_applied.or(batch.is_applied);
+            response.batches.push(batch);
+        }
+        Ok(response)
+    }
+
+    async fn apply_together(
+        &self,
+        region: &Region,
+        actions: Vec<(u32, Action)>,
+        condition: Option<pb::Condition>,
+        nonce_group: u64,
+        call: &mut Call,
+    ) -> Answer<Batch> {
+        let count = actions.len() as u32;
+        let writes = actions.into_iter().map(|(_, action)| match action {
+            Action::Write(write) => Ok(write),
+            Action::Get(_) => Err(Exception::invalid("a transaction cannot hold a get")),
+            Action::Refused(exception) => Err(exception),
+        });
+        let transaction =
+            Transaction { condition, writes: writes.collect::<Answer<_>>()?, nonce_group };
+        let cells = self.transact(region, transaction, &call.caller).await?;
+        let is_applied = Some(cells.is_some());
+        // Java looks for the cells of all in the first outcome, and sends no indexes to echo.
+        let mut row =
+            cells.filter(|cells| !cells.is_empty()).map(|cells| call.send(cells)).transpose()?;
+        let outcomes =
+            (0..count).map(|index| Outcome::new(index, Ok(row.take().unwrap_or_default())));
+        Ok(Batch { outcomes: outcomes.collect(), exception: None, is_applied })
+    }
+
+    /// As in HBase, puts and deletes wait for the next increment or append, so a get can overtake them.
+    async fn apply_each(
+        &self,
+        region: &Region,
+        actions: Vec<(u32, Action)>,
+        nonce_group: u64,
+        call: &mut Call,
+    ) -> Batch {
+        let (mut outcomes, mut plain) = (Vec::new(), Vec::new());
+        for (index, action) in actions {
+            let answer = match action {
+                Action::Write(write) if !write.is_delta() => {
+                    plain.push((index, write));
+                    continue;
+                }
+                _ if call.sent > MAX_RESULT_BYTES => {
+                    Err(Class::ResultTooLarge.because("the reply is full"))
+                }
+                Action::Get(get) => self.get(region, get, call).await,
+                Action::Write(write) => {
+                    self.apply_plain(
+                        region,
+                        std::mem::take(&mut plain),
+                        &mut outcomes,
+                        &call.caller,
+                    )
+                    .await;
+                    let transaction =
+                        Transaction { condition: None, writes: vec![write], nonce_group };
+                    let cells = self.transact(region, transaction, &call.caller).await;
+                    cells.and_then(|cells| call.send(cells.unwrap_or_default()))
+                }
+                Action::Refused(exception) => Err(exception),
+            };
+            outcomes.push(Outcome::new(index, answer));
+        }
+        self.apply_plain(region, plain, &mut outcomes, &call.caller).await;
+        Batch { outcomes, ..Batch::default() }
+    }
+
+    /// Logs puts and deletes in as few records as will hold them. One that is invalid fails alone.
+    async fn apply_plain(
+        &self,
+        region: &Region,
+        writes: Vec<(u32, Write)>,
+        outcomes: &mut Vec<Outcome>,
+        caller: &Caller,
+    ) {
+        let mut writes = writes.into_iter();
+        while writes.len() > 0 {
+            let mut turn = match region.tablet.turn(caller).await.map_err(Exception::from) {
+                Ok(turn) => turn,
+                Err(refusal) => {
+                    return outcomes.extend(
+                        writes.map(|(index, _)| Outcome::new(index, Err(refusal.clone()))),
+                    );
+                }
+            };
+            let (mut prepared, mut taken) = (Prepared::default(), Vec::new());
+            while prepared.size < limits::MAX_MUTATION_BYTES
+                && let Some((index, write)) = writes.next()
+            {
+                let outcome = match region.check(&write) {
+                    Ok(()) => {
+                        self.prepare(region, &mut turn, write, 0, &mut prepared, caller).await
+                    }
+                    invalid => invalid,
+                };
+                taken.push((index, outcome));
+            }
+            self.note_written(region, &prepared.mutations);
+            let logged = match &prepared.mutations[..] {
+                [] => turn.verify().await,
+                mutations => turn.commit(mutations).await,
+            };
+            let logged = logged.map(|()| pb::Row::default()).map_err(Exception::from);
+            outcomes.extend(
+                taken
+                    .into_iter()
+                    .map(|(index, own)| Outcome::new(index, own.and_then(|()| logged.clone()))),
+            );
+        }
+    }
+}

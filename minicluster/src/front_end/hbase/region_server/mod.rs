@@ -1,0 +1,191 @@
+//! A tablet server as a region server.
+//!
+//! It serves a region for as long as it hosts that very tablet, and the two system tables while it hosts
+//! the metadata tablet. So a zombie serves stale reads here too, and its writes are fenced.
+
+mod admin;
+mod ahead;
+mod batch;
+mod query;
+mod rows;
+mod scan;
+mod ticks;
+mod transaction;
+mod write;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use self::query::Query;
+use self::scan::RegionScanners;
+use self::ticks::LastTick;
+use super::catalog::{Listed, Tables};
+use super::exception::{Answer, Class, Exception};
+use super::names::{self, MetaKey};
+use super::nonces::Nonces;
+use super::pb::{self, RegionInfo, RegionSpecifier};
+use super::wire::{Call, Reply};
+use super::znodes;
+use crate::coordination::{found, paths};
+use crate::error::{Error, ErrorKind};
+use crate::node::Node;
+use crate::rpc::Caller;
+use crate::schema::{Cell, TableId, TableRecord, record};
+use crate::tablet_server::{Hosted, TabletServer};
+
+/// A reply ends with the row that takes it past this size, as in HBase.
+const MAX_RESULT_BYTES: usize = 100 << 20;
+
+pub(super) struct RegionServer {
+    node: Node,
+    server: Arc<TabletServer>,
+    tables: Tables,
+    /// Each is forgotten when its table's record changes.
+    names: Arc<Mutex<BTreeMap<TableId, Arc<str>>>>,
+    scanners: RegionScanners,
+    nonces: Nonces<Vec<Cell>>,
+    last_tick: LastTick,
+}
+
+/// A hosted tablet, under one of its names: the metadata tablet has two.
+#[derive(Clone)]
+struct Region {
+    tablet: Hosted,
+    table: Arc<str>,
+}
+
+impl Region {
+    fn info(&self) -> RegionInfo {
+        RegionInfo::new(&self.table, self.tablet.extent(), self.tablet.generation())
+    }
+
+    fn view(&self) -> Option<Listed> {
+        Listed::system(&self.table)
+    }
+
+    fn require_row(&self, row: &[u8]) -> Answer<()> {
+        let (table, rows) = (&self.table, &self.tablet.extent().rows);
+        let cause = format_args!("the row {} is not in {table}{rows}", row.escape_ascii());
+        Class::WrongRegion.unless(rows.contains(row), cause)
+    }
+}
+
+impl RegionServer {
+    pub(super) fn new(server: Arc<TabletServer>, tables: Tables) -> Self {
+        let node = tables.zookeeper.node().clone();
+        let scanners = RegionScanners::start(&node);
+        Self {
+            node,
+            server,
+            tables,
+            names: Arc::default(),
+            scanners,
+            nonces: Nonces::default(),
+            last_tick: LastTick::default(),
+        }
+    }
+
+    /// Returns nothing if `ClientService` has no such call here.
+    pub(super) async fn client_call(&self, call: &mut Call) -> Answer<Option<Reply>> {
+        Ok(Some(match &call.method[..] {
+            "Get" => {
+                let pb::GetRequest { region, get } = call.request()?;
+                let region = self.region(&region, &call.caller).await?;
+                pb::GetResponse { row: self.get(&region, get, call).await? }.into()
+            }
+            "Mutate" => self.mutate(call.request()?, call).await?.into(),
+            "Multi" => self.multi(call.request()?, call).await?.into(),
+            "Scan" => self.scan(call.request()?, call).await?.into(),
+            _ => return Ok(None),
+        }))
+    }
+
+    /// The table that traps see a call as being about.
+    pub(super) fn table_of(call: &Call) -> Option<TableId> {
+        let region = match &call.method[..] {
+            "Multi" => call.request::<pb::MultiRequest>().ok()?.batches.into_iter().next()?.region,
+            _ => call.request::<pb::RegionRequest>().ok()?.region,
+        };
+        MetaKey::new(&region.value).region().map(|(table, ..)| table)
+    }
+
+    async fn get(&self, region: &Region, get: pb::Get, call: &mut Call) -> Answer<pb::Row> {
+        if get.closest_row_before {
+            return Err(Exception::unsupported("closest_row_before; use a reversed scan"));
+        }
+        let (row, existence_only) = (get.row.clone(), get.existence_only);
+        region.require_row(&row)?;
+        let cells =
+            self.read_row(region, row, Query::of_get(get, &self.node)?, &call.caller).await?;
+        if existence_only {
+            return Ok(pb::Row { exists: Some(!cells.is_empty()), ..Default::default() });
+        }
+        call.send(cells)
+    }
+
+    async fn region(&self, named: &RegionSpecifier, caller: &Caller) -> Answer<Region> {
+        let not_here = || {
+            Class::NotServingRegion.because(format_args!("{named} is not on {}", self.node.id()))
+        };
+        let key = MetaKey::new(&named.value);
+        let Some((table, start, id)) = key.region() else {
+            let mut regions = self.regions().await?.into_iter();
+            return regions.find(|region| region.info().is(named)).ok_or_else(not_here);
+        };
+        let tablet = match self.server.hosted(table, start, caller).await {
+            Ok(tablet) => tablet,
+            Err(error) => return Err(Box::pin(self.redirect(table, start, error)).await),
+        };
+        let is_same = id == names::region_id(table, tablet.generation())
+            && tablet.extent().rows.start() == start;
+        let name =
+            self.names_of(table).await?.into_iter().find(|name| name.as_bytes() == key.table);
+        name.filter(|_| is_same).map(|table| Region { tablet, table }).ok_or_else(not_here)
+    }
+
+    async fn regions(&self) -> Answer<Vec<Region>> {
+        let mut regions = Vec::new();
+        for tablet in self.server.all_hosted() {
+            let names = self.names_of(tablet.extent().table).await?.into_iter();
+            regions.extend(names.map(|table| Region { tablet: tablet.clone(), table }));
+        }
+        Ok(regions)
+    }
+
+    async fn names_of(&self, table: TableId) -> crate::error::Result<Vec<Arc<str>>> {
+        if table == TableId::METADATA {
+            return Ok(vec![names::META.into(), names::NAMESPACES.into()]);
+        } else if let Some(name) = self.names.lock().get(&table) {
+            return Ok(vec![name.clone()]);
+        }
+        let (path, session) = (paths::table(table), self.tables.zookeeper.session());
+        let Some((data, _, changed)) = found(session.watch_data(&path).await)? else {
+            return Ok(Vec::new());
+        };
+        let name = Arc::<str>::from(record::decode::<TableRecord>(&data, path)?.name);
+        self.names.lock().insert(table, name.clone());
+        let names = self.names.clone();
+        self.node.spawn(async move {
+            _ = changed.await;
+            names.lock().remove(&table);
+        });
+        Ok(vec![name])
+    }
+
+    /// Tells the client where a tablet has gone, if that is known. Java parses this very wording.
+    async fn redirect(&self, table: TableId, start: &[u8], error: Error) -> Exception {
+        if error.kind() == ErrorKind::NotServing
+            && let Some((successor, epoch)) = self.server.successor(table, start)
+            && let Ok(ports) = znodes::ports(self.tables.catalog(), znodes::SERVERS).await
+            && let Some((_, to)) = ports.iter().rfind(|(instance, _)| instance.node == successor)
+        {
+            return Class::RegionMoved.because(format_args!(
+                "Region moved to: hostname={} port={} startCode={}. As of locationSeqNum={epoch}.",
+                to.host, to.port, to.start_code
+            ));
+        }
+        error.into()
+    }
+}

@@ -1,0 +1,101 @@
+//! What HBase's clients have set up outlives the cluster, and this release.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::*;
+use crate::client::FamilyOptions;
+use crate::error::Result;
+
+fn pair(key: &'static str, value: &'static str) -> pb::Pair {
+    pb::Pair { key: key.into(), value: value.into() }
+}
+
+fn users() -> pb::CreateTableRequest {
+    let mut request = create("shop:users", &["info", "visits"], 0);
+    request.schema.attributes.push(pair("owner", "ada"));
+    request.schema.families[1].attributes = vec![pair("TTL", "1"), pair("MIN_VERSIONS", "1")];
+    request
+}
+
+async fn write(directory: &Path) -> Result<()> {
+    let cluster = builder().directory(directory).start().await?;
+    let (_, mut master) = cluster.master(None).await;
+    assert_throws(master.run("CreateTable", &users()).await, "NamespaceNotFoundException", "shop");
+    for name in ["shop", "empty"] {
+        let namespace = pb::Namespace { name: name.into(), ..Default::default() };
+        let request = pb::NamespaceRequest { namespace, ..Default::default() };
+        master.run("CreateNamespace", &request).await.unwrap();
+    }
+    master.run("CreateTable", &users()).await.unwrap();
+    master.run("SetBalancerRunning", &pb::Flag { value: false }).await.unwrap();
+
+    let users = cluster.client().table("shop:users").await?;
+    users
+        .alter(users.options().await?.family("info", FamilyOptions::new().max_versions(4)))
+        .await?;
+    users.split(["m"]).await?;
+    users
+        .mutate(crate::client::Mutation::new("ada").put_at("visits", "n", 1, "spared").put(
+            "undeclared",
+            "n",
+            "hidden",
+        ))
+        .await?;
+    cluster.client().create_table("implied:t").await?;
+    cluster.shutdown().await
+}
+
+async fn check(directory: &Path) -> Result<()> {
+    let cluster = builder().directory(directory).start().await?;
+    let ((_, mut master), nothing) = (cluster.master(None).await, pb::Empty {});
+    let namespaces: pb::NamespaceNames = master.call("ListNamespaces", &nothing).await.unwrap();
+    assert_eq!(namespaces.names, ["default", "empty", "hbase", "implied", "shop"]);
+    let schemas: pb::TableSchemas = master.call("GetTableDescriptors", &nothing).await.unwrap();
+    let mut expected = users().schema;
+    expected.families[0].attributes.push(pair("VERSIONS", "4"));
+    assert_eq!(schemas.schemas[1], expected);
+    assert_eq!(master.call("IsBalancerEnabled", &nothing).await, Ok(pb::Flag { value: false }));
+
+    let (region, _, mut connection) = cluster.region("shop:users").await;
+    assert!(region.value.starts_with(b"shop:users,,4294967298."), "{region}");
+    assert_eq!(connection.get(&region).await.unwrap(), ["spared"]);
+    cluster.shutdown().await
+}
+
+#[tokio::test]
+async fn namespaces_descriptors_and_the_balancers_switch_outlive_a_restart() -> Result<()> {
+    let directory = tempfile::tempdir().unwrap();
+    write(directory.path()).await?;
+    check(directory.path()).await
+}
+
+fn fixture() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/format-1-hbase")
+}
+
+fn copy(from: &Path, to: &Path) {
+    for entry in fs::read_dir(from).unwrap().map(std::result::Result::unwrap) {
+        let to = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            fs::create_dir(&to).unwrap();
+            copy(&entry.path(), &to);
+        } else {
+            fs::copy(entry.path(), to).unwrap();
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_first_formats_fixture_opens() -> Result<()> {
+    let directory = tempfile::tempdir().unwrap();
+    copy(&fixture(), directory.path());
+    check(directory.path()).await
+}
+
+#[tokio::test]
+#[ignore = "writes tests/fixtures/format-1-hbase, which must not exist"]
+async fn write_the_fixture() -> Result<()> {
+    assert!(!fixture().exists());
+    write(&fixture()).await
+}

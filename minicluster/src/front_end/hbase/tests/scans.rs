@@ -1,0 +1,105 @@
+//! Scanners that read ahead of their client.
+
+use super::*;
+use crate::client::Mutation;
+use crate::error::Result;
+use crate::front_end::hbase::wire::decode_cells;
+
+/// Writes rows of up to three cells, of which some are deleted again. Returns what is left, as `row/column`.
+async fn fill(table: &crate::client::Table, rng: &mut Rng) -> Result<Vec<Bytes>> {
+    let (mut writer, mut left) = (table.batch_writer(), Vec::new());
+    for row in (0..1500).map(|n| format!("{n:04}")) {
+        let is_deleted = rng.u8(..4) == 0;
+        for column in &["a", "b", "c"][..rng.usize(1..=3)] {
+            let value = Bytes::from(format!("{row}/{column}"));
+            writer.write(Mutation::new(&row).put("info", column, &value)).await?;
+            left.extend((!is_deleted).then_some(value));
+        }
+        if is_deleted {
+            writer.write(Mutation::new(&row).delete_row()).await?;
+        }
+    }
+    writer.flush().await.map(|()| left)
+}
+
+/// The cells of each of a reply's results, wherever it has them.
+fn results(reply: &pb::ScanResponse, block: Bytes) -> Vec<Vec<pb::Cell>> {
+    let mut cells = decode_cells(block).unwrap().into_iter();
+    let counted = reply.cell_counts.iter().map(|n| cells.by_ref().take(*n as usize).collect());
+    counted.chain(reply.rows.iter().map(|row| row.cells.clone())).collect()
+}
+
+#[tokio::test]
+async fn batches_of_any_size_add_up_to_the_table_as_it_was() -> Result<()> {
+    let cluster = builder().start().await?;
+    for seed in seeds(16) {
+        let (mut rng, name) = (Rng::with_seed(seed), format!("t{seed}"));
+        let table = cluster.client().create_table(&name).await?;
+        let mut expected = fill(&table, &mut rng).await?;
+        let (region, host, _) = cluster.region(&name).await;
+        let codec = (seed / 8 % 2 == 0).then(|| CODEC.into());
+        let header =
+            pb::ConnectionHeader { service: "ClientService".into(), codec, ..Default::default() };
+        let mut connection = Connection::open(&cluster.port_of(host.id()).await, header).await;
+        let batch = [0, 2][seed as usize / 2 % 2];
+        let scan = pb::Scan {
+            is_reversed: seed % 2 == 1,
+            batch: batch as u32,
+            max_result_size: [0, 50_000][seed as usize / 4 % 2],
+            ..Default::default()
+        };
+        if scan.is_reversed {
+            expected.sort_by(|a, b| b[..4].cmp(&a[..4]));
+        }
+        let mut request = pb::ScanRequest {
+            region: Some(region),
+            scan: Some(scan),
+            takes_partial_rows: true,
+            ..Default::default()
+        };
+        let mut values = Vec::new();
+        loop {
+            request.results = Some([1, 30, 100, 250][rng.usize(..4)]);
+            connection.send("Scan", &request).await;
+            let (reply, block) = connection.receive_with_block().await.unwrap();
+            let results = results(&reply, block);
+            assert!(results.len() <= request.results() as usize, "seed {seed}");
+            assert!(batch == 0 || results.iter().all(|cells| cells.len() <= batch), "seed {seed}");
+            values.extend(results.into_iter().flatten().map(|cell| cell.value));
+            if !reply.has_more_in_region() {
+                break;
+            }
+            request.scanner = reply.scanner;
+            table.put(format!("{:04}", rng.u32(..1500)), "info", "a", "too late").await?;
+        }
+        assert_eq!((values, host.open_scanners()), (expected, 0), "seed {seed}");
+    }
+    cluster.shutdown().await
+}
+
+#[tokio::test]
+async fn a_limit_ends_a_scan_among_the_rows_that_were_read_ahead() -> Result<()> {
+    let cluster = builder().start().await?;
+    let table = cluster.client().create_table("t").await?;
+    let cells = fill(&table, &mut Rng::with_seed(0)).await?;
+    let rows: Vec<_> = cells.chunk_by(|a, b| a[..4] == b[..4]).collect();
+    let (region, host, _) = cluster.region("t").await;
+    let (service, codec) = ("ClientService".into(), Some(CODEC.into()));
+    let header = pb::ConnectionHeader { service, codec, ..Default::default() };
+    let mut connection = Connection::open(&cluster.port_of(host.id()).await, header).await;
+    let (region, scan) = (Some(region), Some(pb::Scan::default()));
+    let mut request = pb::ScanRequest { region, scan, results: Some(250), ..Default::default() };
+    for (row_limit, expected) in [(370, &rows[..250]), (120, &rows[250..370])] {
+        request.row_limit = row_limit;
+        connection.send("Scan", &request).await;
+        let (reply, block) = connection.receive_with_block().await.unwrap();
+        let values = |row: Vec<pb::Cell>| row.into_iter().map(|cell| cell.value).collect();
+        let sent: Vec<Vec<_>> = results(&reply, block).into_iter().map(values).collect();
+        assert_eq!(sent, expected);
+        assert_eq!(reply.are_partial, vec![false; expected.len()]);
+        assert_eq!(reply.has_more(), expected.len() < row_limit as usize);
+        request.scanner = reply.scanner;
+    }
+    assert_eq!(host.open_scanners(), 0);
+    cluster.shutdown().await
+}

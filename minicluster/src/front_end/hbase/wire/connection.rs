@@ -1,0 +1,204 @@
+//! A node's HBase port, and its connections.
+//!
+//! Each call is a task of the node, which outlives its connection, and crosses the cluster's links and
+//! traps like any other. A call holds its share of the connection's window until its reply is written, so
+//! a client that stops reading is soon not read from either.
+
+use std::io;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use bytes::Bytes;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::time::{Instant, timeout};
+
+use super::frames::{self, Dialect, Request, malformed};
+use super::{Call, MAX_FRAME_BYTES, Reply};
+use crate::front_end::hbase::exception::{Answer, Class, Exception};
+use crate::front_end::hbase::master::Master;
+use crate::front_end::hbase::region_server::RegionServer;
+use crate::node::{self, Node, Party, Point, Site, Spoil};
+use crate::rpc::Caller;
+use crate::schema::NodeId;
+
+const MAGIC: &[u8] = b"HBas";
+const SIMPLE_AUTHENTICATION: u8 = 0x50;
+const MAX_HEADER_BYTES: usize = 1 << 20;
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// How many of a connection's calls are served at once, unless they are large.
+const MAX_CALLS: usize = 64;
+/// The id of a reply that is about the whole connection.
+const NO_CALL: u32 = u32::MAX;
+
+pub(in crate::front_end::hbase) struct Port {
+    pub(in crate::front_end::hbase) node: Node,
+    pub(in crate::front_end::hbase) clients: NodeId,
+    /// Set once the node holds its lock.
+    pub(in crate::front_end::hbase) service: OnceLock<Service>,
+}
+
+pub(in crate::front_end::hbase) enum Service {
+    Master(Arc<Master>),
+    Region(Box<RegionServer>),
+}
+
+/// A reply's frame, or the end of the connection.
+type Outgoing = (io::Result<[Vec<u8>; 2]>, OwnedSemaphorePermit);
+
+impl Port {
+    pub(in crate::front_end::hbase) fn serve(self: Arc<Self>, listener: TcpListener) {
+        self.node.clone().accept(listener, move |stream| {
+            let port = self.clone();
+            self.node.spawn(async move {
+                if let Err(error) = port.converse(stream).await {
+                    tracing::debug!(node = %port.node.id(), %error, "an HBase connection has ended");
+                }
+            });
+        });
+    }
+
+    async fn converse(self: &Arc<Self>, mut stream: TcpStream) -> io::Result<()> {
+        let dialect = Arc::new(timeout(HANDSHAKE_TIMEOUT, handshake(&mut stream)).await??);
+        let ((reader, writer), (sender, mut replies)) = (stream.split(), mpsc::channel(MAX_CALLS));
+        let write = async {
+            let mut writer = BufWriter::new(writer);
+            while let Some((frame, _share)) = replies.recv().await as Option<Outgoing> {
+                for part in frame? {
+                    writer.write_all(&part).await?;
+                }
+                if replies.is_empty() {
+                    writer.flush().await?;
+                }
+            }
+            Ok(())
+        };
+        tokio::select! {
+            biased;
+            ended = write => ended,
+            ended = self.take_calls(BufReader::new(reader), dialect, sender) => ended,
+        }
+    }
+
+    async fn take_calls(
+        self: &Arc<Self>,
+        mut reader: impl AsyncRead + Unpin,
+        dialect: Arc<Dialect>,
+        replies: mpsc::Sender<Outgoing>,
+    ) -> io::Result<()> {
+        let window = Arc::new(Semaphore::new(MAX_FRAME_BYTES));
+        loop {
+            let frame = read_frame(&mut reader, MAX_FRAME_BYTES).await?;
+            let share = frame.len().max(MAX_FRAME_BYTES / MAX_CALLS) as u32;
+            let request = Request::decode(frame)?;
+            let patience = match request.header.timeout {
+                0 => self.node.config().rpc_timeout,
+                millis => Duration::from_millis(millis.into()),
+            };
+            let caller = Caller::new(Instant::now() + patience, None);
+            let share = window.clone().acquire_many_owned(share).await.map_err(io::Error::other)?;
+            let (port, dialect, replies) = (self.clone(), dialect.clone(), replies.clone());
+            self.node.spawn(async move {
+                let frame = match port.carry(&dialect, request, caller).await {
+                    Ok(frame) => Ok(frame),
+                    Err(Spoil::Drop) => return,
+                    Err(_) => Err(io::Error::other("a trap has failed a call")),
+                };
+                _ = replies.send((frame, share)).await;
+            });
+        }
+    }
+
+    /// Takes a call over the link and past the traps, and its reply back. TCP waits a partition out.
+    async fn carry(
+        &self,
+        dialect: &Dialect,
+        request: Request,
+        caller: Caller,
+    ) -> Result<[Vec<u8>; 2], Spoil> {
+        let (node, world, id) = (&self.node, self.node.world(), request.header.call_id);
+        let [client, me] = [self.clients, node.id()].map(Party::Node);
+        world.deliver(client, me).await;
+        let answer = match dialect.open(request, caller) {
+            Ok(mut call) => {
+                let table =
+                    (!world.traps.is_empty()).then(|| RegionServer::table_of(&call)).flatten();
+                let site = Site { peer: Some(node.id()), table, ..Site::of(self.clients) };
+                let kind = kind_of(&call.method);
+                node.passes(Point::Request(kind), site).await?;
+                let reply = self.answer(dialect.service(), &mut call).await;
+                node.passes(Point::Reply(kind), site).await?;
+                reply.map(|reply| (call, reply))
+            }
+            Err(exception) => Err(exception),
+        };
+        world.deliver(me, client).await;
+        Ok(dialect.close(id, answer))
+    }
+
+    async fn answer(&self, service: &str, call: &mut Call) -> Answer<Reply> {
+        let reply = match (self.service.get(), service) {
+            (None, _) => {
+                let cause = format!("{} is waiting for its lock", self.node.id());
+                return Err(Class::ServerNotRunningYet.because(cause));
+            }
+            (Some(Service::Region(server)), "ClientService") => server.client_call(call).await?,
+            (Some(Service::Region(server)), "AdminService") => {
+                Box::pin(server.admin_call(call)).await?
+            }
+            (Some(Service::Master(master)), "MasterService") => {
+                Box::pin(master.call(call)).await.map_err(Exception::said_by_master)?
+            }
+            _ => None,
+        };
+        reply.ok_or_else(|| Exception::unknown_call(service, &call.method))
+    }
+}
+
+/// What traps take a call for.
+fn kind_of(method: &str) -> node::Call {
+    match method {
+        "Get" => node::Call::Get,
+        "Scan" => node::Call::Scan,
+        "Mutate" | "Multi" => node::Call::Write,
+        "FlushRegion" => node::Call::Flush,
+        "CompactRegion" => node::Call::Compact,
+        _ => node::Call::Admin,
+    }
+}
+
+async fn handshake(stream: &mut TcpStream) -> io::Result<Dialect> {
+    let mut preamble = [0; 6];
+    stream.read_exact(&mut preamble).await?;
+    let refusal = match preamble.strip_prefix(MAGIC) {
+        Some([0, SIMPLE_AUTHENTICATION]) => {
+            return Dialect::decode(read_frame(stream, MAX_HEADER_BYTES).await?);
+        }
+        Some([0, _]) => {
+            frames::sasl_refusal(&Exception::unsupported("Kerberos or other SASL logins"))
+        }
+        _ => {
+            let what = format!("a connection that starts with '{}'", preamble.escape_ascii());
+            frames::refusal(NO_CALL, &Exception::unsupported(what))
+        }
+    };
+    stream.write_all(&refusal).await?;
+    // Closing with input unread would reset the connection, and the client might never see why.
+    stream.shutdown().await?;
+    tokio::io::copy(stream, &mut tokio::io::sink()).await?;
+    Err(malformed("it has been refused"))
+}
+
+/// Takes memory only for the bytes that arrive, whatever the frame claims.
+async fn read_frame(reader: &mut (impl AsyncRead + Unpin), limit: usize) -> io::Result<Bytes> {
+    let len = reader.read_u32().await? as usize;
+    if len > limit {
+        return Err(malformed(format_args!("a frame is {len} bytes long; the limit is {limit}")));
+    }
+    let mut frame = Vec::with_capacity(len.min(64 << 10));
+    if reader.take(len as u64).read_to_end(&mut frame).await? < len {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    Ok(frame.into())
+}

@@ -1,0 +1,167 @@
+//! What the frames of a connection hold.
+//!
+//! ```text
+//! connection  "HBas"  version:u8  authentication:u8  length:u32  ConnectionHeader  call…
+//! call        length:u32  RequestHeader  [message]  [cell block]
+//! reply       length:u32  ResponseHeader  [message]  [cell block]
+//! ```
+//!
+//! In calls and replies, each protobuf has its length before it, as a varint.
+
+use std::io;
+
+use bytes::{BufMut, Bytes};
+use prost::Message;
+use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
+
+use super::cells::{self, take};
+use super::{Call, Reply};
+use crate::front_end::hbase::exception::{Answer, Exception};
+use crate::front_end::hbase::pb::{self, ConnectionHeader, RequestHeader, ResponseHeader};
+use crate::rpc::Caller;
+
+const CODECS: [&str; 2] = [
+    "org.apache.hadoop.hbase.codec.KeyValueCodec",
+    "org.apache.hadoop.hbase.codec.KeyValueCodecWithTags",
+];
+const SNAPPY: [&str; 2] = [
+    "org.apache.hadoop.io.compress.SnappyCodec",
+    "org.apache.hadoop.hbase.io.compress.xerial.SnappyCodec",
+];
+
+const MAX_PARTS: usize = 1_000_000;
+/// That of a column in a batch.
+const MAX_DEPTH: u32 = 5;
+
+pub(super) fn malformed(cause: impl ToString) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, cause.to_string())
+}
+
+/// What a client has asked for in its connection's header.
+pub(super) struct Dialect(ConnectionHeader);
+
+/// A call whose frame was sound.
+pub(super) struct Request {
+    pub(super) header: RequestHeader,
+    message: Bytes,
+    cells: Bytes,
+}
+
+impl Request {
+    pub(super) fn decode(mut frame: Bytes) -> io::Result<Self> {
+        let cut_short = || malformed("a call's frame is shorter than its parts");
+        let delimited = |frame: &mut Bytes| {
+            let len = prost::decode_length_delimiter(&mut *frame).map_err(malformed)?;
+            take(frame, len).ok_or_else(cut_short)
+        };
+        let header = RequestHeader::decode(delimited(&mut frame)?).map_err(malformed)?;
+        let message = if header.has_message { delimited(&mut frame)? } else { Bytes::new() };
+        let cells = take(&mut frame, header.cells.map_or(0, |cells| cells.length as usize));
+        Ok(Self { header, message, cells: cells.ok_or_else(cut_short)? })
+    }
+}
+
+impl Dialect {
+    pub(super) fn decode(frame: Bytes) -> io::Result<Self> {
+        ConnectionHeader::decode(frame).map(Self).map_err(malformed)
+    }
+
+    pub(super) fn service(&self) -> &str {
+        &self.0.service
+    }
+
+    /// A dialect that we do not speak fails each call, which is where a client reports it.
+    pub(super) fn open(&self, request: Request, caller: Caller) -> Answer<Call> {
+        let ConnectionHeader { codec, compressor, cipher, .. } = &self.0;
+        let options = [
+            ("codec", codec, &CODECS[..]),
+            ("compressor", compressor, &SNAPPY),
+            ("cipher", cipher, &[]),
+        ];
+        for (option, chosen, known) in options {
+            if let Some(chosen) = chosen.as_deref().filter(|chosen| !known.contains(chosen)) {
+                return Err(Exception::unsupported(format_args!("the RPC {option} {chosen}")));
+            }
+        }
+        if request.message.len() > 2 * MAX_PARTS
+            && count_parts(&request.message, MAX_DEPTH) > MAX_PARTS
+        {
+            return Err(Exception::invalid(format_args!("the request has over {MAX_PARTS} parts")));
+        }
+        let block =
+            if compressor.is_some() { cells::decompress(request.cells)? } else { request.cells };
+        Ok(Call {
+            method: request.header.method,
+            caller,
+            message: request.message,
+            cells_in: cells::decode(block)?.into_iter(),
+            cells_out: codec.as_ref().map(|_| Vec::new()),
+            sent: 0,
+        })
+    }
+
+    /// The reply's frame: its cell block is a second part, to spare it a copy.
+    pub(super) fn close(&self, call_id: u32, answer: Answer<(Call, Reply)>) -> [Vec<u8>; 2] {
+        let (call, Reply(message)) = match answer {
+            Ok(answer) => answer,
+            Err(exception) => return [refusal(call_id, &exception), Vec::new()],
+        };
+        let mut block = call.cells_out.unwrap_or_default();
+        if self.0.compressor.is_some() {
+            block = cells::compress(&block);
+        }
+        if message.len() + block.len() > 4 * super::MAX_FRAME_BYTES {
+            let cause = "the reply is over 1 GiB; read the row with a scan, in parts";
+            return [refusal(call_id, &Exception::invalid(cause)), Vec::new()];
+        }
+        let cells = (!block.is_empty()).then_some(pb::CellBlock { length: block.len() as u32 });
+        [frame_head(&ResponseHeader { call_id, exception: None, cells }, &message), block]
+    }
+}
+
+/// How many messages and strings a protobuf holds, at most. Two bytes of it can decode to hundreds, so its
+/// length does not bound its memory well enough.
+fn count_parts(mut message: &[u8], depth: u32) -> usize {
+    let mut parts = 0;
+    while depth > 0
+        && parts <= MAX_PARTS
+        && let Ok((tag, kind)) = decode_key(&mut message)
+    {
+        let mut field = message;
+        if skip_field(kind, tag, &mut message, DecodeContext::default()).is_err() {
+            break;
+        } else if kind == WireType::LengthDelimited
+            && let Ok(len) = decode_varint(&mut field)
+        {
+            parts += 1 + count_parts(&field[..len as usize], depth - 1);
+        }
+    }
+    parts
+}
+
+pub(super) fn refusal(call_id: u32, exception: &Exception) -> Vec<u8> {
+    frame_head(
+        &ResponseHeader { call_id, exception: Some(exception.for_header()), cells: None },
+        &[],
+    )
+}
+
+/// A client that has begun to authenticate expects a status, a class and a message instead of a frame.
+pub(super) fn sasl_refusal(exception: &Exception) -> Vec<u8> {
+    const ERROR: u32 = 1;
+    let (pb::response_header::Exception { class, text, .. }, mut out) =
+        (exception.for_header(), Vec::new());
+    out.put_u32(ERROR);
+    for part in [class, text] {
+        out.put_u32(part.len() as u32);
+        out.put_slice(part.as_bytes());
+    }
+    out
+}
+
+/// All of a frame but the cell block that `header` announces.
+fn frame_head(header: &ResponseHeader, message: &[u8]) -> Vec<u8> {
+    let (cells, header) = (header.cells, header.encode_length_delimited_to_vec());
+    let len = (header.len() + message.len()) as u32 + cells.map_or(0, |cells| cells.length);
+    [&len.to_be_bytes(), &header[..], message].concat()
+}

@@ -1,0 +1,66 @@
+//! Feeds damaged frames to the decoders.
+//!
+//! `FUZZ_SEEDS=1000000 cargo test --release -p minicluster --lib fuzz` runs it for longer.
+
+use fastrand::Rng;
+use prost::Message;
+use tokio::time::Instant;
+
+use super::frames::{Dialect, Request};
+use super::{cells, pb};
+use crate::front_end::hbase::tests::{CODEC, damage, seeds};
+use crate::rpc::Caller;
+use crate::schema::Cell;
+
+fn random_cells(rng: &mut Rng) -> Vec<Cell> {
+    let cell = |rng: &mut Rng| {
+        let mut bytes = |most| std::iter::repeat_n(rng.u8(..), rng.usize(1..most)).collect();
+        let (row, family, qualifier, value) = (bytes(9), bytes(4), bytes(9), bytes(300));
+        Cell { row, family, qualifier, value, timestamp: rng.u64(..), ..Cell::default() }
+    };
+    (0..rng.usize(..5)).map(|_| cell(rng)).collect()
+}
+
+/// The cells that a frame comes to.
+fn decode(frame: Vec<u8>, is_compressed: bool) -> Option<Vec<pb::Cell>> {
+    let compressor = is_compressed.then(|| "org.apache.hadoop.io.compress.SnappyCodec".into());
+    let header =
+        pb::ConnectionHeader { codec: Some(CODEC.into()), compressor, ..Default::default() };
+    let dialect = Dialect::decode(header.encode_to_vec().into()).unwrap();
+    let caller = Caller::new(Instant::now(), None);
+    let call = dialect.open(Request::decode(frame.into()).ok()?, caller).ok()?;
+    Some(call.cells_in.collect())
+}
+
+#[test]
+fn fuzzed_frames_never_panic_and_sound_ones_give_their_cells() {
+    let (mut accepted, mut refused) = (0, 0);
+    for seed in seeds(20_000) {
+        let rng = &mut Rng::with_seed(seed);
+        let (cells, is_compressed, mut block) = (random_cells(rng), rng.bool(), Vec::new());
+        cells.iter().for_each(|cell| cells::encode(cell.lend(), &mut block));
+        let block = if is_compressed { cells::compress(&block) } else { block };
+        let header = pb::RequestHeader {
+            has_message: true,
+            cells: Some(pb::CellBlock { length: block.len() as u32 }),
+            ..Default::default()
+        };
+        let message = pb::MutateRequest::default().encode_length_delimited_to_vec();
+        let mut frame = [header.encode_length_delimited_to_vec(), message, block].concat();
+
+        let expected = cells.into_iter().map(cells::inline).collect();
+        assert_eq!(decode(frame.clone(), is_compressed), Some(expected), "seed {seed}");
+        damage(&mut frame, rng);
+        *(if decode(frame, is_compressed).is_some() { &mut accepted } else { &mut refused }) += 1;
+    }
+    assert!(accepted > refused / 20 && refused > accepted / 20, "{accepted} to {refused}");
+}
+
+#[test]
+fn snappy_takes_many_chunks_and_no_claim_on_trust() {
+    let plain: Vec<u8> = (0..300_000_u32).map(|n| (n / 1000) as u8).collect();
+    assert_eq!(cells::decompress(cells::compress(&plain).into()).unwrap(), plain);
+    // A block of 4 GiB, whose chunk of five bytes claims 200 MiB.
+    let boast = [&[0xff; 4][..], &5_u32.to_be_bytes(), &[0x80, 0x80, 0x80, 0x64, 0]].concat();
+    assert!(cells::decompress(boast.into()).is_err());
+}

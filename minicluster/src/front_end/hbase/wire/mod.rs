@@ -1,0 +1,89 @@
+//! HBase's wire: [`frames`] and [`cells`] turn bytes into calls and back, without I/O, and a
+//! [`connection`] carries them.
+
+mod cells;
+mod connection;
+mod frames;
+#[cfg(test)]
+mod fuzz;
+mod queue;
+
+use bytes::Bytes;
+use prost::Message;
+
+pub(super) use self::cells::CellKind;
+#[cfg(test)]
+pub(super) use self::cells::decode as decode_cells;
+pub(super) use self::connection::{Port, Service};
+pub(super) use self::queue::{Room, RowQueue};
+use super::exception::{Answer, Exception};
+use super::pb;
+use crate::rpc::Caller;
+use crate::schema::{Cell, CellRef};
+
+/// The most that a frame may hold, and its cell block once it is decompressed. It is HBase's limit too.
+const MAX_FRAME_BYTES: usize = 256 << 20;
+
+/// One call, with the cells that came with it and those that will go back.
+pub(super) struct Call {
+    pub(super) method: String,
+    pub(super) caller: Caller,
+    message: Bytes,
+    cells_in: std::vec::IntoIter<pb::Cell>,
+    /// Absent if the client takes cells only inside messages.
+    cells_out: Option<Vec<u8>>,
+    /// The size of the cells that have been sent, either way.
+    pub(super) sent: usize,
+}
+
+impl Call {
+    pub(super) fn request<M: Message + Default>(&self) -> Answer<M> {
+        M::decode(self.message.clone()).map_err(|error| {
+            Exception::invalid(format_args!("the {} request is malformed: {error}", self.method))
+        })
+    }
+
+    /// The next cells of the request's block.
+    pub(super) fn take_cells(&mut self, count: u32) -> Answer<Vec<pb::Cell>> {
+        if self.cells_in.len() < count as usize {
+            return Err(Exception::invalid("the request claims more cells than its block has"));
+        }
+        Ok(self.cells_in.by_ref().take(count as usize).collect())
+    }
+
+    /// Adds a row to the reply. It has to describe its rows in the order in which they were added.
+    pub(super) fn send(&mut self, cells: Vec<Cell>) -> Answer<pb::Row> {
+        // A batch goes on after a refusal, so a row is added whole or not at all.
+        cells.iter().try_for_each(|cell| cells::check_fits(cell.lend()))?;
+        let mut row = self.new_row();
+        cells.iter().try_for_each(|cell| self.send_cell(&mut row, cell.lend()))?;
+        Ok(row)
+    }
+
+    /// Starts a row that is added a cell at a time.
+    pub(super) fn new_row(&self) -> pb::Row {
+        pb::Row { cell_count: self.cells_out.as_ref().map(|_| 0), ..Default::default() }
+    }
+
+    pub(super) fn send_cell(&mut self, row: &mut pb::Row, cell: CellRef<'_>) -> Answer<()> {
+        cells::check_fits(cell)?;
+        self.sent += cell.size();
+        match self.cells_out.as_mut().zip(row.cell_count.as_mut()) {
+            Some((block, count)) => {
+                cells::encode(cell, block);
+                *count += 1;
+            }
+            None => row.cells.push(cells::inline(cell.to_cell())),
+        }
+        Ok(())
+    }
+}
+
+/// A service's answer, encoded.
+pub(super) struct Reply(Vec<u8>);
+
+impl<M: Message> From<M> for Reply {
+    fn from(message: M) -> Self {
+        Self(message.encode_length_delimited_to_vec())
+    }
+}

@@ -1,0 +1,118 @@
+//! What HBase's clients read in ZooKeeper, under `/hbase`.
+//!
+//! These only say where ports are. Who is alive, and who is active, is decided by the cluster's own locks.
+
+use std::collections::BTreeMap;
+
+use prost::Message;
+use zk_emulator::{CreateMode, Op};
+
+use super::pb::{self, ServerName};
+use crate::coordination::{Catalog, ServiceLock, ZooKeeper, paths};
+use crate::error::{Result, error};
+use crate::node::Retry;
+use crate::schema::{Instance, LockId};
+
+pub(super) const CLUSTER_ID: &str = "/hbase/hbaseid";
+pub(super) const MASTER: &str = "/hbase/master";
+pub(super) const META: &str = "/hbase/meta-region-server";
+/// These two have an ephemeral node for each port, which holds the name of its incarnation.
+pub(super) const SERVERS: &str = "/hbase/rs";
+pub(super) const BACKUP_MASTERS: &str = "/hbase/backup-masters";
+/// The descriptor of each namespace that has been created.
+pub(super) const NAMESPACES: &str = "/hbase/namespace";
+
+pub(super) const MAGIC: &[u8] = b"PBUF";
+/// A marker, and a writer's name after its length. Clients skip the name, but want one.
+const PREFIX: &[u8] = b"\xff\0\0\0\x0bminicluster";
+
+pub(super) fn encode(message: &impl Message) -> Vec<u8> {
+    [PREFIX, MAGIC, &message.encode_to_vec()].concat()
+}
+
+pub(super) async fn read<M: Message + Default>(
+    catalog: &dyn Catalog,
+    path: &str,
+) -> Result<Option<M>> {
+    let Some((data, _)) = catalog.data(path).await? else { return Ok(None) };
+    let message =
+        data.strip_prefix(PREFIX).and_then(|rest| M::decode(rest.strip_prefix(MAGIC)?).ok());
+    message.map(Some).ok_or_else(|| error!(Corrupt, "{path}: was not written by minicluster"))
+}
+
+/// Creates or replaces a node, as the holder of `lock`.
+pub(super) async fn write(
+    zookeeper: &ZooKeeper,
+    lock: &LockId,
+    path: &str,
+    data: Vec<u8>,
+    mode: CreateMode,
+) -> Result<()> {
+    let ops = match zookeeper.catalog().data(path).await? {
+        Some((old, _)) if old == data => return Ok(()),
+        Some(_) if mode == CreateMode::Persistent => vec![Op::set_data(path, data, None)],
+        // It would otherwise end with its former owner's session.
+        Some(_) => vec![Op::delete(path, None), Op::create(path, data, mode)],
+        None => vec![Op::create(path, data, mode)],
+    };
+    let is_written = zookeeper.fenced(lock, ops).await?;
+    is_written.then_some(()).ok_or_else(|| error!(Unavailable, "{path} changed just now"))
+}
+
+/// Lists the node's port in `directory`, for as long as its session lasts.
+pub(super) async fn register(zookeeper: &ZooKeeper, directory: &str, name: &ServerName) {
+    let (node, path) = (zookeeper.node(), format!("{directory}/{name}"));
+    let register = || async {
+        zookeeper.ensure_path(directory).await?;
+        if zookeeper.catalog().data(&path).await?.is_none() {
+            let instance = node.instance().to_string();
+            zookeeper.session().create(&path, instance, CreateMode::Ephemeral).await?;
+        }
+        Result::Ok(())
+    };
+    let mut retry = Retry::forever(node, &"list its HBase port");
+    while let Err(error) = register().await {
+        retry.back_off(&error).await;
+    }
+}
+
+/// The ports that are listed in `directory`. A zombie's may be among them.
+pub(super) async fn ports(
+    catalog: &dyn Catalog,
+    directory: &str,
+) -> Result<BTreeMap<Instance, ServerName>> {
+    let mut ports = BTreeMap::new();
+    for name in catalog.children(directory).await? {
+        let data = catalog.data(&format!("{directory}/{name}")).await?;
+        let instance = data.and_then(|(data, _)| Instance::parse(str::from_utf8(&data).ok()?));
+        ports.extend(instance.zip(ServerName::parse(&name)));
+    }
+    Ok(ports)
+}
+
+/// The tablet servers that hold their locks, each with its port once that is listed.
+pub(super) async fn live_servers(
+    catalog: &dyn Catalog,
+) -> Result<BTreeMap<Instance, Option<ServerName>>> {
+    let (mut ports, mut live) = (ports(catalog, SERVERS).await?, BTreeMap::new());
+    for instance in
+        catalog.children(paths::SERVERS).await?.iter().filter_map(|e| Instance::parse(e))
+    {
+        let entry = paths::server(instance);
+        if ServiceLock::first(&entry, catalog.children(&entry).await?).is_some() {
+            live.insert(instance, ports.remove(&instance));
+        }
+    }
+    Ok(live)
+}
+
+pub(super) async fn check_published(catalog: &dyn Catalog) -> Result<()> {
+    let ports: Option<Vec<_>> = live_servers(catalog).await?.into_values().collect();
+    let meta = read::<pb::MetaZnode>(catalog, META).await?;
+    // A named directory still has the last start's.
+    let has_meta = ports.zip(meta).is_some_and(|(ports, meta)| ports.contains(&meta.server));
+    if has_meta && catalog.data(MASTER).await?.is_some() {
+        return Ok(());
+    }
+    Err(error!(Unavailable, "/hbase lacks a server, the master or meta's location"))
+}

@@ -1,0 +1,76 @@
+//! What front ends need of a cluster: a port, a handle, and a place to run that ends with the cluster.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+use std::{future, io};
+
+use tokio::net::{TcpListener, TcpStream};
+use zk_emulator as zk;
+
+use crate::cluster::MiniCluster;
+use crate::error::{Error, Result, error};
+use crate::node::Node;
+
+impl MiniCluster {
+    /// Opens a port to the cluster's ZooKeeper, for any ZooKeeper client, and returns its address. Port 0
+    /// picks a free one. It needs a real clock, and closes with the cluster.
+    pub fn serve_zookeeper(&self, address: impl Into<SocketAddr>) -> Result<SocketAddr> {
+        self.observer().ensure_alive()?;
+        let server = zk::Server::expose(self.zookeeper(), address);
+        let server = server.map_err(|error| error!(Unavailable, "{error}"))?;
+        let address = server.address();
+        self.observer().spawn(async move {
+            let _server = server;
+            future::pending().await
+        });
+        Ok(address)
+    }
+}
+
+impl Node {
+    /// Opens a port, for what errors call `name`. Returns it with the address that it got.
+    pub(crate) fn bind(
+        &self,
+        name: &str,
+        address: SocketAddr,
+    ) -> Result<(TcpListener, SocketAddr)> {
+        self.ensure_alive()?;
+        let _runtime = self.world().runtime.enter();
+        let bind = || {
+            let listener = std::net::TcpListener::bind(address)?;
+            listener.set_nonblocking(true)?;
+            let address = listener.local_addr()?;
+            Ok((TcpListener::from_std(listener)?, address))
+        };
+        bind().map_err(|error| cannot_listen(name, address, &error))
+    }
+
+    /// Hands each connection to `accepted`, until the node dies.
+    pub(crate) fn accept(
+        &self,
+        listener: TcpListener,
+        accepted: impl Fn(TcpStream) + Send + 'static,
+    ) {
+        self.spawn(async move {
+            loop {
+                match listener.accept().await {
+                    Ok((stream, _)) => {
+                        _ = stream.set_nodelay(true);
+                        accepted(stream);
+                    }
+                    // Most likely the process is out of file descriptors, until a connection closes.
+                    Err(error) => {
+                        tracing::warn!("cannot accept a connection: {error}");
+                        tokio::time::sleep(Duration::from_millis(50)).await;
+                    }
+                }
+            }
+        });
+    }
+}
+
+fn cannot_listen(name: &str, address: SocketAddr, error: &io::Error) -> Error {
+    let is_busy = error.kind() == io::ErrorKind::AddrInUse;
+    let advice = if is_busy { "; choose another port, or 0 for any free one" } else { "" };
+    error!(Unavailable, "{name} cannot listen on {address}: {error}{advice}")
+}
