@@ -18,6 +18,7 @@ mod hooks;
 mod import;
 mod isolation;
 mod iterators;
+mod layers;
 mod logs;
 mod memory;
 mod model;
