@@ -17,7 +17,7 @@ use crate::coordination::{ZooKeeper, paths};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::metadata::Metadata;
 use crate::node::{Breakpoint, Node};
-use crate::reading::{Files, Host, OpenFile, Rules, View, add_files, scanner_service};
+use crate::reading::{Files, Host, OpenFile, Rules, Scanners, View, add_files, scanner_service};
 use crate::rpc::proto::Location;
 use crate::rpc::{Caller, Rpc, Services};
 use crate::schema::{Extent, ExtentMap, Spot, TableId, TableState, TabletRow};
@@ -47,7 +47,8 @@ pub(crate) async fn start(
         node: node.clone(),
         zookeeper,
     });
-    rpc.network().listen(&node, Services::default().with(scanner_service(&node, server.clone())));
+    let scanners = scanner_service(Scanners::start(&node), server.clone());
+    rpc.network().listen(&node, Services::default().with(scanners));
     node.maintain("let old views go", move || {
         server.cache.lock().retain(|(_, expires)| Instant::now() < *expires);
         server.files.forget_unused();
@@ -113,11 +114,11 @@ impl Host for ScanServer {
         if let Some((view, _)) = cached.filter(|(_, expires)| Instant::now() < *expires) {
             return Ok(view);
         }
-        let loaded = timeout_at(caller.patience(), self.load(table, spot)).await;
+        let loaded = timeout_at(caller.soft_deadline(), self.load(table, spot)).await;
         loaded.unwrap_or_else(|_| Err(error!(Unavailable, "it cannot read the metadata")))
     }
 
-    async fn vouch(&self) -> Result<()> {
+    async fn confirm_lock(&self) -> Result<()> {
         Err(error!(NotServing, "it is a scan server, and cannot verify a read"))
     }
 

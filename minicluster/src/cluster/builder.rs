@@ -1,5 +1,6 @@
 //! Configuring and starting a cluster.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,7 +8,7 @@ use std::time::Duration;
 use minicluster_storage::fs::{FileSystem, LeaseFileSystem, Leases, LogCloser, RecoverLease};
 use tokio::runtime::Handle;
 
-use super::front_end::Wanted;
+use super::front_end::FrontEndConfig;
 use super::home::Home;
 use super::{Machines, MiniCluster};
 use crate::config::{Config, require_some};
@@ -32,7 +33,8 @@ pub struct Builder {
     recovery_polls: Option<u32>,
     closer: Arc<dyn LogCloser>,
     config: Config,
-    pub(crate) front_end: Option<Wanted>,
+    /// By the name of their protocol.
+    pub(crate) front_ends: BTreeMap<&'static str, Arc<dyn FrontEndConfig>>,
 }
 
 #[derive(Clone, Debug)]
@@ -62,7 +64,7 @@ impl Default for Builder {
             recovery_polls: None,
             closer: Arc::new(RecoverLease::default()),
             config: Config::default(),
-            front_end: None,
+            front_ends: BTreeMap::new(),
         }
     }
 }
@@ -333,8 +335,8 @@ impl Builder {
         let cluster =
             MiniCluster { client: machines.new_client(), machines, own_fs, is_owner: true };
 
-        if let Some(Wanted { ip, open }) = self.front_end {
-            _ = cluster.machines.front_end.set(open(cluster.machines.observer.node(), ip)?);
+        for front_end in self.front_ends.values() {
+            cluster.machines.open_front_end(&**front_end)?;
         }
 
         // Servers come first, so that the manager's first assignments can choose among all of them.
@@ -348,7 +350,7 @@ impl Builder {
             cluster.add_scan_server(paths::DEFAULT_GROUP).await?;
         }
         cluster.settle().await?;
-        cluster.machines.await_front_end().await?;
+        cluster.machines.await_front_ends().await?;
         Ok(cluster)
     }
 

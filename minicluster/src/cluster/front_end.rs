@@ -1,6 +1,6 @@
-//! How another protocol attaches to managers and tablet servers, and shares their fate.
+//! How other protocols attach to managers and tablet servers, and share their fate.
 
-use std::net::IpAddr;
+use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -9,28 +9,29 @@ use crate::coordination::{Catalog, ZooKeeper};
 use crate::error::Result;
 use crate::node::Node;
 use crate::rpc::Rpc;
+use crate::schema::NodeId;
 use crate::tablet_server::TabletServer;
+
+/// A front end that a builder has been asked for.
+pub(crate) trait FrontEndConfig: fmt::Debug + Send + Sync {
+    /// Sets it up for the cluster that `observer` observes, where outside clients go by the name `clients`.
+    fn open(&self, observer: &Node, clients: NodeId) -> Result<Arc<dyn FrontEnd>>;
+}
 
 #[async_trait]
 pub(crate) trait FrontEnd: Send + Sync {
-    /// Opens the port of a node that is starting. It tells the result when it has won its lock.
-    fn attach(&self, rpc: Rpc, zookeeper: ZooKeeper) -> Result<OnDuty>;
+    /// Opens the port of a node that is starting. Call the returned function once the node has acquired its
+    /// lock.
+    fn attach(&self, rpc: Rpc, zookeeper: ZooKeeper) -> Result<OnLockAcquired>;
 
     /// Fails, transiently, until clients can find the nodes.
     async fn check_published(&self, catalog: &dyn Catalog) -> Result<()>;
 }
 
-pub(crate) type OnDuty = Box<dyn FnOnce(Role) + Send>;
+pub(crate) type OnLockAcquired = Box<dyn FnOnce(Role) + Send>;
 
+#[derive(Clone)]
 pub(crate) enum Role {
     ActiveManager,
     TabletServer(Arc<TabletServer>),
-}
-
-/// A front end that a builder has been asked for.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Wanted {
-    pub(crate) ip: IpAddr,
-    /// Sets it up for the cluster that the node observes.
-    pub(crate) open: fn(&Node, IpAddr) -> Result<Arc<dyn FrontEnd>>,
 }

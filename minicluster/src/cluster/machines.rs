@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use zk_emulator::{self as zk, Emulator};
 
 use super::NodeContext;
-use super::front_end::{FrontEnd, OnDuty, Role};
+use super::front_end::{FrontEnd, FrontEndConfig, Role};
 use super::home::Home;
 use crate::client::{Client, Router};
 use crate::coordination::ZooKeeper;
@@ -29,7 +29,9 @@ pub(super) struct Machines {
     /// How hooks and waits look at the cluster.
     pub(super) observer: Router,
     pub(super) zookeeper: ZooKeeper,
-    pub(super) front_end: OnceLock<Arc<dyn FrontEnd>>,
+    pub(super) front_ends: Mutex<Vec<Arc<dyn FrontEnd>>>,
+    /// The name on the cluster's network of all the clients of its front ends.
+    outside_clients: OnceLock<NodeId>,
     home: Option<Arc<Home>>,
     network: Arc<Network>,
     closer: Arc<dyn LogCloser>,
@@ -65,7 +67,8 @@ impl Machines {
             fs,
             observer: Router::new(rpc, zookeeper.clone()),
             zookeeper,
-            front_end: OnceLock::new(),
+            front_ends: Mutex::default(),
+            outside_clients: OnceLock::new(),
             network,
             closer,
             programs: Mutex::default(),
@@ -82,6 +85,13 @@ impl Machines {
     pub(super) fn new_client(&self) -> Client {
         let (_, rpc, zookeeper) = self.boot(self.world.next_id(NodeKind::Client));
         Client::owning(Router::new(rpc, zookeeper))
+    }
+
+    pub(super) fn open_front_end(&self, config: &dyn FrontEndConfig) -> Result<()> {
+        let name_clients = || self.world.start_node(self.world.next_id(NodeKind::Client)).id();
+        let clients = *self.outside_clients.get_or_init(name_clients);
+        self.front_ends.lock().push(config.open(self.observer.node(), clients)?);
+        Ok(())
     }
 
     pub(super) fn install(&self, program: Program) -> NodeId {
@@ -102,7 +112,7 @@ impl Machines {
         let (fs, closer) = (NodeDisk::mount(&node, self.fs.clone()), self.closer.clone());
         let program = self.programs.lock().get(&id).cloned();
         let (this, group) = (node.clone(), self.groups.lock().get(&id).cloned());
-        let (home, front_end) = (self.home.clone(), self.front_end.get().cloned());
+        let (home, front_ends) = (self.home.clone(), self.front_ends.lock().clone());
         node.spawn(async move {
             if let Some(home) = home
                 && home.admit(&this).await.is_err()
@@ -113,7 +123,7 @@ impl Machines {
             let result = match (program, group) {
                 (Some(program), _) => program(NodeContext::new(rpc, zookeeper, fs)).await,
                 (_, Some(group)) => scan_server::start(rpc, zookeeper, fs, &group).await,
-                _ => start_with_front_end(rpc, zookeeper, fs, closer, front_end).await,
+                _ => start_with_front_ends(rpc, zookeeper, fs, closer, front_ends).await,
             };
             match result {
                 Ok(()) if is_app => this.stop(NodeState::Exited),
@@ -138,22 +148,21 @@ impl Machines {
 }
 
 /// Starts a manager or a tablet server.
-async fn start_with_front_end(
+async fn start_with_front_ends(
     rpc: Rpc,
     zookeeper: ZooKeeper,
     fs: Arc<dyn FileSystem>,
     closer: Arc<dyn LogCloser>,
-    front_end: Option<Arc<dyn FrontEnd>>,
+    front_ends: Vec<Arc<dyn FrontEnd>>,
 ) -> Result<()> {
-    let on_duty: OnDuty = match front_end {
-        Some(front_end) => front_end.attach(rpc.clone(), zookeeper.clone())?,
-        None => Box::new(drop),
-    };
-    on_duty(match rpc.node().id().kind() {
+    let attached = front_ends.iter().map(|it| it.attach(rpc.clone(), zookeeper.clone()));
+    let attached = attached.collect::<Result<Vec<_>>>()?;
+    let role = match rpc.node().id().kind() {
         NodeKind::Manager => {
             manager::start(rpc, zookeeper, fs, closer).await.map(|()| Role::ActiveManager)?
         }
         _ => Role::TabletServer(tablet_server::start(rpc, zookeeper, fs).await?),
-    });
+    };
+    attached.into_iter().for_each(|on_lock_acquired| on_lock_acquired(role.clone()));
     Ok(())
 }

@@ -142,16 +142,13 @@ impl Machines {
         self.wait(format!("{} to ask for its lock", node.id()), check).await
     }
 
-    pub(super) async fn await_front_end(&self) -> Result<()> {
-        let Some(front_end) = self.front_end.get() else { return Ok(()) };
-        let check = |_| front_end.check_published(self.zookeeper.catalog());
-        Retry::within(
-            self.observer.node(),
-            self.world.config.operation_timeout,
-            &"publish the nodes' ports",
-        )
-        .run(check)
-        .await
+    pub(super) async fn await_front_ends(&self) -> Result<()> {
+        let (front_ends, node) = (self.front_ends.lock().clone(), self.observer.node());
+        for front_end in front_ends {
+            let retry = Retry::within(node, node.config().operation_timeout, &"publish its ports");
+            retry.run(|_| front_end.check_published(self.zookeeper.catalog())).await?;
+        }
+        Ok(())
     }
 
     /// Restarts the managers and servers that need it, and fails until all have asked for their locks.

@@ -1,5 +1,9 @@
 //! Other systems' protocols, and what they have in common.
+//!
+//! A front end translates, and does nothing else. It reads and writes through a
+//! [`TabletHandle`](crate::tablet_server::TabletHandle), and changes tables as a client of the manager.
 
+mod calls;
 #[cfg(feature = "hbase")]
 #[allow(
     unnameable_types,
@@ -7,3 +11,5 @@
 )]
 mod hbase;
 mod listener;
+mod procedures;
+mod table_names;

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use minicluster_storage::fs::{FileReader, FileStatus, FileSystem, FileWriter, PowerLoss};
 use minicluster_storage::{Error, ErrorKind, Result};
 
-use super::{DiskOp, Node, Point, Site, Spoil};
+use super::{DiskOp, InjectedFault, Node, Point, Site};
 use crate::schema::layout;
 
 #[derive(Debug)]
@@ -28,7 +28,7 @@ impl NodeDisk {
 }
 
 impl Node {
-    async fn touch_disk(&self, op: DiskOp, path: &str) -> Result<(), Spoil> {
+    async fn touch_disk(&self, op: DiskOp, path: &str) -> Result<(), InjectedFault> {
         if self.world().traps.is_empty() {
             return Ok(());
         }
@@ -43,7 +43,7 @@ impl Node {
 
     /// For a call that a fault keeps from having any effect.
     async fn use_disk(&self, op: DiskOp, path: &str) -> Result<()> {
-        self.touch_disk(op, path).await.map_err(|spoil| failure(spoil, path))
+        self.touch_disk(op, path).await.map_err(|fault| failure(fault, path))
     }
 
     /// Does to the files that the node was writing what a loss of power would. It must be dead.
@@ -67,9 +67,11 @@ impl Node {
     }
 }
 
-fn failure(spoil: Spoil, path: &str) -> Error {
-    match spoil {
-        Spoil::NoSpace => Error::new(ErrorKind::Full, path, "a trap says that the disk is full"),
+fn failure(fault: InjectedFault, path: &str) -> Error {
+    match fault {
+        InjectedFault::NoSpace => {
+            Error::new(ErrorKind::Full, path, "a trap says that the disk is full")
+        }
         _ => Error::new(ErrorKind::Io, path, "a trap failed the disk"),
     }
 }
@@ -136,13 +138,13 @@ impl FileWriter for Open<Box<dyn FileWriter>> {
     async fn append(&mut self, bytes: Bytes) -> Result<()> {
         match self.node.touch_disk(DiskOp::Append, &self.path).await {
             Ok(()) => self.file.append(bytes).await,
-            Err(Spoil::FlipBit) => self.file.append(self.node.flip_bit(bytes)).await,
-            Err(Spoil::NoSpace) => Err(failure(Spoil::NoSpace, &self.path)),
-            Err(spoil) => self
+            Err(InjectedFault::FlipBit) => self.file.append(self.node.flip_bit(bytes)).await,
+            Err(InjectedFault::NoSpace) => Err(failure(InjectedFault::NoSpace, &self.path)),
+            Err(fault) => self
                 .file
                 .append(bytes.slice(..bytes.len() / 2))
                 .await
-                .and(Err(failure(spoil, &self.path))),
+                .and(Err(failure(fault, &self.path))),
         }
     }
 
@@ -173,8 +175,10 @@ impl FileReader for Open<Box<dyn FileReader>> {
     async fn read_at(&self, offset: u64, len: usize) -> Result<Bytes> {
         match self.node.touch_disk(DiskOp::Read, &self.path).await {
             Ok(()) => self.file.read_at(offset, len).await,
-            Err(Spoil::FlipBit) => Ok(self.node.flip_bit(self.file.read_at(offset, len).await?)),
-            Err(spoil) => Err(failure(spoil, &self.path)),
+            Err(InjectedFault::FlipBit) => {
+                Ok(self.node.flip_bit(self.file.read_at(offset, len).await?))
+            }
+            Err(fault) => Err(failure(fault, &self.path)),
         }
     }
 }

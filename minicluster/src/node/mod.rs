@@ -19,6 +19,7 @@ mod links;
 mod owned_task;
 mod pacer;
 mod point;
+mod recent;
 mod retry;
 mod trap;
 mod watched;
@@ -40,8 +41,9 @@ pub(crate) use self::links::{LinkFault, Party};
 pub(crate) use self::owned_task::OwnedTask;
 pub(crate) use self::pacer::Pacer;
 pub use self::point::{Breakpoint, Call, DiskOp};
+pub(crate) use self::recent::Recent;
 pub(crate) use self::retry::{Attempt, Retry};
-pub(crate) use self::trap::{Action, Point, Rule, Site, Spoil};
+pub(crate) use self::trap::{Action, InjectedFault, Point, Rule, Site};
 pub use self::trap::{Hit, Trap};
 pub(crate) use self::watched::Watched;
 pub(crate) use self::world::{Past, World};
@@ -314,8 +316,8 @@ impl Node {
         passed.map_err(|_| error!(Injected, "a trap failed {} at {at:?}", self.id()))
     }
 
-    /// Waits until any trap at `point` lets the step or message go ahead, or spoils it.
-    pub(crate) async fn passes(&self, point: Point, site: Site<'_>) -> Result<(), Spoil> {
+    /// Waits until any trap at `point` lets the step or message go ahead, or injects a fault.
+    pub(crate) async fn passes(&self, point: Point, site: Site<'_>) -> Result<(), InjectedFault> {
         match self.world().traps.spring(point, &site) {
             None => Ok(()),
             Some(sprung) => Box::pin(sprung.act(self)).await,

@@ -45,12 +45,12 @@ pub(crate) enum Action {
     Pause,
     Kill,
     Delay(Duration),
-    Spoil(Spoil),
+    Inject(InjectedFault),
 }
 
-/// How a pass goes wrong. Whoever is passing sees to that.
+/// A failure that a trap asks for. The code that was passing the point makes it happen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Spoil {
+pub(crate) enum InjectedFault {
     Fail,
     /// The message is lost in silence.
     Drop,
@@ -215,13 +215,13 @@ pub(super) struct Sprung {
 
 impl Sprung {
     /// Does to the current task of `node` what the trap asks, or leaves that to the caller.
-    pub(super) async fn act(self, node: &Node) -> Result<(), Spoil> {
+    pub(super) async fn act(self, node: &Node) -> Result<(), InjectedFault> {
         let Self { trap, hit, event } = self;
         node.world().emit(hit.node, event);
         match trap.action {
             Action::Pause => drop(node.pause()),
             Action::Kill => node.kill(),
-            Action::Hold | Action::Delay(_) | Action::Spoil(_) => {}
+            Action::Hold | Action::Delay(_) | Action::Inject(_) => {}
         }
         trap.progress.update(|progress| {
             progress.hits += 1;
@@ -233,7 +233,7 @@ impl Sprung {
             Action::Pause => tokio::task::yield_now().await,
             Action::Kill => future::pending().await,
             Action::Delay(delay) => _ = tokio::time::timeout(delay, released).await,
-            Action::Spoil(spoil) => return Err(spoil),
+            Action::Inject(fault) => return Err(fault),
         }
         Ok(())
     }

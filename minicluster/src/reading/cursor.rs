@@ -1,113 +1,136 @@
-//! A scan's position in one tablet, and the cutting of batches.
+//! Cutting rows into batches, for the scanners of every protocol.
+//!
+//! A batch consists of *results*. A result is a whole row, or a part of one if the reader allows that.
+
+use std::collections::VecDeque;
 
 use bytes::Bytes;
-use minicluster_storage::RowRange;
 use tokio::time::Instant;
 
-use super::pipeline::Pipeline;
-use super::rows::Rows;
-use super::{RowReader, View};
-use crate::error::Result;
-use crate::node::Node;
-use crate::rpc::encode_cell;
-use crate::rpc::proto::ScanRequest;
-use crate::schema::Extent;
+use crate::schema::{Cell, CellRef};
 
-/// A batch ends with the row that takes it past this size.
-const BATCH_BYTES: usize = 1 << 20;
-/// It also ends after this many rows that came to nothing, so that the caller hears from the server.
-const MAX_EMPTY_ROWS: u32 = 10_000;
-/// Without iterators, a row takes little longer than a look at the clock.
-const PLAIN_ROWS_PER_LOOK: u32 = 16;
+/// A batch ends after this many rows that came to nothing, so that the caller hears from the server.
+const MAX_EMPTY_ROWS: u64 = 10_000;
+/// Without iterators or filters, a row takes little longer than a look at the clock.
+const PLAIN_ROWS_PER_LOOK: u64 = 16;
 
-pub(super) struct Cursor {
-    pub(super) extent: Extent,
-    pub(super) is_verified: bool,
-    reader: RowReader,
-    is_reverse: bool,
-    batch_rows: u32,
-    rows_left: u64,
-    /// The size of the last batch, which the next is likely to have too.
-    last_size: usize,
-    /// Where the scan goes on after this tablet, if it does.
-    beyond: Option<Bytes>,
+/// Rows, in the order of a scan.
+pub(crate) trait RowSource: Send {
+    type Error;
+
+    /// Whether no iterator or filter runs on the rows.
+    fn is_plain(&self) -> bool;
+
+    /// The key of the next row. It may turn out that none of its cells is selected.
+    fn peek(&mut self) -> impl Future<Output = Result<Option<Bytes>, Self::Error>> + Send;
+
+    /// Lends `visit` the selected cells of the next row, and returns whether there was a row.
+    fn visit(
+        &mut self,
+        visit: impl FnMut(CellRef<'_>) + Send,
+    ) -> impl Future<Output = Result<bool, Self::Error>> + Send;
 }
 
+/// A reply that is being filled with results.
+pub(crate) trait Sink<E>: Send {
+    /// How many bytes it holds.
+    fn size(&self) -> usize;
+
+    fn push(&mut self, cell: CellRef<'_>) -> Result<(), E>;
+
+    /// Makes a result of the cells since the last one. It `is_partial` if more of its row follows.
+    fn end_result(&mut self, is_partial: bool);
+}
+
+/// Where a batch ends.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub(crate) results: u64,
+    /// How many rows the whole scan may still return.
+    pub(crate) rows: u64,
+    /// The batch ends with the row that reaches this size, or with that cell if it `may_cut_rows`.
+    pub(crate) bytes: usize,
+    pub(crate) may_cut_rows: bool,
+    pub(crate) cells_per_result: usize,
+    /// When to send what there is. Without one, the batch ends only when it is full.
+    pub(crate) soft_deadline: Option<Instant>,
+}
+
+/// What went into a batch.
 #[derive(Default)]
-pub(super) struct Batch {
-    pub(super) cells: Vec<u8>,
-    pub(super) rows: u32,
-    pub(super) resume: Option<Bytes>,
-    pub(super) is_last: bool,
+pub(crate) struct Batch {
+    pub(crate) results: u64,
+    /// The rows that it has completed.
+    pub(crate) rows: u64,
+    /// The rows that were read for it, and those among them that came to nothing.
+    pub(crate) rows_read: u64,
+    pub(crate) empty_rows: u64,
+    /// Whether it was sent before it was full, so that the caller hears from the server.
+    pub(crate) is_early: bool,
 }
 
-impl Cursor {
-    /// `ranges` are those of the request, in order and apart.
-    pub(super) fn new(
-        node: &Node,
-        view: View,
-        ranges: &[RowRange],
-        request: ScanRequest,
-    ) -> Result<Self> {
-        let ScanRequest { reverse: is_reverse, selection, batch_rows, limit, verified, .. } =
-            request;
-        let pipeline = Pipeline::new(node, view.rules.clone(), selection.unwrap_or_default())?;
-        let extent = view.extent.clone();
+/// A scan's position among its rows. After an error, do not read on.
+pub(crate) struct Cursor<R> {
+    pub(crate) source: R,
+    /// What is left of a row that has been cut.
+    rest: VecDeque<Cell>,
+}
 
-        let parts = ranges.iter().map(|rows| rows.intersect(&extent.rows));
-        let queries = parts.filter(|rows| !rows.is_empty()).map(|rows| pipeline.query(rows));
-        let (queries, edge) = match is_reverse {
-            true => {
-                (queries.rev().map(|query| query.reverse()).collect(), Some(extent.rows.start()))
-            }
-            false => (queries.collect(), extent.rows.end()),
-        };
-        let goes_on = ranges.iter().any(|rows| !extent.rows.covers(rows));
-        Ok(Self {
-            beyond: edge.filter(|_| goes_on).cloned(),
-            extent,
-            is_verified: verified,
-            reader: RowReader { rows: Rows::new(view, queries, pipeline.now()), pipeline },
-            is_reverse,
-            batch_rows,
-            rows_left: limit.unwrap_or(u64::MAX),
-            last_size: 0,
-        })
+impl<R: RowSource<Error: Send>> Cursor<R> {
+    pub(crate) fn new(source: R) -> Self {
+        Self { source, rest: VecDeque::new() }
     }
 
-    /// Stops early if it is still reading at `patience`. After an error, do not read on.
-    pub(super) async fn next_batch(&mut self, patience: Instant) -> Result<Batch> {
-        let (mut batch, mut empty_rows, mut last_row) = (Batch::default(), 0, None);
-        batch.cells.reserve(self.last_size + self.last_size / 16);
-        let is_plain = self.reader.pipeline.is_plain();
-        while self.rows_left > 0 {
-            if !(self.reader.rows.has_more_at_once() || self.reader.rows.has_more().await?) {
-                batch.resume = self.beyond.take();
-                break;
+    pub(crate) fn is_within_row(&self) -> bool {
+        !self.rest.is_empty()
+    }
+
+    /// Moves the next results into `sink`, until it meets one of the `limits` or the rows end.
+    pub(crate) async fn fill<S: Sink<R::Error>>(
+        &mut self,
+        sink: &mut S,
+        limits: Limits,
+    ) -> Result<Batch, R::Error> {
+        let Self { source, rest } = self;
+        let cut_at = if limits.may_cut_rows { limits.bytes } else { usize::MAX };
+        let has_room = |sink: &S, cells| cells < limits.cells_per_result && sink.size() < cut_at;
+        let rows_per_look = if source.is_plain() { PLAIN_ROWS_PER_LOOK } else { 1 };
+        let mut batch = Batch::default();
+        while batch.results < limits.results
+            && batch.rows < limits.rows
+            && sink.size() < limits.bytes
+            && !batch.is_early
+        {
+            let (mut cells, mut pushed) = (0, Ok(()));
+            if rest.is_empty() {
+                let take = |cell: CellRef<'_>| match has_room(sink, cells) {
+                    true if pushed.is_ok() => (pushed, cells) = (sink.push(cell), cells + 1),
+                    _ => rest.push_back(cell.to_cell()),
+                };
+                if !source.visit(take).await? {
+                    break;
+                }
+                pushed?;
+                batch.rows_read += 1;
             }
-            let seen = batch.rows + empty_rows;
-            let is_late = seen > 0
-                && (!is_plain || seen % PLAIN_ROWS_PER_LOOK == 0)
-                && Instant::now() > patience;
-            if is_late
-                || batch.rows == self.batch_rows
-                || empty_rows == MAX_EMPTY_ROWS
-                || batch.cells.len() >= BATCH_BYTES
+            while has_room(sink, cells)
+                && let Some(cell) = rest.pop_front()
             {
-                self.last_size = batch.cells.len().min(BATCH_BYTES);
-                return Ok(Batch { resume: last_row.or(self.reader.peek().await?), ..batch });
+                sink.push(cell.lend())?;
+                cells += 1;
             }
-            if self.is_reverse {
-                last_row = self.reader.peek().await?;
-            }
-            let before = batch.cells.len();
-            self.reader.visit(|cell| encode_cell(&mut batch.cells, cell)).await?;
-            if batch.cells.len() == before {
-                empty_rows += 1;
+            if cells == 0 {
+                batch.empty_rows += 1;
             } else {
-                (batch.rows, self.rows_left) = (batch.rows + 1, self.rows_left - 1);
+                sink.end_result(!rest.is_empty());
+                batch.results += 1;
+                batch.rows += u64::from(rest.is_empty());
             }
+            batch.is_early = limits.soft_deadline.is_some_and(|deadline| {
+                batch.empty_rows == MAX_EMPTY_ROWS
+                    || batch.rows_read % rows_per_look == 0 && Instant::now() > deadline
+            });
         }
-        Ok(Batch { is_last: true, ..batch })
+        Ok(batch)
     }
 }

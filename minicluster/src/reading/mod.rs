@@ -19,13 +19,15 @@ use bytes::Bytes;
 use minicluster_storage::RowRange;
 use minicluster_storage::internal::{CurrentRow, EntryRef, Policy, Snapshot};
 
+pub(crate) use self::cursor::{Cursor, Limits, RowSource, Sink};
 pub(crate) use self::files::{Files, NewFile, OpenFile, add_files};
 use self::pipeline::Pipeline;
+pub(crate) use self::pipeline::keep_newest;
 pub(crate) use self::rewrite::Rewrite;
 use self::rows::Rows;
+pub(crate) use self::scanners::{Ending, Scanners};
 pub(crate) use self::service::{Host, scanner_service};
-pub(crate) use self::{pipeline::keep_newest, scanners::Scanners};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::rpc::proto::Selection;
 use crate::schema::{Cell, CellRef, Extent, TableSettings};
@@ -41,6 +43,11 @@ impl Rules {
     pub(crate) fn new(settings: TableSettings) -> Arc<Self> {
         Arc::new(Self { policy: Arc::new(settings.policy()), settings })
     }
+
+    /// Drops the versions that are beyond their family's limit.
+    pub(crate) fn drop_surplus(&self, row: &mut Vec<Cell>) {
+        keep_newest(row, |cell| self.policy.of(&cell.family).max_versions);
+    }
 }
 
 /// A tablet at one moment. It pins the files that it reads.
@@ -52,17 +59,21 @@ pub(crate) struct View {
 }
 
 impl View {
-    /// Starts reading those of `rows` that are in the tablet.
+    /// Starts reading the tablet's part of `ranges`, which are in order and apart.
     pub(crate) fn read(
         self,
         node: &Node,
-        rows: &RowRange,
+        ranges: &[RowRange],
         is_reverse: bool,
         selection: Selection,
     ) -> Result<RowReader> {
         let pipeline = Pipeline::new(node, self.rules.clone(), selection)?;
-        let query = pipeline.query(rows.intersect(&self.extent.rows));
-        let queries = vec![if is_reverse { query.reverse() } else { query }];
+        let parts = ranges.iter().map(|rows| rows.intersect(&self.extent.rows));
+        let queries = parts.filter(|rows| !rows.is_empty()).map(|rows| pipeline.query(rows));
+        let queries = match is_reverse {
+            true => queries.rev().map(|query| query.reverse()).collect(),
+            false => queries.collect(),
+        };
         Ok(RowReader { rows: Rows::new(self, queries, pipeline.now()), pipeline })
     }
 }
@@ -74,12 +85,7 @@ pub(crate) struct RowReader {
 }
 
 impl RowReader {
-    /// The key of the next row that has anything stored.
-    pub(crate) async fn peek(&mut self) -> Result<Option<Bytes>> {
-        self.rows.peek().await
-    }
-
-    /// The cells of that row, which may be none.
+    /// The cells of the next row that has anything stored. They may be none.
     pub(crate) async fn next(&mut self) -> Result<Option<Vec<Cell>>> {
         let mut row = Vec::new();
         let take = |_: &CurrentRow, entry: EntryRef<'_>| {
@@ -90,9 +96,20 @@ impl RowReader {
         let is_row = self.rows.visit(take).await?;
         is_row.then(|| self.pipeline.process(row)).transpose()
     }
+}
 
-    /// Like [`next`](Self::next), but lends the cells, which spares most reads from copying them.
-    pub(crate) async fn visit(&mut self, mut visit: impl FnMut(CellRef<'_>)) -> Result<bool> {
+impl RowSource for RowReader {
+    type Error = Error;
+
+    fn is_plain(&self) -> bool {
+        self.pipeline.is_plain()
+    }
+
+    async fn peek(&mut self) -> Result<Option<Bytes>> {
+        self.rows.peek().await
+    }
+
+    async fn visit(&mut self, mut visit: impl FnMut(CellRef<'_>) + Send) -> Result<bool> {
         if !self.pipeline.is_plain() {
             let row = self.next().await?;
             row.iter().flatten().for_each(|cell| visit(cell.lend()));

@@ -141,7 +141,7 @@ impl Pipeline {
                 cell.shares_column(before) && cell.timestamp == before.timestamp
             });
             if !self.has_surplus {
-                keep_newest(&mut row, |cell| self.rules.policy.of(&cell.family).max_versions);
+                self.rules.drop_surplus(&mut row);
             }
         }
         row.retain(|cell| {

@@ -1,47 +1,59 @@
-//! The scanners that a server keeps open, each for as long as its lease is renewed.
+//! The scanners that a server keeps open, of every protocol, each for as long as its lease is renewed.
 //!
-//! Callers may choose the ids, so a close that overtakes its open is remembered. A cancelled open then
-//! leaves nothing behind.
+//! The server remembers how the latest scanners ended, so that a late request hears the true cause. That
+//! also covers a close that overtakes its open: the cancelled open then leaves nothing behind.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::any::Any;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::{Instant, sleep_until};
 
-use crate::error::{Result, error};
-use crate::node::{Counted, EventKind, Node, Watched};
+use crate::error::{Error, Result, error};
+use crate::node::{Counted, EventKind, Node, Recent, Watched};
 use crate::schema::{Extent, limits};
 
-pub(crate) struct Scanners<S> {
-    node: Node,
-    state: Watched<State<S>>,
+pub(crate) struct Scanners {
+    pub(super) node: Node,
+    state: Watched<State>,
 }
 
-struct State<S> {
-    open: BTreeMap<u64, Lease<S>>,
-    /// Scanners that were closed without being open, and until when an open could still arrive.
-    forestalled: VecDeque<(u64, Instant)>,
+#[derive(Default)]
+struct State {
+    open: BTreeMap<u64, Lease>,
+    ended: Recent<u64, Ending, { 1 << 20 }>,
 }
 
-impl<S> Default for State<S> {
-    fn default() -> Self {
-        Self { open: BTreeMap::new(), forestalled: VecDeque::new() }
-    }
-}
-
-struct Lease<S> {
-    /// A request that is using the scanner holds a clone.
-    scanner: Arc<AsyncMutex<S>>,
+struct Lease {
+    /// A mutex around the protocol's scanner. A request that is using it holds a clone.
+    scanner: Arc<dyn Any + Send + Sync>,
     tablet: Extent,
     expires: Instant,
     _counted: Counted,
 }
 
-impl<S: Send + 'static> Scanners<S> {
-    pub(crate) fn start(node: Node) -> Arc<Self> {
-        let scanners = Arc::new(Self { node, state: Watched::default() });
-        scanners.node.spawn(scanners.clone().expire_leases());
+/// Why a scanner is not open.
+#[derive(Clone)]
+pub(crate) enum Ending {
+    /// Its client has closed it.
+    Closed,
+    /// It has given its last batch. The next call would have had this number.
+    Finished {
+        next_call: u64,
+    },
+    Failed {
+        cause: String,
+    },
+    LeaseRanOut,
+    /// The server has never had it, or has forgotten it.
+    Unknown,
+}
+
+impl Scanners {
+    pub(crate) fn start(node: &Node) -> Arc<Self> {
+        let scanners = Arc::new(Self { node: node.clone(), state: Watched::default() });
+        node.spawn(scanners.clone().expire_leases());
         scanners
     }
 
@@ -49,16 +61,16 @@ impl<S: Send + 'static> Scanners<S> {
         Instant::now() + self.node.config().scanner_lease
     }
 
-    pub(crate) fn open(&self, id: u64, tablet: Extent, scanner: S) -> Result<()> {
+    pub(crate) fn open(&self, id: u64, tablet: Extent, scanner: impl Any + Send) -> Result<()> {
         self.state.update(|state| {
-            if state.forestalled.iter().any(|(closed, _)| *closed == id) {
+            if let Some(Ending::Closed) = state.ended.get(id) {
                 return Err(error!(Unavailable, "the scanner has been closed"));
             } else if state.open.len() >= limits::MAX_OPEN_SCANNERS {
                 return Err(error!(Busy, "it has {} scanners open", state.open.len()));
             }
             let lease = Lease {
                 tablet,
-                scanner: Arc::new(scanner.into()),
+                scanner: Arc::new(AsyncMutex::new(scanner)),
                 expires: self.new_expiry(),
                 _counted: self.node.counters().open_scanners.count_one(),
             };
@@ -68,41 +80,48 @@ impl<S: Send + 'static> Scanners<S> {
     }
 
     /// Renews a scanner's lease, and returns the scanner.
-    pub(crate) fn renew(&self, id: u64) -> Result<Arc<AsyncMutex<S>>> {
-        let renewed = self.state.update(|state| {
-            let lease = state.open.get_mut(&id)?;
+    pub(crate) fn renew<S: Any + Send>(&self, id: u64) -> Result<Arc<AsyncMutex<S>>, Ending> {
+        self.state.update(|State { open, ended }| {
+            let ending = || ended.get(id).cloned().unwrap_or(Ending::Unknown);
+            let lease = open.get_mut(&id).ok_or_else(ending)?;
             lease.expires = self.new_expiry();
-            Some(lease.scanner.clone())
-        });
-        let (server, lease) = (self.node.id(), self.node.config().scanner_lease);
-        renewed.ok_or_else(|| {
-            error!(ScannerExpired, "{server} freed the scanner after {lease:?} without a request")
+            lease.scanner.clone().downcast().map_err(|_| Ending::Unknown)
         })
     }
 
-    pub(crate) fn close(&self, id: u64) {
-        let now = Instant::now();
-        self.state.update(|State { open, forestalled }| {
-            forestalled.drain(..forestalled.partition_point(|(_, until)| *until <= now));
-            if open.remove(&id).is_none() {
-                forestalled.push_back((id, now + self.node.config().rpc_timeout));
-            }
+    pub(crate) fn close(&self, id: u64, ending: Ending) {
+        self.state.update(|State { open, ended }| {
+            open.remove(&id);
+            ended.insert(id, ending, 0);
         });
+    }
+
+    /// The error for a request that needs a scanner which has met this `ending`.
+    pub(crate) fn explain(&self, ending: Ending) -> Error {
+        let lease = self.node.config().scanner_lease;
+        let cause = match ending {
+            Ending::Closed => "closed the scanner at its client's request".into(),
+            Ending::Finished { .. } => "closed the scanner after its last batch".into(),
+            Ending::Failed { cause } => format!("closed the scanner when a read failed: {cause}"),
+            Ending::LeaseRanOut => format!("freed the scanner after {lease:?} without a request"),
+            Ending::Unknown => "has no such scanner".into(),
+        };
+        error!(ScannerExpired, "{} {cause}", self.node.id())
     }
 
     /// All leases are equally long, so none that begins during a sleep ends before it does.
     async fn expire_leases(self: Arc<Self>) {
         loop {
-            let earliest =
-                |state: &mut State<S>| state.open.values().map(|lease| lease.expires).min();
+            let earliest = |state: &mut State| state.open.values().map(|lease| lease.expires).min();
             sleep_until(self.state.wait_for(earliest).await).await;
             let now = Instant::now();
-            self.state.update(|state| {
-                state.open.retain(|_, lease| {
+            self.state.update(|State { open, ended }| {
+                open.retain(|id, lease| {
                     if Arc::strong_count(&lease.scanner) > 1 {
                         lease.expires = self.new_expiry();
                     } else if lease.expires <= now {
                         self.node.emit(EventKind::ScannerExpired { tablet: lease.tablet.clone() });
+                        ended.insert(*id, Ending::LeaseRanOut, 0);
                     }
                     lease.expires > now
                 });

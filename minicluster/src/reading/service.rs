@@ -4,19 +4,22 @@ use std::future::ready;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use bytes::Bytes;
 use minicluster_storage::RowRange;
+use tokio::sync::Mutex as AsyncMutex;
 use tonic::{Request, Response, Status};
 
-use super::cursor::{Batch, Cursor};
-use super::scanners::Scanners;
-use super::{Files, View};
+use super::{Cursor, Ending, Files, Limits, RowReader, RowSource, Scanners, Sink, View};
 use crate::config::require_some;
 use crate::error::{Error, Result, error};
 use crate::node::{Breakpoint, Node};
 use crate::rpc::proto::scanner_server::{self, ScannerServer};
 use crate::rpc::proto::*;
-use crate::rpc::{Caller, MAX_REQUEST_BYTES, serve, serve_rows};
-use crate::schema::{Extent, Spot, TableId};
+use crate::rpc::{Caller, MAX_REQUEST_BYTES, encode_cell, serve, serve_rows};
+use crate::schema::{CellRef, Extent, Spot, TableId};
+
+/// A batch ends with the row that takes it past this size.
+const BATCH_BYTES: usize = 1 << 20;
 
 /// A tablet server or a scan server.
 #[async_trait]
@@ -33,7 +36,7 @@ pub(crate) trait Host: Send + Sync + 'static {
     ) -> Result<View>;
 
     /// Confirms, after a verified read, that the server still holds its lock.
-    async fn vouch(&self) -> Result<()>;
+    async fn confirm_lock(&self) -> Result<()>;
 
     /// What to answer when reading a view of `tablet` has failed.
     async fn explain(&self, tablet: &Extent, error: Error) -> Error;
@@ -45,26 +48,48 @@ pub(crate) trait Host: Send + Sync + 'static {
 pub(crate) struct Service<H> {
     node: Node,
     host: Arc<H>,
-    scanners: Arc<Scanners<Scanner>>,
+    scanners: Arc<Scanners>,
 }
 
-/// It remembers its last batch, so a request that is sent again skips nothing.
+/// A scan of one tablet.
 struct Scanner {
-    cursor: Cursor,
-    /// The number of the last batch, and what came of it.
-    sequence: u64,
-    last: Result<ScanReply>,
+    cursor: Cursor<RowReader>,
+    extent: Extent,
+    /// Without its ranges and its selection. Its limit counts down.
+    request: ScanRequest,
+    /// Where the scan goes on after this tablet, if it does.
+    beyond: Option<Bytes>,
+    /// The number of the last batch, and what came of it, so that a request which is sent again skips nothing.
+    last: (u64, Result<ScanReply>),
 }
 
-pub(crate) fn scanner_service<H: Host>(node: &Node, host: Arc<H>) -> ScannerServer<Service<H>> {
-    let service = Service { node: node.clone(), host, scanners: Scanners::start(node.clone()) };
+impl Sink<Error> for Vec<u8> {
+    fn size(&self) -> usize {
+        self.len()
+    }
+
+    #[inline]
+    fn push(&mut self, cell: CellRef<'_>) -> Result<()> {
+        encode_cell(self, cell);
+        Ok(())
+    }
+
+    fn end_result(&mut self, _: bool) {}
+}
+
+pub(crate) fn scanner_service<H: Host>(
+    scanners: Arc<Scanners>,
+    host: Arc<H>,
+) -> ScannerServer<Service<H>> {
+    let service = Service { node: scanners.node.clone(), host, scanners };
     ScannerServer::new(service).max_decoding_message_size(MAX_REQUEST_BYTES)
 }
 
 impl<H: Host> Service<H> {
     async fn open(&self, caller: Caller, mut request: ScanRequest) -> Result<ScanReply> {
         let ranges: Vec<RowRange> = request.ranges.drain(..).map(RowRange::from).collect();
-        request.selection.get_or_insert_default().validate(&ranges)?;
+        let selection = request.selection.take().unwrap_or_default();
+        selection.validate(&ranges)?;
         require_some("batch_rows", request.batch_rows.into())?;
         let ranges = RowRange::union(ranges);
         let Some(start) = Spot::start_of(&ranges, request.reverse) else {
@@ -73,17 +98,28 @@ impl<H: Host> Service<H> {
 
         let (table, id) = (TableId(request.table), request.scanner);
         let view = self.host.clone().view(table, start, request.verified, &caller).await?;
-        let mut cursor = Cursor::new(&self.node, view, &ranges, request)?;
-        let mut reply = self.read(&mut cursor, &caller).await?;
+        let extent = view.extent.clone();
+        let edge = if request.reverse { Some(extent.rows.start()) } else { extent.rows.end() };
+        let mut scanner = Scanner {
+            cursor: Cursor::new(view.read(&self.node, &ranges, request.reverse, selection)?),
+            beyond: edge.filter(|_| ranges.iter().any(|rows| !extent.rows.covers(rows))).cloned(),
+            extent,
+            request,
+            last: (0, Ok(ScanReply::default())),
+        };
+        let mut reply = self.read(&mut scanner, &caller).await?;
         match id.filter(|_| reply.lease.is_some()) {
             Some(id) => {
                 caller.check_deadline()?;
-                let (tablet, last) = (cursor.extent.clone(), Ok(ScanReply::default()));
-                self.scanners.open(id, tablet, Scanner { cursor, sequence: 0, last })?;
+                self.scanners.open(id, scanner.extent.clone(), scanner)?;
             }
             None => reply.lease = None,
         }
         Ok(reply)
+    }
+
+    fn renew(&self, id: u64) -> Result<Arc<AsyncMutex<Scanner>>> {
+        self.scanners.renew(id).map_err(|ending| self.scanners.explain(ending))
     }
 
     async fn read_next(
@@ -91,47 +127,65 @@ impl<H: Host> Service<H> {
         caller: Caller,
         NextBatchRequest { scanner: id, sequence, .. }: NextBatchRequest,
     ) -> Result<ScanReply> {
-        let scanner = self.scanners.renew(id)?;
+        let scanner = self.renew(id)?;
         let mut scanner = scanner.lock().await;
-        let has_more =
-            |last: &Result<ScanReply>| last.as_ref().is_ok_and(|last| last.lease.is_some());
-        if sequence == scanner.sequence + 1 && (scanner.sequence == 0 || has_more(&scanner.last)) {
-            (scanner.last, scanner.sequence) =
-                (self.read(&mut scanner.cursor, &caller).await, sequence);
-            match has_more(&scanner.last) {
-                true => _ = self.scanners.renew(id),
-                false => self.scanners.close(id),
+        let (last, has_more) = (scanner.last.0, |reply: &ScanReply| reply.lease.is_some());
+        if sequence == last + 1 && (last == 0 || scanner.last.1.as_ref().is_ok_and(has_more)) {
+            scanner.last = (sequence, self.read(&mut scanner, &caller).await);
+            match &scanner.last.1 {
+                Ok(reply) if has_more(reply) => _ = self.renew(id),
+                Ok(_) => self.scanners.close(id, Ending::Finished { next_call: sequence + 1 }),
+                Err(error) => self.scanners.close(id, Ending::Failed { cause: error.to_string() }),
             }
-        } else if sequence != scanner.sequence || sequence == 0 {
-            return Err(error!(
-                InvalidState,
-                "batch {sequence} does not follow batch {}", scanner.sequence
-            ));
+        } else if sequence != last || sequence == 0 {
+            return Err(error!(InvalidState, "batch {sequence} does not follow batch {last}"));
         }
-        scanner.last.clone()
+        scanner.last.1.clone()
     }
 
-    async fn read(&self, cursor: &mut Cursor, caller: &Caller) -> Result<ScanReply> {
-        self.node.breakpoint(Breakpoint::BeforeScanRead, Some(cursor.extent.table)).await?;
-        let Batch { cells, rows, resume, is_last } =
-            match cursor.next_batch(caller.patience()).await {
-                Ok(batch) => batch,
-                Err(error) => return Err(self.host.explain(&cursor.extent, error).await),
-            };
-        if cursor.is_verified {
-            self.host.vouch().await?;
-        }
-        let lease = scan_reply::Lease {
-            nanoseconds: self.node.config().scanner_lease.as_nanos() as u64,
-            incarnation: self.node.instance().incarnation,
+    async fn read(&self, scanner: &mut Scanner, caller: &Caller) -> Result<ScanReply> {
+        self.node.breakpoint(Breakpoint::BeforeScanRead, Some(scanner.extent.table)).await?;
+        let reply = match scanner.next_batch(&self.node, caller).await {
+            Ok(reply) => reply,
+            Err(error) => return Err(self.host.explain(&scanner.extent, error).await),
         };
-        Ok(ScanReply {
-            envelope: None,
-            cells: cells.into(),
-            rows,
-            resume,
-            lease: (!is_last).then_some(lease),
-        })
+        if scanner.request.verified {
+            self.host.confirm_lock().await?;
+        }
+        Ok(reply)
+    }
+}
+
+impl Scanner {
+    async fn next_batch(&mut self, node: &Node, caller: &Caller) -> Result<ScanReply> {
+        let Self { cursor, request, beyond, last, .. } = self;
+        // A batch is likely to be as large as the one before it.
+        let size = last.1.as_ref().map_or(0, |last| last.cells.len().min(BATCH_BYTES));
+        let mut cells = Vec::with_capacity(size + size / 16);
+        let limits = Limits {
+            results: request.batch_rows.into(),
+            rows: request.limit.unwrap_or(u64::MAX),
+            bytes: BATCH_BYTES,
+            may_cut_rows: false,
+            cells_per_result: usize::MAX,
+            soft_deadline: Some(caller.soft_deadline()),
+        };
+        let rows = cursor.fill(&mut cells, limits).await?.rows;
+        request.limit = Some(limits.rows - rows);
+        let reply = ScanReply { cells: cells.into(), rows: rows as u32, ..ScanReply::default() };
+        if rows == limits.rows {
+            return Ok(reply);
+        }
+        let Some(next) = cursor.source.peek().await? else {
+            return Ok(ScanReply { resume: beyond.take(), ..reply });
+        };
+        // A reverse scan goes on below its resume key.
+        let resume = if request.reverse { RowRange::row(next).end().cloned() } else { Some(next) };
+        let lease = scan_reply::Lease {
+            nanoseconds: node.config().scanner_lease.as_nanos() as u64,
+            incarnation: node.instance().incarnation,
+        };
+        Ok(ScanReply { resume, lease: Some(lease), ..reply })
     }
 }
 
@@ -152,7 +206,7 @@ impl<H: Host> scanner_server::Scanner for Service<H> {
         self: Arc<Self>,
         request: Request<RenewScannerRequest>,
     ) -> Reply<EmptyReply> {
-        let renew = |id| self.scanners.renew(id).map(|_| EmptyReply::default());
+        let renew = |id| self.renew(id).map(|_| EmptyReply::default());
         serve(&self.node, request, |_, request| ready(renew(request.scanner))).await
     }
 
@@ -161,7 +215,7 @@ impl<H: Host> scanner_server::Scanner for Service<H> {
         request: Request<CloseScannerRequest>,
     ) -> Reply<EmptyReply> {
         serve(&self.node, request, |_, request| {
-            self.scanners.close(request.scanner);
+            self.scanners.close(request.scanner, Ending::Closed);
             ready(Ok(EmptyReply::default()))
         })
         .await

@@ -47,22 +47,22 @@ impl MiniCluster {
         let (cluster, run) = (self.share(), RandomState::new().hash_one(address));
         self.observer().accept(listener, move |stream| {
             let (client, files) = (cluster.new_client(), OpenFiles::new(cluster.filesystem()));
-            let visitor = Arc::new(Visitor { cluster: cluster.clone(), run, client, files });
-            visitor.client.node().spawn(visitor.clone().serve(stream));
+            let connection = Arc::new(Connection { cluster: cluster.clone(), run, client, files });
+            connection.client.node().spawn(connection.clone().serve(stream));
         });
         Ok(address)
     }
 }
 
 /// One connection, and the client that stands in for its process.
-struct Visitor {
+struct Connection {
     cluster: Arc<MiniCluster>,
     run: u64,
     client: Client,
     files: OpenFiles,
 }
 
-impl Visitor {
+impl Connection {
     async fn serve(self: Arc<Self>, stream: TcpStream) {
         let node = self.client.node();
         let connection = http2::Builder::new(OnNode(node.clone()))
@@ -116,7 +116,7 @@ fn json(result: Result<impl Serialize>) -> Json {
 type Reply<T> = Result<Response<T>, Status>;
 
 #[tonic::async_trait]
-impl Gateway for Visitor {
+impl Gateway for Connection {
     async fn hello(self: Arc<Self>, _: Request<HelloRequest>) -> Reply<HelloReply> {
         let world = self.cluster.world();
         Ok(Response::new(HelloReply {

@@ -40,12 +40,12 @@ pub(crate) struct Caller {
     pub(crate) deadline: Instant,
     /// The lock that the caller says it holds.
     pub(crate) lock: Option<LockId>,
-    patience: OnceLock<Instant>,
+    soft_deadline: OnceLock<Instant>,
 }
 
 impl Caller {
     pub(crate) fn new(deadline: Instant, lock: Option<LockId>) -> Self {
-        Self { deadline, lock, patience: OnceLock::new() }
+        Self { deadline, lock, soft_deadline: OnceLock::new() }
     }
 
     fn admit(node: &Node, envelope: RequestEnvelope) -> Result<Self> {
@@ -69,8 +69,8 @@ impl Caller {
 
     /// When to stop waiting and answer, so that the caller hears why and does not time out. All of a
     /// request's waits share it, however many tablets the request has.
-    pub(crate) fn patience(&self) -> Instant {
-        *self.patience.get_or_init(|| {
+    pub(crate) fn soft_deadline(&self) -> Instant {
+        *self.soft_deadline.get_or_init(|| {
             let now = Instant::now();
             let left = self.deadline.saturating_duration_since(now);
             now + (left / 2).saturating_sub(Duration::from_millis(2))

@@ -9,6 +9,7 @@ mod convert;
 mod envelope;
 mod method;
 mod network;
+mod nonces;
 mod validate;
 
 use std::sync::Arc;
@@ -21,6 +22,7 @@ pub(crate) use self::envelope::PROTOCOL_VERSION;
 pub(crate) use self::envelope::{Caller, serve, serve_rows};
 pub(crate) use self::method::{Method, Peeked, peek};
 pub(crate) use self::network::{Channel, Network, Services, Unreachable};
+pub(crate) use self::nonces::{Answers, Nonce};
 pub(crate) use self::validate::{
     validate_authorizations, validate_row, validate_rows, validate_splits,
 };

@@ -18,7 +18,7 @@ use tonic::codegen::Service;
 use tonic::codegen::http::{Request, Response};
 use tonic::server::NamedService;
 
-use crate::node::{Attempt, Call, Node, Party, Point, Site, Spoil, World};
+use crate::node::{Attempt, Call, InjectedFault, Node, Party, Point, Site, World};
 use crate::schema::{Instance, NodeId, TableId};
 
 type Reply = BoxFuture<'static, Result<Response<Body>, Infallible>>;
@@ -188,14 +188,14 @@ impl Service<Request<Body>> for Channel {
         let is_accepted = self.port.take().is_some_and(|Port { node, services }| {
             node.clone().spawn(async move {
                 let served = async {
-                    arrives.await.then_some(()).ok_or(Spoil::Drop)?;
+                    arrives.await.then_some(()).ok_or(InjectedFault::Drop)?;
                     node.passes(Point::Request(call), site).await?;
                     let Ok(reply) = services.call(request).await;
                     node.passes(Point::Reply(call), site).await.map(|()| reply)
                 };
                 match served.await {
                     // Silence: only a timeout or this node's death ends the caller's wait.
-                    Err(Spoil::Drop) => sender.closed().await,
+                    Err(InjectedFault::Drop) => sender.closed().await,
                     served => _ = sender.send(served.map_err(|_| Unreachable::Refused)),
                 }
             })

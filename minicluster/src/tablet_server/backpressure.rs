@@ -6,34 +6,33 @@
 
 use std::sync::Arc;
 
-use tokio::sync::MutexGuard;
 use tokio::time::timeout_at;
 
 use super::TabletServer;
-use super::tablet::{Tablet, Writer};
+use super::tablet::{Tablet, WriteGuard};
 use crate::error::{Result, error};
 use crate::node::EventKind;
 use crate::rpc::Caller;
 
 impl TabletServer {
-    /// Waits for the turn to write, and for room in the memtable.
+    /// Takes the tablet's write lock, once there is room in its memtable.
     pub(super) async fn admit<'a>(
         self: &Arc<Self>,
         tablet: &'a Arc<Tablet>,
         caller: &Caller,
-    ) -> Result<MutexGuard<'a, Writer>> {
+    ) -> Result<WriteGuard<'a>> {
         let limit = self.node.config().memtable_size;
         loop {
-            let writer = tablet.writer().await?;
+            let guard = tablet.lock_writes().await?;
             if tablet.memtable_size() < limit && self.has_budget_for(tablet) {
-                return Ok(writer);
+                return Ok(guard);
             }
-            drop(writer);
+            drop(guard);
             let room = async {
                 tablet.room(limit).await;
                 self.budget_for(tablet).await;
             };
-            if timeout_at(caller.patience(), room).await.is_err() {
+            if timeout_at(caller.soft_deadline(), room).await.is_err() {
                 return Err(Box::pin(self.turn_away(tablet)).await);
             }
         }

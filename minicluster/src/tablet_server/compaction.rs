@@ -7,14 +7,14 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::TabletServer;
 use super::tablet::Tablet;
+use super::{TabletHandle, TabletServer};
 use crate::error::Result;
 use crate::node::{Breakpoint, EventKind, Retry};
 use crate::reading::{OpenFile, Rewrite, add_files};
 use crate::rpc::Caller;
-use crate::rpc::proto::{CollectRequest, CompactReply, CompactRequest};
-use crate::schema::{FileRef, IteratorScope, Spot, TableId, TabletRow};
+use crate::rpc::proto::CollectRequest;
+use crate::schema::{FileRef, IteratorScope, TabletRow};
 
 const REMEMBERED_REQUESTS: usize = 64;
 
@@ -35,32 +35,28 @@ pub(super) fn choose(sizes: &[u64], threshold: usize) -> Option<usize> {
     Some(sizes[..last_pair].iter().position(is_outweighed).unwrap_or(last_pair))
 }
 
-impl TabletServer {
-    pub(super) async fn compact_on_request(
-        self: &Arc<Self>,
-        caller: Caller,
-        request: CompactRequest,
-    ) -> Result<CompactReply> {
-        let tablet =
-            self.tablets.find(TableId(request.table), Spot::At(&request.row), &caller).await?;
+impl TabletHandle {
+    /// Flushes the tablet and merges all its files, unless a request with this `token` has done so.
+    pub(crate) async fn compact(&self, token: u64, caller: &Caller) -> Result<()> {
+        let Self { server, tablet } = self;
         let compacted = async {
             let mut done = tablet.compacting.lock().await;
             tablet.ensure_open()?;
-            if !done.contains(&request.token) {
+            if !done.contains(&token) {
                 caller.check_deadline()?;
-                self.flush_tablet(&tablet).await?;
-                self.compact_from(&tablet, 0).await?;
-                done.insert(0, request.token);
+                server.flush_tablet(tablet).await?;
+                server.compact_from(tablet, 0).await?;
+                done.insert(0, token);
                 done.truncate(REMEMBERED_REQUESTS);
             }
             tablet.ensure_open()
         };
         let compacted = compacted.await;
-        self.confirm_lock().await?;
-        compacted?;
-        Ok(CompactReply { envelope: None, resume: tablet.extent.rows.end().cloned() })
+        server.confirm_lock().await.and(compacted)
     }
+}
 
+impl TabletServer {
     /// Merges the tablet's files from the `first` on. The caller holds its `compacting` lock.
     pub(super) async fn compact_from(
         self: &Arc<Self>,

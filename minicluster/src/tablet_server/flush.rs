@@ -7,31 +7,24 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::TabletServer;
 use super::tablet::{Frozen, Tablet};
+use super::{TabletHandle, TabletServer};
 use crate::error::{ErrorKind, Result};
 use crate::node::{Breakpoint, EventKind, Retry};
 use crate::reading::{NewFile, Rewrite};
-use crate::rpc::Caller;
-use crate::rpc::proto::{FlushReply, FlushRequest};
-use crate::schema::{IteratorScope, Spot, TableId, TabletRow};
+use crate::schema::{IteratorScope, TabletRow};
+
+impl TabletHandle {
+    /// Puts every write so far into files.
+    pub(crate) async fn flush(&self) -> Result<()> {
+        self.tablet.ensure_open()?;
+        let flushed = self.server.flush_tablet(&self.tablet).await;
+        // A zombie with an empty memtable would otherwise claim to have flushed its successor's writes.
+        self.server.confirm_lock().await.and(flushed)
+    }
+}
 
 impl TabletServer {
-    pub(super) async fn flush_on_request(
-        self: &Arc<Self>,
-        caller: Caller,
-        request: FlushRequest,
-    ) -> Result<FlushReply> {
-        let tablet =
-            self.tablets.find(TableId(request.table), Spot::At(&request.row), &caller).await?;
-        tablet.ensure_open()?;
-        let flushed = self.flush_tablet(&tablet).await;
-        // A zombie with an empty memtable would otherwise vouch for its successor's writes.
-        self.confirm_lock().await?;
-        flushed?;
-        Ok(FlushReply { envelope: None, resume: tablet.extent.rows.end().cloned() })
-    }
-
     /// Flushes `tablet` in the background, until that works or the tablet is no longer this server's.
     pub(super) fn schedule_flush(self: &Arc<Self>, tablet: &Arc<Tablet>) {
         if tablet.is_flush_scheduled.swap(true, Ordering::SeqCst) {

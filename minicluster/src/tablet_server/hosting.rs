@@ -73,7 +73,7 @@ impl TabletServer {
         std::future::pending().await
     }
 
-    /// Refuses all but the active manager, then waits for the turn to load or unload.
+    /// Refuses all but the active manager, then waits until nobody else is loading or unloading the tablet.
     async fn claim_for_manager(
         &self,
         caller: &Caller,

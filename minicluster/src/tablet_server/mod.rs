@@ -8,14 +8,14 @@ mod backpressure;
 mod budget;
 mod compaction;
 mod flush;
-mod hosted;
+mod handle;
 mod hosting;
 mod log;
 mod misplace;
-mod read;
 mod recovery;
 mod refresh;
 mod registry;
+mod requests;
 mod service;
 mod tablet;
 mod timestamps;
@@ -29,21 +29,23 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use minicluster_storage::fs::FileSystem;
 
 use self::budget::Allowance;
-pub(crate) use self::hosted::{Hosted, Turn};
+pub(crate) use self::handle::TabletHandle;
 use self::log::SharedLog;
 use self::recovery::RecoveredLogs;
 use self::registry::Registry;
 use self::tablet::Tablet;
+pub(crate) use self::timestamps::TimestampPolicy;
+pub(crate) use self::update::{Update, WriteTime, counter};
 use crate::client::{Client, Router};
 use crate::coordination::{ZooKeeper, paths};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::metadata::Metadata;
 use crate::node::Node;
-use crate::reading::{Files, scanner_service};
+use crate::reading::{Files, Scanners, scanner_service};
 use crate::rpc::proto::StatusReply;
 use crate::rpc::proto::tablet_server_server::TabletServerServer;
-use crate::rpc::{MAX_REQUEST_BYTES, Rpc, Services};
-use crate::schema::{Location, Server, TabletRow};
+use crate::rpc::{Answers, MAX_REQUEST_BYTES, Rpc, Services};
+use crate::schema::{Cell, Location, Server, TabletRow};
 
 pub(crate) struct TabletServer {
     node: Node,
@@ -58,6 +60,9 @@ pub(crate) struct TabletServer {
     log: SharedLog,
     recovered_logs: RecoveredLogs,
     tablets: Registry,
+    /// The open scanners of every protocol.
+    pub(crate) scanners: Arc<Scanners>,
+    answers: Answers<Vec<Cell>>,
     allowance: Allowance,
     /// The greatest timestamp assigned here, also in tablets that have left since.
     time: AtomicU64,
@@ -82,6 +87,8 @@ pub(crate) async fn start(
         log: SharedLog::new(zookeeper.clone(), fs.clone(), lock),
         recovered_logs: RecoveredLogs::default(),
         tablets: Registry::new(node.clone()),
+        scanners: Scanners::start(&node),
+        answers: Answers::default(),
         allowance: Allowance::default(),
         time: AtomicU64::new(0),
         garbage: AtomicU64::new(0),
@@ -92,8 +99,8 @@ pub(crate) async fn start(
     });
     let service =
         TabletServerServer::from_arc(server.clone()).max_decoding_message_size(MAX_REQUEST_BYTES);
-    let services = Services::default().with(service).with(scanner_service(&node, server.clone()));
-    server.rpc.network().listen(&node, services);
+    let scanners = scanner_service(server.scanners.clone(), server.clone());
+    server.rpc.network().listen(&node, Services::default().with(service).with(scanners));
     let maintained = server.clone();
     node.maintain("refresh its tablets", move || maintained.clone().maintain());
     Ok(server)
@@ -117,7 +124,7 @@ impl TabletServer {
         StatusReply { time: self.time.load(Ordering::SeqCst), ..self.tablets.status() }
     }
 
-    /// Whether `row` names this very stay of the tablet.
+    /// Whether `row` names this server as the host, under this very load of the tablet.
     fn is_host(&self, tablet: &Tablet, row: &TabletRow) -> bool {
         matches!(
             &row.location,
@@ -125,7 +132,7 @@ impl TabletServer {
         )
     }
 
-    /// Changes the tablet's row and returns it, provided that it names this stay of the tablet.
+    /// Changes the tablet's row and returns it, provided that it names [this host](Self::is_host).
     async fn update_as_host(
         &self,
         tablet: &Tablet,

@@ -47,11 +47,11 @@ impl TabletServer {
     }
 
     pub(super) async fn refresh_settings(&self, tablet: &Tablet) -> Result<()> {
-        // Read in the writer's turn, so that older settings cannot overtake newer ones.
-        let mut writer = tablet.writer().await?;
+        // Read them under the write lock, so that older settings cannot overtake newer ones.
+        let guard = tablet.lock_writes().await?;
         let table = self.zookeeper.catalog().table(tablet.extent.table).await?;
         if let Some(table) = table.filter(|table| table.settings != tablet.rules().settings) {
-            tablet.configure(&mut writer, &table.settings);
+            tablet.configure(&guard, &table.settings);
         }
         Ok(())
     }

@@ -63,7 +63,7 @@ impl Registry {
                 (None, Some((_, error))) => Some(Err(explain(error))),
                 (None, None) => Some(Err(error!(NotServing, "it does not host the tablet"))),
             });
-        let outcome = timeout_at(caller.patience(), settled).await;
+        let outcome = timeout_at(caller.soft_deadline(), settled).await;
         outcome.unwrap_or_else(|_| Err(error!(NotServing, "it is still loading the tablet")))
     }
 
@@ -79,7 +79,7 @@ impl Registry {
     /// Waits until no other task is loading or unloading `extent`.
     pub(super) async fn claim(&self, extent: Extent, caller: &Caller) -> Result<Claim<'_>> {
         let turn = self.state.wait_for(|state| state.claimed.insert(extent.clone()).then_some(()));
-        match timeout_at(caller.patience(), turn).await {
+        match timeout_at(caller.soft_deadline(), turn).await {
             Ok(()) => Ok(Claim { registry: self, extent }),
             Err(_) => Err(error!(Unavailable, "it is still loading or unloading {extent}")),
         }

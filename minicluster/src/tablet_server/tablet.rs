@@ -21,9 +21,11 @@ pub(super) struct Tablet {
     pub(super) extent: Extent,
     pub(super) epoch: u64,
     pub(super) generation: u32,
-    /// Tells this stay of the tablet from all else in the server's logs.
+    /// Tells the records of this load of the tablet from all others in the server's logs.
     pub(super) stream: u64,
     writer: AsyncMutex<Writer>,
+    /// Changed only under the write lock.
+    pub(super) timestamps: Mutex<Timestamps>,
     contents: Watched<Contents>,
     access: Mutex<Access>,
     /// Held for the whole of a flush.
@@ -42,11 +44,12 @@ pub(super) enum Access {
     Closed,
 }
 
-/// Held from before a write's conditions are checked until it is in the memtable.
+/// The tablet's write lock, held from before a write's conditions are checked until it is in the memtable.
+pub(super) type WriteGuard<'a> = MutexGuard<'a, Writer>;
+
 pub(super) struct Writer {
     /// The last sequence that is in a memtable or a file.
     pub(super) sequence: u64,
-    pub(super) timestamps: Timestamps,
     /// The last record failed, yet may be in a log. The next one takes its place.
     pub(super) is_in_doubt: bool,
 }
@@ -82,7 +85,8 @@ impl Tablet {
             epoch: row.epoch,
             generation: row.generation,
             stream,
-            writer: Writer { sequence: row.sequence, timestamps, is_in_doubt: false }.into(),
+            writer: Writer { sequence: row.sequence, is_in_doubt: false }.into(),
+            timestamps: timestamps.into(),
             contents,
             access: Mutex::new(Access::Open),
             flushing: AsyncMutex::new(()),
@@ -93,8 +97,7 @@ impl Tablet {
         }
     }
 
-    /// Waits for the turn to write.
-    pub(super) async fn writer(&self) -> Result<MutexGuard<'_, Writer>> {
+    pub(super) async fn lock_writes(&self) -> Result<WriteGuard<'_>> {
         let writer = self.writer.lock().await;
         self.ensure_open()?;
         Ok(writer)
@@ -125,9 +128,10 @@ impl Tablet {
         chores.iter().any(|is_scheduled| is_scheduled.load(Ordering::SeqCst))
     }
 
-    pub(super) fn configure(&self, writer: &mut Writer, settings: &TableSettings) {
-        writer.timestamps =
-            Timestamps::after(writer.timestamps.greatest(), settings.keeps_history());
+    pub(super) fn configure(&self, _: &WriteGuard<'_>, settings: &TableSettings) {
+        let mut timestamps = self.timestamps.lock();
+        *timestamps = Timestamps::after(timestamps.greatest(), settings.keeps_history());
+        drop(timestamps);
         self.contents.update(|contents| contents.rules = Rules::new(settings.clone()));
     }
 
@@ -199,12 +203,12 @@ impl Tablet {
     /// The memtable to flush next, unless files hold everything up to `sequence`. That is the one
     /// that a failed flush left, or else the active one, which a new one replaces.
     pub(super) async fn freeze(&self, sequence: u64) -> Option<Frozen> {
-        let mut writer = self.writer.lock().await;
+        let writer = self.writer.lock().await;
         self.contents.update(|Contents { active, frozen, flushed, .. }| {
             let freeze = || Frozen {
                 memtable: std::mem::take(active),
                 sequence: writer.sequence,
-                time: writer.timestamps.checkpoint(),
+                time: self.timestamps.lock().checkpoint(),
             };
             (*flushed < sequence).then(|| frozen.get_or_insert_with(freeze).clone())
         })

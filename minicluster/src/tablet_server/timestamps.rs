@@ -1,14 +1,30 @@
 //! The timestamps that a server assigns.
 //!
-//! They are the clock's milliseconds, except that a row runs ahead where one tick is not enough: a put
-//! must be newer than the delete before it, and in a table that keeps history, than the put before it.
-//! On a paused clock that is the rule, not the exception.
+//! They are the clock's milliseconds, but one millisecond is not always enough. A put must be newer than the
+//! delete before it, and in a table that keeps history, newer than the put before it. A [`TimestampPolicy`]
+//! says what a write does about that.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 
-#[derive(Debug)]
+use crate::rpc::proto::Mutation;
+use crate::rpc::proto::change::Kind;
+use crate::schema::copy;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TimestampPolicy {
+    /// The server stamps each change that has no timestamp, and lets a row run ahead of the clock where it
+    /// has to. On a paused clock that is the rule, not the exception.
+    RunAhead,
+    /// The writer stamps all of a row's changes with one [time](super::WriteTime), as HBase does. HBase is
+    /// slow enough that successive calls get different times, and programs rely on that. Running ahead would
+    /// hide cells from a client that reads up to its own now, so the rare call that comes too soon
+    /// [waits](super::TabletHandle::await_tick).
+    FollowClock,
+}
+
+#[derive(Debug, Default)]
 pub(super) struct Timestamps {
     /// The least timestamp for any row.
     base: u64,
@@ -16,12 +32,14 @@ pub(super) struct Timestamps {
     ahead: BTreeMap<Bytes, u64>,
     greatest: u64,
     keeps_history: bool,
+    /// A millisecond of the clock, and the rows whose next call must not share it.
+    tick: (u64, BTreeSet<Bytes>),
 }
 
 impl Timestamps {
     /// Goes on from a tablet's `greatest` timestamp so far.
     pub(super) fn after(greatest: u64, keeps_history: bool) -> Self {
-        Self { base: greatest.saturating_add(1), ahead: BTreeMap::new(), greatest, keeps_history }
+        Self { base: greatest.saturating_add(1), greatest, keeps_history, ..Self::default() }
     }
 
     pub(super) fn greatest(&self) -> u64 {
@@ -31,7 +49,8 @@ impl Timestamps {
     /// Returns the greatest timestamp so far, and moves every row past it. That bounds the memory
     /// for rows that are ahead, should the clock never move.
     pub(super) fn checkpoint(&mut self) -> u64 {
-        *self = Self::after(self.greatest, self.keeps_history);
+        self.base = self.greatest.saturating_add(1);
+        self.ahead.clear();
         self.greatest
     }
 
@@ -44,12 +63,31 @@ impl Timestamps {
         self.ahead.get(row).copied().unwrap_or(self.base)
     }
 
-    /// Notes that a writer has itself given `row` its [next](Self::next_of) timestamp.
-    pub(super) fn taken(&mut self, row: &[u8], timestamp: u64, is_delete: bool) {
-        self.greatest = self.greatest.max(timestamp);
-        if is_delete {
-            self.ahead.insert(Bytes::copy_from_slice(row), timestamp + 1);
+    /// Notes where a writer has itself given a row its [next](Self::next_of) timestamp.
+    pub(super) fn note_chosen(&mut self, mutations: &[Mutation], now: u64, clock: u64) {
+        if self.tick.0 != clock {
+            self.tick = (clock, BTreeSet::new());
         }
+        let times: Vec<_> = mutations.iter().map(|it| self.next_of(&it.row, now)).collect();
+        for (Mutation { row, changes, .. }, time) in mutations.iter().zip(times) {
+            for change in changes.iter().filter(|change| change.timestamp == Some(time)) {
+                self.greatest = self.greatest.max(time);
+                if change.kind() != Kind::Put {
+                    self.ahead.insert(copy(row), time + 1);
+                }
+            }
+            if self.keeps_history || changes.iter().any(|change| change.kind() != Kind::Put) {
+                self.tick.1.insert(copy(row));
+            }
+        }
+    }
+
+    pub(super) fn is_too_soon<'a>(
+        &self,
+        rows: impl IntoIterator<Item = &'a Bytes>,
+        clock: u64,
+    ) -> bool {
+        self.tick.0 == clock && rows.into_iter().any(|row| self.tick.1.contains(row))
     }
 
     /// Assigns the timestamps of one mutation of `row`, through `assign`.
@@ -62,7 +100,7 @@ impl Timestamps {
         self.greatest = self.greatest.max(last);
         let next = last + u64::from(clock.is_after_delete || self.keeps_history);
         if next > first {
-            self.ahead.insert(Bytes::copy_from_slice(row), next);
+            self.ahead.insert(copy(row), next);
         }
     }
 }

@@ -1,119 +1,103 @@
-//! Writes that depend on what the row holds: conditional mutations, increments and appends.
+//! Updating rows: the one path that every write takes, whatever protocol it came by.
 //!
-//! Each reads and writes in one turn of the tablet's writer. One that writes nothing has no lease to
-//! stop a zombie from answering, so it is verified instead.
+//! A protocol supplies a function that reads what it needs and decides what to write. That function runs
+//! under the tablet's write lock, so what it has read stays true until its mutations are logged.
+//!
+//! The log's lease keeps a zombie from acknowledging a write. An answer that logs nothing, such as a failed
+//! condition, has no such fence, so the server confirms its lock before it gives one.
 
-use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
-use tokio::sync::MutexGuard;
 
-use super::TabletServer;
-use super::tablet::{Tablet, Writer};
-use super::write::read_only;
-use crate::error::{Result, error};
-use crate::iterators::is_combined;
-use crate::rpc::proto::update_request::Update;
-use crate::rpc::proto::*;
-use crate::rpc::{Caller, validate_authorizations};
-use crate::schema::{self, Spot, TableId};
+use super::TabletHandle;
+use super::tablet::Tablet;
+use super::timestamps::TimestampPolicy;
+use crate::error::Error;
+use crate::rpc::proto::Mutation;
+use crate::rpc::{Caller, Nonce};
+use crate::schema::Cell;
 
-impl TabletServer {
-    pub(super) async fn apply_if(
-        self: &Arc<Self>,
-        caller: Caller,
-        request: ConditionalWriteRequest,
-    ) -> Result<ConditionalWriteReply> {
-        let ConditionalWriteRequest { table, conditions, mutation, authorizations, .. } = request;
-        let (table, mutation) = (TableId(table), mutation.unwrap_or_default());
-        mutation.validate(table, &conditions)?;
-        validate_authorizations(&authorizations)?;
-        let tablet = self.tablets.find(table, Spot::At(&mutation.row), &caller).await?;
-        let mut writer = self.admit(&tablet, &caller).await?;
-        if table == TableId::METADATA {
-            // In the writer's turn: who sees the lock gone and then reads, reads after this write.
-            self.zookeeper.confirm(caller.lock.as_ref().ok_or_else(read_only)?).await?;
-        }
-        for Condition { column, value } in conditions {
-            let found = self
-                .read_column(&tablet, &mutation.row, column.unwrap_or_default(), &authorizations)
-                .await?;
-            if found.map(|cell| cell.value) != value {
-                self.verify_refusal(&tablet, writer, &caller).await?;
-                return Ok(ConditionalWriteReply { envelope: None, applied: false });
-            }
-        }
-        self.commit(&tablet, &mut writer, [&mutation], &caller).await?;
-        Ok(ConditionalWriteReply { envelope: None, applied: true })
-    }
+/// What a caller has decided to write.
+#[derive(Default)]
+pub(crate) struct Update {
+    /// They have been validated, and are logged as one record.
+    pub(crate) mutations: Vec<Mutation>,
+    /// The cells to answer with.
+    pub(crate) answer: Vec<Cell>,
+}
 
-    pub(super) async fn apply_update(
-        self: &Arc<Self>,
-        caller: Caller,
-        request: UpdateRequest,
-    ) -> Result<UpdateReply> {
-        let UpdateRequest { table, row, column, authorizations, update, .. } = request;
-        let (table, column) = (TableId(table), column.unwrap_or_default());
-        let update =
-            update.ok_or_else(|| error!(Unsupported, "the update is of an unknown kind"))?;
-        validate_authorizations(&authorizations)?;
-        if table == TableId::METADATA {
-            return Err(read_only());
-        }
-        let tablet = self.tablets.find(table, Spot::At(&row), &caller).await?;
-        let mut writer = self.admit(&tablet, &caller).await?;
-        let old = self.read_column(&tablet, &row, column.clone(), &authorizations).await?;
+/// The server's time for one update. It stands still while the update is decided.
+#[derive(Clone, Copy)]
+pub(crate) struct WriteTime<'a> {
+    tablet: &'a Tablet,
+    now: u64,
+}
 
-        let Column { family, qualifier } = column;
-        let cell = old.clone().unwrap_or(schema::Cell { family, qualifier, ..Default::default() });
-        let value = match is_combined(&tablet.rules().settings.iterators, &cell) {
-            true => Err(error!(
-                InvalidState,
-                "a combiner would count the old value twice; put the difference"
-            )),
-            false => updated(old.map(|old| old.value), update),
-        };
-        let mutation = value.and_then(|value| {
-            // The new version keeps the old one's visibility, and replaces it even if that is from the future.
-            let schema::Cell { family, qualifier, visibility, timestamp: oldest, .. } = cell;
-            let changes = vec![Change { family, qualifier, value, oldest, ..Change::default() }];
-            let mutation = Mutation { row, changes, ttl: None, visibility };
-            mutation.validate(table, &[]).map(|()| mutation)
-        });
-        match mutation {
-            Ok(mutation) => {
-                self.commit(&tablet, &mut writer, [&mutation], &caller).await?;
-                Ok(UpdateReply { envelope: None, value: mutation.changes[0].value.clone() })
-            }
-            Err(refusal) => self.verify_refusal(&tablet, writer, &caller).await.and(Err(refusal)),
-        }
-    }
-
-    pub(super) async fn verify_refusal(
-        self: &Arc<Self>,
-        tablet: &Arc<Tablet>,
-        mut writer: MutexGuard<'_, Writer>,
-        caller: &Caller,
-    ) -> Result<()> {
-        self.settle_doubt(tablet, &mut writer, caller).await?;
-        drop(writer);
-        self.confirm_lock().await
+impl WriteTime<'_> {
+    /// The timestamp for a write to `row`.
+    pub(crate) fn of(self, row: &[u8]) -> u64 {
+        self.tablet.timestamps.lock().next_of(row, self.now)
     }
 }
 
-fn updated(old: Option<Bytes>, update: Update) -> Result<Bytes> {
-    match update {
-        Update::Append(suffix) => Ok([old.unwrap_or_default(), suffix].concat().into()),
-        Update::Increment(by) => {
-            let bytes = old.map_or(Ok([0; 8]), |old| old[..].try_into().map_err(|_| old.len()));
-            let not_a_number = |len| {
-                error!(InvalidState, "cannot increment a value of {len} bytes; a counter has 8")
-            };
-            let old = i64::from_be_bytes(bytes.map_err(not_a_number)?);
-            let new = old
-                .checked_add(by)
-                .ok_or_else(|| error!(InvalidState, "{old} + {by} overflows 64 bits"))?;
-            Ok(new.to_be_bytes().to_vec().into())
+impl TabletHandle {
+    /// Commits the update that `decide` returns, and returns its answer. Returns `None` if `decide` does,
+    /// which means that a condition did not hold. A `nonce` that has been seen gets its first answer again.
+    pub(crate) async fn update_rows<'a, F, E>(
+        &'a self,
+        policy: TimestampPolicy,
+        nonce: Option<Nonce>,
+        caller: &Caller,
+        decide: impl FnOnce(WriteTime<'a>) -> F,
+    ) -> Result<Option<Vec<Cell>>, E>
+    where
+        F: Future<Output = Result<Option<Update>, E>>,
+        E: From<Error>,
+    {
+        let Self { server, tablet } = self;
+        let mut guard = server.admit(tablet, caller).await?;
+        if let Some(answer) = nonce.and_then(|nonce| server.answers.lock().get(nonce).cloned()) {
+            return Ok(Some(answer));
+        }
+        let now = self.now();
+        match decide(WriteTime { tablet, now }).await {
+            Ok(Some(Update { mutations, answer })) if !mutations.is_empty() => {
+                if policy == TimestampPolicy::FollowClock {
+                    let clock = server.node.world().clock.millis();
+                    tablet.timestamps.lock().note_chosen(&mutations, now, clock);
+                }
+                let before = guard.sequence;
+                let committed = self.commit(&mut guard, &mutations, caller).await;
+                // A commit can fail after readers have begun to see it.
+                if let Some(nonce) = nonce.filter(|_| guard.sequence != before) {
+                    let size = answer.iter().map(|cell| cell.lend().size()).sum();
+                    server.answers.lock().insert(nonce, answer.clone(), size);
+                }
+                committed?;
+                Ok(Some(answer))
+            }
+            unwritten => {
+                self.settle_doubt(&mut guard, caller).await?;
+                drop(guard);
+                server.confirm_lock().await?;
+                Ok(unwritten?.map(|update| update.answer))
+            }
         }
     }
+
+    /// Waits for the next millisecond, if a call that [follows the clock](TimestampPolicy::FollowClock) would
+    /// otherwise give one of `rows` the same timestamp as the call before it did.
+    pub(crate) async fn await_tick<'a>(&self, rows: impl IntoIterator<Item = &'a Bytes>) {
+        let clock = self.server.node.world().clock.millis();
+        if self.tablet.timestamps.lock().is_too_soon(rows, clock) {
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+    }
+}
+
+/// Reads a counter, which is a big-endian 64-bit integer, or zero if it is absent. Fails with the length
+/// of any other value.
+pub(crate) fn counter(value: Option<&[u8]>) -> Result<i64, usize> {
+    value.map_or(Ok(0), |value| value.try_into().map(i64::from_be_bytes).map_err(|_| value.len()))
 }

@@ -6,9 +6,8 @@ use tokio::time::sleep;
 
 use super::worker::Worker;
 use super::{COLUMNS, FAMILY};
-use crate::SortedFileWriter;
 use crate::chaos::history::{Action, Answer};
-use crate::client::Import;
+use crate::client::{Import, SortedFileWriter};
 use crate::error::Result;
 
 impl Worker<'_> {

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use minicluster_storage::RowRange;
+
 use super::worker::Worker;
 use super::{COLUMNS, Shared};
-use crate::RowRange;
 use crate::client::{ReadLevel, Scan, Table};
 use crate::error::Result;
 use crate::schema::layout;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use fastrand::Rng;
+use minicluster_storage::RowRange;
 use tokio::time::sleep;
 
 use super::{COLUMNS, FAMILY, ROWS, Shared, TABLE, anchors, row};
-use crate::RowRange;
 use crate::chaos::history::{Action, Answer, Moment, Value};
 use crate::client::{Client, Condition, Mutation, ReadLevel, Scan, Table};
 use crate::error::Result;

@@ -11,7 +11,6 @@ mod exception;
 mod filter;
 mod master;
 mod names;
-mod nonces;
 mod region_server;
 #[cfg(test)]
 mod tests;
@@ -30,9 +29,10 @@ use self::master::Master;
 use self::region_server::RegionServer;
 use self::wire::{Port, Service};
 use crate::cluster::Builder;
-use crate::cluster::front_end::{FrontEnd, OnDuty, Role, Wanted};
+use crate::cluster::front_end::{FrontEnd, FrontEndConfig, OnLockAcquired, Role};
 use crate::coordination::{Catalog, ZooKeeper};
 use crate::error::{Result, error};
+use crate::front_end::calls::OutsideLink;
 use crate::node::Node;
 use crate::rpc::Rpc;
 use crate::schema::{NodeId, NodeKind};
@@ -61,9 +61,14 @@ impl Builder {
     /// # }
     /// ```
     pub fn hbase(mut self, ip: impl Into<IpAddr>) -> Self {
-        self.front_end = Some(Wanted { ip: ip.into(), open: HBase::open });
+        self.front_ends.insert("HBase", Arc::new(HBaseConfig { ip: ip.into() }));
         self
     }
+}
+
+#[derive(Debug)]
+struct HBaseConfig {
+    ip: IpAddr,
 }
 
 struct HBase {
@@ -72,8 +77,9 @@ struct HBase {
     clients: NodeId,
 }
 
-impl HBase {
-    fn open(observer: &Node, ip: IpAddr) -> Result<Arc<dyn FrontEnd>> {
+impl FrontEndConfig for HBaseConfig {
+    fn open(&self, observer: &Node, clients: NodeId) -> Result<Arc<dyn FrontEnd>> {
+        let ip = self.ip;
         if ip.is_unspecified() {
             return Err(error!(
                 InvalidInput,
@@ -82,23 +88,23 @@ impl HBase {
         }
         // Here the error reaches the caller. In a node it would be a crash.
         observer.bind("HBase", (ip, 0).into())?;
-        let world = observer.world();
-        Ok(Arc::new(Self { ip, clients: world.start_node(world.next_id(NodeKind::Client)).id() }))
+        Ok(Arc::new(HBase { ip, clients }))
     }
 }
 
 #[async_trait]
 impl FrontEnd for HBase {
-    fn attach(&self, rpc: Rpc, zookeeper: ZooKeeper) -> Result<OnDuty> {
+    fn attach(&self, rpc: Rpc, zookeeper: ZooKeeper) -> Result<OnLockAcquired> {
         let node = rpc.node().clone();
         let (listener, address) = node.bind("HBase", (self.ip, 0).into())?;
         let name = pb::ServerName::new(address, node.world().clock.millis());
-        let port = Port { node: node.clone(), clients: self.clients, service: OnceLock::new() };
-        let (port, (on_duty, role)) = (Arc::new(port), oneshot::channel());
+        let link = OutsideLink { node: node.clone(), clients: self.clients };
+        let port = Arc::new(Port { link, service: OnceLock::new() });
+        let (acquired, role) = oneshot::channel();
         port.clone().serve(listener);
 
         node.spawn(async move {
-            let node = &port.node;
+            let node = &port.link.node;
             if node.id().kind() == NodeKind::Manager {
                 znodes::register(&zookeeper, znodes::BACKUP_MASTERS, &name).await;
             }
@@ -116,7 +122,7 @@ impl FrontEnd for HBase {
                 }
             }
         });
-        Ok(Box::new(|role| _ = on_duty.send(role)))
+        Ok(Box::new(|role| _ = acquired.send(role)))
     }
 
     async fn check_published(&self, catalog: &dyn Catalog) -> Result<()> {

@@ -119,7 +119,7 @@ impl Manager {
             Some(Status::Running(_)) => None,
             _ => Some(()),
         };
-        _ = timeout_at(caller.patience(), running.wait_for(ended)).await;
+        _ = timeout_at(caller.soft_deadline(), running.wait_for(ended)).await;
         match running.read(|running| running.get(&token).cloned()) {
             Some(Status::Ended(outcome)) => outcome,
             Some(Status::Running(doing)) => Err(error!(Unavailable, "the transaction {doing}")),

@@ -1,49 +1,49 @@
 //! The active manager as HBase's master.
 //!
 //! Each change is one of the cluster's own table operations, asked for under the manager's lock, so a
-//! deposed master changes nothing. A call returns when its [procedure] is done.
+//! deposed master changes nothing. A call returns when its [procedure](Master::procedure) is done.
 
 mod listing;
 mod namespaces;
-mod procedure;
 mod publishing;
 mod regions;
 mod status;
 mod tables;
 
-use std::collections::BTreeSet;
-
 use parking_lot::Mutex;
 
 use super::catalog::Tables;
 use super::exception::{Answer, Class};
-use super::nonces::Nonces;
 use super::pb::{self, Flag, ServerName};
 use super::wire::{Call, Reply};
-use crate::node::Watched;
+use crate::client::Client;
+use crate::front_end::procedures::Procedures;
+use crate::rpc::Nonce;
 use crate::schema::LockId;
 
 pub(super) struct Master {
     name: ServerName,
     lock: LockId,
     tables: Tables,
-    /// The tables and namespaces that a procedure is at work on.
-    busy: Watched<BTreeSet<String>>,
-    done: Nonces<u64>,
+    procedures: Procedures,
     /// The servers that it has seen alive.
     seen: Mutex<Vec<ServerName>>,
 }
 
 impl Master {
     pub(super) fn new(name: ServerName, lock: LockId, tables: Tables) -> Self {
-        Self {
-            name,
-            lock,
-            tables,
-            busy: Watched::default(),
-            done: Nonces::default(),
-            seen: Mutex::default(),
-        }
+        let procedures = Procedures::new(tables.client.clone());
+        Self { name, lock, tables, procedures, seen: Mutex::default() }
+    }
+
+    async fn procedure<F: Future<Output = Answer<()>>>(
+        &self,
+        subject: impl ToString,
+        nonce: Option<Nonce>,
+        steps: impl FnOnce(Client) -> F,
+    ) -> Answer<pb::Procedure> {
+        // Java takes the id for a signed number.
+        Ok(pb::Procedure { id: self.procedures.run(subject.to_string(), nonce, steps).await? >> 1 })
     }
 
     /// Returns nothing if `MasterService` has no such call here.

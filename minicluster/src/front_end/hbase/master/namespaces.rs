@@ -5,9 +5,9 @@ use zk_emulator::{CreateMode, Op};
 use super::Master;
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
 use crate::front_end::hbase::names::{DEFAULT_NAMESPACE, SYSTEM_NAMESPACE};
-use crate::front_end::hbase::nonces::Nonce;
 use crate::front_end::hbase::pb::{self, Procedure};
 use crate::front_end::hbase::znodes;
+use crate::rpc::Nonce;
 use crate::schema::{limits, validate_namespace};
 
 fn path(name: &str) -> String {

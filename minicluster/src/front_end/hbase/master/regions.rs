@@ -9,9 +9,9 @@ use crate::client::Table;
 use crate::coordination::paths;
 use crate::error::Result;
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
-use crate::front_end::hbase::nonces::Nonce;
 use crate::front_end::hbase::pb::{self, Flag, Procedure, RegionInfo, RegionSpecifier};
 use crate::front_end::hbase::znodes;
+use crate::rpc::Nonce;
 use crate::schema::{TabletRow, record};
 
 impl Master {

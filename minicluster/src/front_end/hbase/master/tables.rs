@@ -4,8 +4,8 @@ use super::Master;
 use crate::client::{Client, TableOptions};
 use crate::front_end::hbase::catalog::Listed;
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
-use crate::front_end::hbase::nonces::Nonce;
 use crate::front_end::hbase::pb::{self, Procedure, TableName, TableRequest, TableSchema};
+use crate::rpc::Nonce;
 use crate::schema::TableSettings;
 
 impl Master {

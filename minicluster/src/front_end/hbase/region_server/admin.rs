@@ -19,12 +19,12 @@ impl RegionServer {
             "FlushRegion" => {
                 let tablet = region().await?.tablet;
                 let is_flushed = tablet.memtable_size() > 0;
-                tablet.flush(call.caller.clone()).await?;
+                tablet.flush().await?;
                 pb::FlushRegionResponse { time: self.node.world().clock.millis(), is_flushed }
                     .into()
             }
             "CompactRegion" => {
-                region().await?.tablet.compact(call.caller.clone()).await?;
+                region().await?.tablet.compact(self.node.world().random(), &call.caller).await?;
                 pb::Empty {}.into()
             }
             "GetRegionInfo" => {

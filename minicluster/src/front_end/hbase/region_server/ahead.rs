@@ -7,7 +7,8 @@ use bytes::Bytes;
 use super::query::Query;
 use super::rows::Rows;
 use crate::front_end::hbase::exception::{Answer, Exception};
-use crate::front_end::hbase::wire::{Call, Room, RowQueue};
+use crate::front_end::hbase::wire::{Call, RowQueue};
+use crate::reading::{Limits, RowSource};
 use crate::schema::CellRef;
 
 /// How far a scanner reads ahead at most, if its rows are smaller.
@@ -33,8 +34,8 @@ impl ReadAhead {
     }
 
     /// Sends the rows that have been read ahead, as far as [`RowQueue::send_whole`] can.
-    pub(super) fn send_ready(&mut self, call: &mut Call, room: Room, counts: &mut Vec<u32>) {
-        self.queue.send_whole(call, room, counts);
+    pub(super) fn send_ready(&mut self, call: &mut Call, limits: Limits, counts: &mut Vec<u32>) {
+        self.queue.send_whole(call, limits, counts);
     }
 
     /// Reads a few rows, towards having `rows` at hand. Returns whether to go on. A filter is never run
@@ -55,20 +56,26 @@ impl ReadAhead {
         true
     }
 
-    /// Like [`Rows::peek`], but it may pass over rows that are known to come to nothing.
-    pub(super) async fn peek(&mut self) -> Answer<Option<Bytes>> {
+    fn source(&mut self) -> Answer<&mut Rows> {
+        self.failure.clone().map_or(Ok(&mut self.source), Err)
+    }
+}
+
+impl RowSource for ReadAhead {
+    type Error = Exception;
+
+    fn is_plain(&self) -> bool {
+        self.source.is_plain()
+    }
+
+    async fn peek(&mut self) -> Answer<Option<Bytes>> {
         match self.queue.peek() {
-            None => self.unspoilt()?.peek().await,
+            None => self.source()?.peek().await,
             row => Ok(row),
         }
     }
 
-    /// Like [`Rows::visit`].
-    pub(super) async fn visit(&mut self, mut visit: impl FnMut(CellRef<'_>)) -> Answer<bool> {
-        Ok(self.queue.pop(&mut visit)? || self.unspoilt()?.visit(visit).await?)
-    }
-
-    fn unspoilt(&mut self) -> Answer<&mut Rows> {
-        self.failure.clone().map_or(Ok(&mut self.source), Err)
+    async fn visit(&mut self, mut visit: impl FnMut(CellRef<'_>) + Send) -> Answer<bool> {
+        Ok(self.queue.pop(&mut visit)? || self.source()?.visit(visit).await?)
     }
 }

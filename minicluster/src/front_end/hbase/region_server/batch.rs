@@ -1,5 +1,7 @@
 //! `Multi`: a batch of gets and writes for each of several regions, each with an outcome of its own.
 
+use bytes::Bytes;
+
 use super::transaction::{Prepared, Transaction};
 use super::write::Write;
 use super::{MAX_RESULT_BYTES, Region, RegionServer};
@@ -9,6 +11,7 @@ use crate::front_end::hbase::pb::{self, MultiRequest, MultiResponse, multi_reque
 use crate::front_end::hbase::wire::Call;
 use crate::rpc::Caller;
 use crate::schema::limits;
+use crate::tablet_server::TimestampPolicy::FollowClock;
 
 enum Action {
     Get(pb::Get),
@@ -25,6 +28,10 @@ impl Action {
             _ => Self::Refused(Exception::invalid("an action is empty")),
         };
         Ok((action.index, claimed))
+    }
+
+    fn written_row(&self) -> Option<&Bytes> {
+        if let Self::Write(write) = self { Some(write.row()) } else { None }
     }
 }
 
@@ -47,20 +54,13 @@ impl RegionServer {
             let actions = batch.actions.drain(..).map(|action| Action::claim(action, call));
             claimed.push((actions.collect::<Answer<Vec<_>>>()?, batch));
         }
-        let rows =
-            claimed.iter().flat_map(|(actions, _)| actions).filter_map(
-                |(_, action)| match action {
-                    Action::Write(write) => Some(write.row()),
-                    _ => None,
-                },
-            );
-        self.await_tick(rows.collect::<Vec<_>>()).await;
-
         let mut response = MultiResponse::default();
         for (actions, batch) in claimed {
             let condition = batch.condition.or(condition.take());
             let served = async {
                 let region = self.region(&batch.region, &call.caller).await?;
+                let rows = actions.iter().filter_map(|(_, action)| action.written_row());
+                region.tablet.await_tick(rows.collect::<Vec<_>>()).await;
                 if batch.is_atomic || condition.is_some() {
                     self.apply_together(&region, actions, condition, nonce_group, call).await
                 } else {
@@ -151,39 +151,32 @@ impl RegionServer {
         outcomes: &mut Vec<Outcome>,
         caller: &Caller,
     ) {
-        let mut writes = writes.into_iter();
-        while writes.len() > 0 {
-            let mut turn = match region.tablet.turn(caller).await.map_err(Exception::from) {
-                Ok(turn) => turn,
-                Err(refusal) => {
-                    return outcomes.extend(
-                        writes.map(|(index, _)| Outcome::new(index, Err(refusal.clone()))),
-                    );
+        let mut rest = writes.into_iter();
+        while rest.len() > 0 {
+            let mut taken = Vec::new();
+            let (writes, checked) = (&mut rest, &mut taken);
+            let decide = |time| async move {
+                let mut prepared = Prepared::default();
+                while prepared.size < limits::MAX_MUTATION_BYTES
+                    && let Some((index, write)) = writes.next()
+                {
+                    let outcome = match region.check(&write) {
+                        Ok(()) => self.prepare(region, time, write, 0, &mut prepared, caller).await,
+                        invalid => invalid,
+                    };
+                    checked.push((index, outcome));
                 }
+                Answer::Ok(Some(prepared.update))
             };
-            let (mut prepared, mut taken) = (Prepared::default(), Vec::new());
-            while prepared.size < limits::MAX_MUTATION_BYTES
-                && let Some((index, write)) = writes.next()
-            {
-                let outcome = match region.check(&write) {
-                    Ok(()) => {
-                        self.prepare(region, &mut turn, write, 0, &mut prepared, caller).await
-                    }
-                    invalid => invalid,
-                };
-                taken.push((index, outcome));
+            let logged = region.tablet.update_rows(FollowClock, None, caller, decide).await;
+            if taken.is_empty() {
+                // The tablet has admitted no write, and would refuse the others too.
+                taken.extend(rest.by_ref().map(|(index, _)| (index, Ok(()))));
             }
-            self.note_written(region, &prepared.mutations);
-            let logged = match &prepared.mutations[..] {
-                [] => turn.verify().await,
-                mutations => turn.commit(mutations).await,
-            };
-            let logged = logged.map(|()| pb::Row::default()).map_err(Exception::from);
-            outcomes.extend(
-                taken
-                    .into_iter()
-                    .map(|(index, own)| Outcome::new(index, own.and_then(|()| logged.clone()))),
-            );
+            let logged = logged.map(|_| pb::Row::default());
+            let outcome =
+                |(index, own): (_, Answer<_>)| Outcome::new(index, own.and(logged.clone()));
+            outcomes.extend(taken.into_iter().map(outcome));
         }
     }
 }

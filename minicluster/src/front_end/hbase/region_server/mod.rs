@@ -9,31 +9,24 @@ mod batch;
 mod query;
 mod rows;
 mod scan;
-mod ticks;
 mod transaction;
 mod write;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use self::query::Query;
-use self::scan::RegionScanners;
-use self::ticks::LastTick;
 use super::catalog::{Listed, Tables};
 use super::exception::{Answer, Class, Exception};
 use super::names::{self, MetaKey};
-use super::nonces::Nonces;
 use super::pb::{self, RegionInfo, RegionSpecifier};
 use super::wire::{Call, Reply};
 use super::znodes;
-use crate::coordination::{found, paths};
 use crate::error::{Error, ErrorKind};
+use crate::front_end::table_names::TableNames;
 use crate::node::Node;
 use crate::rpc::Caller;
-use crate::schema::{Cell, TableId, TableRecord, record};
-use crate::tablet_server::{Hosted, TabletServer};
+use crate::schema::{Spot, TableId};
+use crate::tablet_server::{TabletHandle, TabletServer};
 
 /// A reply ends with the row that takes it past this size, as in HBase.
 const MAX_RESULT_BYTES: usize = 100 << 20;
@@ -42,17 +35,13 @@ pub(super) struct RegionServer {
     node: Node,
     server: Arc<TabletServer>,
     tables: Tables,
-    /// Each is forgotten when its table's record changes.
-    names: Arc<Mutex<BTreeMap<TableId, Arc<str>>>>,
-    scanners: RegionScanners,
-    nonces: Nonces<Vec<Cell>>,
-    last_tick: LastTick,
+    names: TableNames,
 }
 
 /// A hosted tablet, under one of its names: the metadata tablet has two.
 #[derive(Clone)]
 struct Region {
-    tablet: Hosted,
+    tablet: TabletHandle,
     table: Arc<str>,
 }
 
@@ -75,16 +64,7 @@ impl Region {
 impl RegionServer {
     pub(super) fn new(server: Arc<TabletServer>, tables: Tables) -> Self {
         let node = tables.zookeeper.node().clone();
-        let scanners = RegionScanners::start(&node);
-        Self {
-            node,
-            server,
-            tables,
-            names: Arc::default(),
-            scanners,
-            nonces: Nonces::default(),
-            last_tick: LastTick::default(),
-        }
+        Self { node, server, names: TableNames::new(tables.zookeeper.clone()), tables }
     }
 
     /// Returns nothing if `ClientService` has no such call here.
@@ -134,7 +114,7 @@ impl RegionServer {
             let mut regions = self.regions().await?.into_iter();
             return regions.find(|region| region.info().is(named)).ok_or_else(not_here);
         };
-        let tablet = match self.server.hosted(table, start, caller).await {
+        let tablet = match self.server.tablet(table, Spot::At(start), caller).await {
             Ok(tablet) => tablet,
             Err(error) => return Err(Box::pin(self.redirect(table, start, error)).await),
         };
@@ -147,7 +127,7 @@ impl RegionServer {
 
     async fn regions(&self) -> Answer<Vec<Region>> {
         let mut regions = Vec::new();
-        for tablet in self.server.all_hosted() {
+        for tablet in self.server.all_tablets() {
             let names = self.names_of(tablet.extent().table).await?.into_iter();
             regions.extend(names.map(|table| Region { tablet: tablet.clone(), table }));
         }
@@ -157,21 +137,8 @@ impl RegionServer {
     async fn names_of(&self, table: TableId) -> crate::error::Result<Vec<Arc<str>>> {
         if table == TableId::METADATA {
             return Ok(vec![names::META.into(), names::NAMESPACES.into()]);
-        } else if let Some(name) = self.names.lock().get(&table) {
-            return Ok(vec![name.clone()]);
         }
-        let (path, session) = (paths::table(table), self.tables.zookeeper.session());
-        let Some((data, _, changed)) = found(session.watch_data(&path).await)? else {
-            return Ok(Vec::new());
-        };
-        let name = Arc::<str>::from(record::decode::<TableRecord>(&data, path)?.name);
-        self.names.lock().insert(table, name.clone());
-        let names = self.names.clone();
-        self.node.spawn(async move {
-            _ = changed.await;
-            names.lock().remove(&table);
-        });
-        Ok(vec![name])
+        Ok(Vec::from_iter(self.names.of(table).await?))
     }
 
     /// Tells the client where a tablet has gone, if that is known. Java parses this very wording.

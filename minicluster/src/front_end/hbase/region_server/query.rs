@@ -108,12 +108,9 @@ impl Query {
     }
 
     pub(super) fn shape(&mut self, mut row: Vec<Cell>, rules: &Rules) -> Answer<Vec<Cell>> {
-        let settings = &rules.settings;
         row.retain(|cell| self.admits(cell.lend(), rules));
         if self.has_time_range() {
-            keep_newest(&mut row, |cell| {
-                settings.families.get(&cell.family[..]).unwrap_or(&settings.default).max_versions
-            });
+            rules.drop_surplus(&mut row);
         }
         match &mut self.filter {
             Some(filter) if !row.is_empty() => row = filter.apply(row, self.versions)?,

@@ -9,12 +9,12 @@ use tokio::time::Instant;
 
 use super::query::Query;
 use super::{Region, RegionServer};
-use crate::front_end::hbase::exception::Answer;
+use crate::front_end::hbase::exception::{Answer, Exception};
 use crate::front_end::hbase::views::Bounds;
-use crate::reading::{RowReader, Rules};
+use crate::reading::{RowReader, RowSource, Rules};
 use crate::rpc::Caller;
 use crate::schema::{Cell, CellRef, Columns};
-use crate::tablet_server::Hosted;
+use crate::tablet_server::TabletHandle;
 
 /// A query under way, on a region as it was at the start.
 pub(super) struct Rows {
@@ -24,32 +24,38 @@ pub(super) struct Rows {
 }
 
 enum Source {
-    Tablet(Hosted, Box<RowReader>),
+    Tablet(TabletHandle, Box<RowReader>),
     View(std::vec::IntoIter<Vec<Cell>>),
 }
 
 impl Rows {
-    /// The key of the next row to look at.
-    pub(super) async fn peek(&mut self) -> Answer<Option<Bytes>> {
-        match &mut self.source {
-            _ if self.query.is_done() => Ok(None),
-            Source::Tablet(tablet, reader) => explained(tablet, reader.peek().await).await,
-            Source::View(rows) => Ok(rows.as_slice().first().map(|row| row[0].row.clone())),
-        }
-    }
-
-    /// What the query leaves of that row, if there is one.
-    pub(super) async fn next(&mut self) -> Answer<Option<Vec<Cell>>> {
+    /// What the query leaves of the next row, if there is one.
+    async fn next(&mut self) -> Answer<Option<Vec<Cell>>> {
         let row = match &mut self.source {
             _ if self.query.is_done() => None,
-            Source::Tablet(tablet, reader) => explained(tablet, reader.next().await).await?,
+            Source::Tablet(tablet, reader) => tablet.explain(reader.next().await).await?,
             Source::View(rows) => rows.next(),
         };
         row.map(|row| self.query.shape(row, &self.rules)).transpose()
     }
+}
 
-    /// Like [`next`](Self::next), but lends the cells. Returns whether there was a row.
-    pub(super) async fn visit(&mut self, mut visit: impl FnMut(CellRef<'_>)) -> Answer<bool> {
+impl RowSource for Rows {
+    type Error = Exception;
+
+    fn is_plain(&self) -> bool {
+        self.query.is_plain()
+    }
+
+    async fn peek(&mut self) -> Answer<Option<Bytes>> {
+        match &mut self.source {
+            _ if self.query.is_done() => Ok(None),
+            Source::Tablet(tablet, reader) => Ok(tablet.explain(reader.peek().await).await?),
+            Source::View(rows) => Ok(rows.as_slice().first().map(|row| row[0].row.clone())),
+        }
+    }
+
+    async fn visit(&mut self, mut visit: impl FnMut(CellRef<'_>) + Send) -> Answer<bool> {
         if let Self { query, source: Source::Tablet(tablet, reader), rules } = self
             && query.is_plain()
         {
@@ -58,21 +64,11 @@ impl Rows {
                     visit(cell);
                 }
             };
-            return match reader.visit(admit).await {
-                Ok(is_row) => Ok(is_row),
-                failed => explained(tablet, failed).await,
-            };
+            return Ok(tablet.explain(reader.visit(admit).await).await?);
         }
         let row = self.next().await?;
         row.iter().flatten().for_each(|cell| visit(cell.lend()));
         Ok(row.is_some())
-    }
-}
-
-async fn explained<T>(tablet: &Hosted, read: crate::error::Result<T>) -> Answer<T> {
-    match read {
-        Ok(read) => Ok(read),
-        Err(error) => Err(Box::pin(tablet.explain(error)).await.into()),
     }
 }
 
@@ -95,15 +91,16 @@ impl RegionServer {
             .iter()
             .try_for_each(|column| rules.settings.require_family(&column.family))?;
         let Some(view) = view else {
-            let reader = region.tablet.read(&row_range(bounds), is_reverse, selection)?;
+            let reader = region.tablet.read(row_range(bounds), is_reverse, selection)?;
             return Ok(Rows {
                 query,
                 source: Source::Tablet(region.tablet.clone(), reader.into()),
                 rules,
             });
         };
-        let tables =
-            self.tables.with_timeout(caller.patience().saturating_duration_since(Instant::now()));
+        let tables = self
+            .tables
+            .with_timeout(caller.soft_deadline().saturating_duration_since(Instant::now()));
         let mut rows = Box::pin(tables.view(&view, &bounds)).await?;
         let columns: Columns = selection.columns.into_iter().collect();
         rows.iter_mut().for_each(|row| row.retain(|cell| columns.includes(cell.lend())));

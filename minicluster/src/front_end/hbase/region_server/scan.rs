@@ -3,55 +3,27 @@
 //! HBase keeps no batch to send again. A client whose reply was lost gets an exception for its old number,
 //! and opens a new scanner after the last row that it has.
 
-use std::collections::VecDeque;
 use std::ops::Bound;
-use std::sync::Arc;
 
 use bytes::Bytes;
-use parking_lot::Mutex;
-use tokio::time::Instant;
 
 use super::ahead::ReadAhead;
 use super::query::Query;
 use super::{MAX_RESULT_BYTES, RegionServer};
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
-use crate::front_end::hbase::pb::scan_response::{Cursor, Metric, Metrics};
+use crate::front_end::hbase::pb::scan_response::{self, Metric, Metrics};
 use crate::front_end::hbase::pb::{self, ScanRequest, ScanResponse};
-use crate::front_end::hbase::wire::{Call, Room};
-use crate::node::Node;
-use crate::reading::Scanners;
-use crate::schema::{Cell, CellRef};
-use crate::tablet_server::Hosted;
+use crate::front_end::hbase::wire::Call;
+use crate::reading::{Cursor, Ending, Limits, RowSource, Sink};
+use crate::schema::CellRef;
+use crate::tablet_server::TabletHandle;
 
-/// A batch ends with a heartbeat after this many rows that came to nothing.
-const MAX_FILTERED_ROWS: i64 = 10_000;
 /// Fewer are read too quickly to gain by it.
 const MIN_ROWS_AHEAD: usize = 100;
-const REMEMBERED_SCANNERS: usize = 1024;
-
-pub(super) struct RegionScanners {
-    open: Arc<Scanners<Scanner>>,
-    /// The last few that closed themselves, with the number of the call that would have come next.
-    finished: Mutex<VecDeque<(u64, u64)>>,
-}
-
-impl RegionScanners {
-    pub(super) fn start(node: &Node) -> Self {
-        Self { open: Scanners::start(node.clone()), finished: Mutex::default() }
-    }
-
-    fn finish(&self, id: u64, sequence: u64) {
-        let mut finished = self.finished.lock();
-        finished.truncate(REMEMBERED_SCANNERS - 1);
-        finished.push_front((id, sequence));
-    }
-}
 
 struct Scanner {
-    tablet: Hosted,
-    rows: ReadAhead,
-    /// What is left of a row that has been cut.
-    rest: VecDeque<Cell>,
+    tablet: TabletHandle,
+    cursor: Cursor<ReadAhead>,
     max_cells: usize,
     max_bytes: usize,
     needs_cursor: bool,
@@ -112,12 +84,10 @@ impl RegionServer {
         let or_any = |limit: u64| {
             usize::try_from(limit).ok().filter(|limit| *limit > 0).unwrap_or(usize::MAX)
         };
+        let rows = self.read(&region, bounds, is_reversed, query, &call.caller).await?;
         Ok(Scanner {
-            rows: ReadAhead::new(
-                self.read(&region, bounds, is_reversed, query, &call.caller).await?,
-            ),
+            cursor: Cursor::new(ReadAhead::new(rows)),
             tablet: region.tablet,
-            rest: VecDeque::new(),
             max_cells: or_any(batch.into()),
             max_bytes: or_any(max_result_size).min(MAX_RESULT_BYTES),
             needs_cursor,
@@ -134,10 +104,10 @@ impl RegionServer {
     ) -> Answer<ScanResponse> {
         let response = scanner.serve(request, call).await?;
         if goes_on(request, &response) {
-            self.scanners.open.open(id, scanner.tablet.extent().clone(), scanner)?;
+            self.server.scanners.open(id, scanner.tablet.extent().clone(), scanner)?;
             self.await_next_call(id, &response);
         } else {
-            self.scanners.finish(id, scanner.sequence);
+            self.server.scanners.close(id, Ending::Finished { next_call: scanner.sequence });
         }
         Ok(response)
     }
@@ -148,23 +118,21 @@ impl RegionServer {
         request: &ScanRequest,
         call: &mut Call,
     ) -> Answer<ScanResponse> {
-        let RegionScanners { open, finished } = &self.scanners;
-        let scanner = match open.renew(id) {
+        let scanners = &self.server.scanners;
+        let scanner = match scanners.renew::<Scanner>(id) {
             Ok(scanner) => scanner,
-            Err(expired) => {
-                let known = finished.lock().iter().find(|(known, _)| *known == id).copied();
-                check_sequence(request, known.ok_or(expired)?.1)?;
-                return Ok(ScanResponse::default());
+            Err(Ending::Finished { next_call }) => {
+                return check_sequence(request, next_call).map(|()| ScanResponse::default());
             }
+            Err(ending) => return Err(scanners.explain(ending).into()),
         };
         let mut scanner = scanner.lock().await;
         check_sequence(request, scanner.sequence)?;
         let response = scanner.serve(request, call).await;
-        if let Some(response) = response.as_ref().ok().filter(|it| goes_on(request, it)) {
-            self.await_next_call(id, response);
-        } else {
-            open.close(id);
-            response.iter().for_each(|_| self.scanners.finish(id, scanner.sequence));
+        match &response {
+            Ok(response) if goes_on(request, response) => self.await_next_call(id, response),
+            Ok(_) => scanners.close(id, Ending::Finished { next_call: scanner.sequence }),
+            Err(exception) => scanners.close(id, Ending::Failed { cause: exception.to_string() }),
         }
         response
     }
@@ -173,14 +141,14 @@ impl RegionServer {
     /// when a call takes the scanner, and when a trap is set, so that a disk fault strikes a call.
     fn await_next_call(&self, id: u64, response: &ScanResponse) {
         let rows = response.cell_counts.len() + response.rows.len();
-        if let Ok(scanner) = self.scanners.open.renew(id)
+        if let Ok(scanner) = self.server.scanners.renew::<Scanner>(id)
             && rows >= MIN_ROWS_AHEAD
         {
             let node = self.node.clone();
             self.node.spawn(async move {
                 while node.world().traps.is_empty()
                     && let Ok(mut scanner) = scanner.try_lock()
-                    && scanner.rows.prepare(rows).await
+                    && scanner.cursor.source.prepare(rows).await
                 {}
             });
         }
@@ -220,107 +188,70 @@ impl Scanner {
         request: &ScanRequest,
         call: &mut Call,
     ) -> Answer<()> {
-        let may_cut = request.takes_partial_rows && !self.rows.query().needs_whole_rows();
-        let cut_at = if may_cut { self.max_bytes } else { usize::MAX };
-        let (patience, mut is_heartbeat) = (call.caller.patience(), false);
-        let limit = Some(request.row_limit).filter(|limit| *limit > 0).unwrap_or(u32::MAX);
-        let (mut results, mut whole_rows, mut scanned, mut filtered) = (0, 0, 0, 0);
-        while results < wanted && whole_rows < limit && call.sent < self.max_bytes {
-            let most = (wanted - results).min(limit - whole_rows);
-            if let ready @ 1.. = self.send_ready(response, most, call) {
-                (results, whole_rows) = (results + ready, whole_rows + ready);
-                scanned += i64::from(ready);
-                continue;
-            }
-            let is_new_row = self.rest.is_empty();
-            let Some(row) = self.send_part(call, cut_at).await? else { break };
-            scanned += i64::from(is_new_row);
-            if row.count() == 0 {
-                filtered += 1;
-                is_heartbeat = request.takes_heartbeats
-                    && (filtered >= MAX_FILTERED_ROWS || Instant::now() > patience);
-                if is_heartbeat {
-                    break;
-                }
-                continue;
-            }
-            let is_partial = !self.rest.is_empty();
-            response.add(row, is_partial);
-            (results, whole_rows) = (results + 1, whole_rows + u32::from(!is_partial));
+        let cursor = &mut self.cursor;
+        let row_limit = Some(request.row_limit).filter(|limit| *limit > 0).unwrap_or(u32::MAX);
+        let mut limits = Limits {
+            results: wanted.into(),
+            rows: row_limit.into(),
+            bytes: self.max_bytes,
+            may_cut_rows: request.takes_partial_rows && !cursor.source.query().needs_whole_rows(),
+            cells_per_result: self.max_cells,
+            soft_deadline: request.takes_heartbeats.then(|| call.caller.soft_deadline()),
+        };
+        if !cursor.is_within_row() {
+            cursor.source.send_ready(call, limits, &mut response.cell_counts);
+            response.are_partial.resize(response.cell_counts.len(), false);
         }
+        let ready = response.cell_counts.len() as u64;
+        (limits.results, limits.rows) = (limits.results - ready, limits.rows - ready);
+        let batch =
+            cursor.fill(&mut Results { row: call.new_row(), call, response }, limits).await?;
 
-        let next = self.rows.peek().await?;
-        response.has_more_in_region = Some(!self.rest.is_empty() || next.is_some());
+        let next = cursor.source.peek().await?;
+        response.has_more_in_region = Some(cursor.is_within_row() || next.is_some());
         // A client resumes at the cursor's row, so that is the first which has not been looked at.
-        if let Some(row) = next.filter(|_| is_heartbeat) {
+        if let Some(row) = next.filter(|_| batch.is_early && !cursor.is_within_row()) {
             response.is_heartbeat = Some(true);
-            response.cursor = self.needs_cursor.then_some(Cursor { row });
+            response.cursor = self.needs_cursor.then_some(scan_response::Cursor { row });
         }
         // A filter that ends after some rows starts afresh in the next region, as in HBase.
-        let is_done = results == 0 && self.rows.query().is_done();
-        response.has_more = Some(whole_rows < limit && !is_done);
+        let is_done = ready + batch.results == 0 && cursor.source.query().is_done();
+        response.has_more = Some(batch.rows < limits.rows && !is_done);
         response.metrics = request.wants_metrics.then(|| {
-            let counts = [("ROWS_SCANNED", scanned), ("ROWS_FILTERED", filtered)];
-            Metrics {
-                metrics: counts.map(|(name, value)| Metric { name: name.into(), value }).into(),
-            }
+            let counts =
+                [("ROWS_SCANNED", ready + batch.rows_read), ("ROWS_FILTERED", batch.empty_rows)];
+            let metric =
+                |(name, count): (&str, u64)| Metric { name: name.into(), value: count as i64 };
+            Metrics { metrics: counts.map(metric).into() }
         });
         Ok(())
     }
-
-    /// Sends up to so many `rows` that have been read ahead and need not be cut, and returns how many.
-    fn send_ready(&mut self, response: &mut ScanResponse, rows: u32, call: &mut Call) -> u32 {
-        let ScanResponse { cell_counts, are_partial, .. } = response;
-        let before = cell_counts.len();
-        if self.rest.is_empty() {
-            let room = Room { rows, cells: self.max_cells, size: self.max_bytes };
-            self.rows.send_ready(call, room, cell_counts);
-            are_partial.resize(cell_counts.len(), false);
-        }
-        (cell_counts.len() - before) as u32
-    }
-
-    /// Sends what is left of a row, or else the next row, up to the cell that takes the reply to `cut_at`
-    /// bytes. Returns nothing after the last row.
-    async fn send_part(&mut self, call: &mut Call, cut_at: usize) -> Answer<Option<pb::Row>> {
-        let Self { rows, rest, max_cells, .. } = self;
-        let has_room =
-            |call: &Call, part: &pb::Row| part.count() < *max_cells && call.sent < cut_at;
-        let (mut part, mut sent) = (call.new_row(), Ok(()));
-        if !rest.is_empty() {
-            while has_room(call, &part)
-                && let Some(cell) = rest.pop_front()
-            {
-                call.send_cell(&mut part, cell.lend())?;
-            }
-            return Ok(Some(part));
-        }
-        let send = |cell: CellRef<'_>| {
-            if !has_room(call, &part) {
-                rest.push_back(cell.to_cell());
-            } else if let Err(refusal) = call.send_cell(&mut part, cell) {
-                sent = Err(refusal);
-            }
-        };
-        let is_row = rows.visit(send).await?;
-        sent.map(|()| is_row.then_some(part))
-    }
 }
 
-impl pb::Row {
-    fn count(&self) -> usize {
-        self.cell_count.map_or(self.cells.len(), |count| count as usize)
-    }
+/// A response that is being filled, and the result that is being added to it.
+struct Results<'a> {
+    call: &'a mut Call,
+    response: &'a mut ScanResponse,
+    row: pb::Row,
 }
 
-impl ScanResponse {
-    fn add(&mut self, row: pb::Row, is_partial: bool) {
+impl Sink<Exception> for Results<'_> {
+    fn size(&self) -> usize {
+        self.call.sent
+    }
+
+    fn push(&mut self, cell: CellRef<'_>) -> Answer<()> {
+        self.call.send_cell(&mut self.row, cell)
+    }
+
+    fn end_result(&mut self, is_partial: bool) {
+        let row = std::mem::replace(&mut self.row, self.call.new_row());
         match row.cell_count {
             Some(count) => {
-                self.cell_counts.push(count);
-                self.are_partial.push(is_partial);
+                self.response.cell_counts.push(count);
+                self.response.are_partial.push(is_partial);
             }
-            None => self.rows.push(pb::Row { is_partial: Some(is_partial), ..row }),
+            None => self.response.rows.push(pb::Row { is_partial: Some(is_partial), ..row }),
         }
     }
 }

@@ -1,7 +1,4 @@
 //! Writes to one row that apply together, perhaps under a condition.
-//!
-//! The nonce is looked up, the row is read and the record is logged in one turn of the tablet's writer. An
-//! answer that logs nothing has no lease to stop a zombie from giving it, so it is verified instead.
 
 use bytes::Bytes;
 
@@ -10,14 +7,13 @@ use super::write::Write;
 use super::{Region, RegionServer};
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
 use crate::front_end::hbase::filter::Comparator;
-use crate::front_end::hbase::nonces::Nonce;
 use crate::front_end::hbase::pb::condition::Comparison;
 use crate::front_end::hbase::pb::{self, Condition};
 use crate::front_end::hbase::wire::Call;
-use crate::rpc::Caller;
-use crate::rpc::proto::Mutation;
+use crate::rpc::{Caller, Nonce};
 use crate::schema::{Cell, copy, limits};
-use crate::tablet_server::Turn;
+use crate::tablet_server::TimestampPolicy::FollowClock;
+use crate::tablet_server::{Update, WriteTime};
 
 pub(super) struct Transaction {
     pub(super) condition: Option<Condition>,
@@ -25,11 +21,10 @@ pub(super) struct Transaction {
     pub(super) nonce_group: u64,
 }
 
-/// Mutations that are ready for the log, and the cells to answer with.
+/// An update that is being put together, and the size of its mutations.
 #[derive(Default)]
 pub(super) struct Prepared {
-    pub(super) mutations: Vec<Mutation>,
-    cells: Vec<Cell>,
+    pub(super) update: Update,
     pub(super) size: usize,
 }
 
@@ -42,7 +37,7 @@ impl RegionServer {
         let pb::MutateRequest { region, mutation, condition, nonce_group } = request;
         let (region, write) =
             (self.region(&region, &call.caller).await?, Write::claim(mutation, call)?);
-        self.await_tick([write.row()]).await;
+        region.tablet.await_tick([write.row()]).await;
         let is_delta = write.is_delta();
         let transaction = Transaction { condition, writes: vec![write], nonce_group };
         let cells = self.transact(&region, transaction, &call.caller).await?;
@@ -64,39 +59,17 @@ impl RegionServer {
         Class::DoNotRetry
             .unless(rows.all(|row| Some(row) == first), "a transaction takes one row")?;
         let nonce = writes.iter().find_map(|write| Nonce::new(*nonce_group, write.nonce()));
-
-        let mut turn = region.tablet.turn(caller).await?;
-        if let Some(cells) = self.nonces.recall(nonce) {
-            return Ok(Some(cells));
-        }
-        match self.prepare_all(region, &mut turn, transaction, caller).await {
-            Ok(Some(Prepared { mutations, cells, .. })) if !mutations.is_empty() => {
-                self.note_written(region, &mutations);
-                let committed = turn.commit(&mutations).await;
-                if let Some(nonce) = nonce.filter(|_| turn.has_written()) {
-                    self.nonces.remember(
-                        nonce,
-                        cells.clone(),
-                        cells.iter().map(|cell| cell.lend().size()).sum(),
-                    );
-                }
-                committed?;
-                Ok(Some(cells))
-            }
-            unwritten => {
-                turn.verify().await?;
-                Ok(unwritten?.map(|prepared| prepared.cells))
-            }
-        }
+        let decide = |time| self.prepare_all(region, time, transaction, caller);
+        region.tablet.update_rows(FollowClock, nonce, caller, decide).await
     }
 
     async fn prepare_all(
         &self,
         region: &Region,
-        turn: &mut Turn<'_>,
+        time: WriteTime<'_>,
         Transaction { condition, writes, .. }: Transaction,
         caller: &Caller,
-    ) -> Answer<Option<Prepared>> {
+    ) -> Answer<Option<Update>> {
         writes.iter().try_for_each(|write| region.check(write))?;
         let oldest = match condition {
             Some(condition) => self.evaluate(region, condition, caller).await?,
@@ -104,21 +77,22 @@ impl RegionServer {
         };
         let (Some(oldest), mut prepared) = (oldest, Prepared::default()) else { return Ok(None) };
         for write in writes {
-            self.prepare(region, turn, write, oldest, &mut prepared, caller).await?;
+            self.prepare(region, time, write, oldest, &mut prepared, caller).await?;
             limits::check("transaction", prepared.size, limits::MAX_MUTATION_BYTES)?;
         }
         // Of two for one column, the later is the one that is stored.
-        prepared.cells.reverse();
-        prepared.cells.sort_by(|a, b| a.order().0.cmp(&b.order().0));
-        prepared.cells.dedup_by(|a, b| a.shares_column(b));
-        Ok(Some(prepared))
+        let cells = &mut prepared.update.answer;
+        cells.reverse();
+        cells.sort_by(|a, b| a.order().0.cmp(&b.order().0));
+        cells.dedup_by(|a, b| a.shares_column(b));
+        Ok(Some(prepared.update))
     }
 
     /// Adds a [checked](Region::check) `write` to what is `prepared`, or else leaves that as it was.
     pub(super) async fn prepare(
         &self,
         region: &Region,
-        turn: &mut Turn<'_>,
+        time: WriteTime<'_>,
         write: Write,
         oldest: u64,
         prepared: &mut Prepared,
@@ -131,7 +105,7 @@ impl RegionServer {
             }
             None => Vec::new(),
         };
-        let (returns_cells, now) = (write.returns_cells(), turn.time_of(write.row()));
+        let (returns_cells, now) = (write.returns_cells(), time.of(write.row()));
         let mutations = write.translate(stored, now, oldest)?;
         mutations
             .iter()
@@ -139,7 +113,7 @@ impl RegionServer {
         for mutation in &mutations {
             prepared.size += mutation.size();
             // Copies, since a nonce's answer would otherwise keep the whole request in memory.
-            prepared.cells.extend(mutation.changes.iter().filter(|_| returns_cells).map(
+            prepared.update.answer.extend(mutation.changes.iter().filter(|_| returns_cells).map(
                 |change| Cell {
                     row: copy(&mutation.row),
                     family: copy(&change.family),
@@ -150,7 +124,7 @@ impl RegionServer {
                 },
             ));
         }
-        prepared.mutations.extend(mutations);
+        prepared.update.mutations.extend(mutations);
         Ok(())
     }
 
@@ -192,7 +166,7 @@ impl RegionServer {
 }
 
 impl Region {
-    /// Within the writer's turn, so that the table's families cannot change before the commit.
+    /// Call this under the tablet's write lock, so that the table's families cannot change before the commit.
     pub(super) fn check(&self, write: &Write) -> Answer<()> {
         if self.view().is_some() {
             return Err(Exception::unsupported(format_args!(

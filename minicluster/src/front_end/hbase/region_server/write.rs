@@ -12,6 +12,7 @@ use crate::front_end::hbase::wire::{Call, CellKind};
 use crate::rpc::proto::change::Kind as ChangeKind;
 use crate::rpc::proto::{Change, Mutation};
 use crate::schema::{Cell, TableSettings, limits};
+use crate::tablet_server::counter;
 
 /// With its cells in one place, however they were sent.
 pub(super) struct Write {
@@ -211,15 +212,14 @@ fn delete(cell: pb::Cell, stored: &mut Stored, now: u64) -> Answer<Option<Change
 }
 
 fn updated(kind: Kind, mut cell: pb::Cell, old: Option<Cell>, now: u64) -> Answer<Change> {
-    let number = |value: &[u8]| {
-        let cause = format!("Field is not a long, it's {} bytes wide", value.len());
-        value.try_into().map(i64::from_be_bytes).map_err(|_| Exception::invalid(cause))
-    };
+    let wrong_width =
+        |len| Exception::invalid(format!("Field is not a long, it's {len} bytes wide"));
+    let number = |value| counter(value).map_err(wrong_width);
     let old_value = old.as_ref().map(|old| &old.value[..]);
     cell.value = match kind {
         Kind::Append => [old_value.unwrap_or_default(), &cell.value].concat().into(),
         _ => {
-            let sum = number(&cell.value)?.wrapping_add(old_value.map_or(Ok(0), number)?);
+            let sum = number(Some(&cell.value))?.wrapping_add(number(old_value)?);
             sum.to_be_bytes().to_vec().into()
         }
     };

@@ -88,7 +88,7 @@ async fn the_balancers_switch_overrides_the_builder() -> Result<()> {
     };
     assert!(!has_moved().await);
     let (path, on) = (crate::coordination::paths::BALANCING, crate::schema::record::encode(&true));
-    cluster.connect_zookeeper().create(path, on, crate::zk::CreateMode::Persistent).await?;
+    cluster.connect_zookeeper().create(path, on, zk_emulator::CreateMode::Persistent).await?;
     assert!(has_moved().await);
     cluster.shutdown().await
 }

@@ -16,12 +16,12 @@ use tokio::time::{Instant, timeout};
 
 use super::frames::{self, Dialect, Request, malformed};
 use super::{Call, MAX_FRAME_BYTES, Reply};
+use crate::front_end::calls::OutsideLink;
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
 use crate::front_end::hbase::master::Master;
 use crate::front_end::hbase::region_server::RegionServer;
-use crate::node::{self, Node, Party, Point, Site, Spoil};
+use crate::node::{self, InjectedFault};
 use crate::rpc::Caller;
-use crate::schema::NodeId;
 
 const MAGIC: &[u8] = b"HBas";
 const SIMPLE_AUTHENTICATION: u8 = 0x50;
@@ -33,8 +33,7 @@ const MAX_CALLS: usize = 64;
 const NO_CALL: u32 = u32::MAX;
 
 pub(in crate::front_end::hbase) struct Port {
-    pub(in crate::front_end::hbase) node: Node,
-    pub(in crate::front_end::hbase) clients: NodeId,
+    pub(in crate::front_end::hbase) link: OutsideLink,
     /// Set once the node holds its lock.
     pub(in crate::front_end::hbase) service: OnceLock<Service>,
 }
@@ -49,11 +48,11 @@ type Outgoing = (io::Result<[Vec<u8>; 2]>, OwnedSemaphorePermit);
 
 impl Port {
     pub(in crate::front_end::hbase) fn serve(self: Arc<Self>, listener: TcpListener) {
-        self.node.clone().accept(listener, move |stream| {
+        self.link.node.clone().accept(listener, move |stream| {
             let port = self.clone();
-            self.node.spawn(async move {
+            self.link.node.spawn(async move {
                 if let Err(error) = port.converse(stream).await {
-                    tracing::debug!(node = %port.node.id(), %error, "an HBase connection has ended");
+                    tracing::debug!(node = %port.link.node.id(), %error, "an HBase connection has ended");
                 }
             });
         });
@@ -92,17 +91,17 @@ impl Port {
             let frame = read_frame(&mut reader, MAX_FRAME_BYTES).await?;
             let share = frame.len().max(MAX_FRAME_BYTES / MAX_CALLS) as u32;
             let request = Request::decode(frame)?;
-            let patience = match request.header.timeout {
-                0 => self.node.config().rpc_timeout,
+            let timeout = match request.header.timeout {
+                0 => self.link.node.config().rpc_timeout,
                 millis => Duration::from_millis(millis.into()),
             };
-            let caller = Caller::new(Instant::now() + patience, None);
+            let caller = Caller::new(Instant::now() + timeout, None);
             let share = window.clone().acquire_many_owned(share).await.map_err(io::Error::other)?;
             let (port, dialect, replies) = (self.clone(), dialect.clone(), replies.clone());
-            self.node.spawn(async move {
+            self.link.node.spawn(async move {
                 let frame = match port.carry(&dialect, request, caller).await {
                     Ok(frame) => Ok(frame),
-                    Err(Spoil::Drop) => return,
+                    Err(InjectedFault::Drop) => return,
                     Err(_) => Err(io::Error::other("a trap has failed a call")),
                 };
                 _ = replies.send((frame, share)).await;
@@ -110,37 +109,29 @@ impl Port {
         }
     }
 
-    /// Takes a call over the link and past the traps, and its reply back. TCP waits a partition out.
+    /// Serves a call, and returns the frame of its reply.
     async fn carry(
         &self,
         dialect: &Dialect,
         request: Request,
         caller: Caller,
-    ) -> Result<[Vec<u8>; 2], Spoil> {
-        let (node, world, id) = (&self.node, self.node.world(), request.header.call_id);
-        let [client, me] = [self.clients, node.id()].map(Party::Node);
-        world.deliver(client, me).await;
-        let answer = match dialect.open(request, caller) {
-            Ok(mut call) => {
-                let table =
-                    (!world.traps.is_empty()).then(|| RegionServer::table_of(&call)).flatten();
-                let site = Site { peer: Some(node.id()), table, ..Site::of(self.clients) };
-                let kind = kind_of(&call.method);
-                node.passes(Point::Request(kind), site).await?;
-                let reply = self.answer(dialect.service(), &mut call).await;
-                node.passes(Point::Reply(kind), site).await?;
-                reply.map(|reply| (call, reply))
-            }
-            Err(exception) => Err(exception),
+    ) -> Result<[Vec<u8>; 2], InjectedFault> {
+        let (id, kind) = (request.header.call_id, kind_of(&request.header.method));
+        let call = dialect.open(request, caller);
+        // Finding the table means decoding the request a second time.
+        let is_watched = !self.link.node.world().traps.is_empty();
+        let table = call.as_ref().ok().filter(|_| is_watched).and_then(RegionServer::table_of);
+        let serve = async {
+            let mut call = call?;
+            self.answer(dialect.service(), &mut call).await.map(|reply| (call, reply))
         };
-        world.deliver(me, client).await;
-        Ok(dialect.close(id, answer))
+        Ok(dialect.close(id, self.link.carry(kind, table, serve).await?))
     }
 
     async fn answer(&self, service: &str, call: &mut Call) -> Answer<Reply> {
         let reply = match (self.service.get(), service) {
             (None, _) => {
-                let cause = format!("{} is waiting for its lock", self.node.id());
+                let cause = format!("{} is waiting for its lock", self.link.node.id());
                 return Err(Class::ServerNotRunningYet.because(cause));
             }
             (Some(Service::Region(server)), "ClientService") => server.client_call(call).await?,

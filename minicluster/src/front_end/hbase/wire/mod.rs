@@ -15,7 +15,7 @@ pub(super) use self::cells::CellKind;
 #[cfg(test)]
 pub(super) use self::cells::decode as decode_cells;
 pub(super) use self::connection::{Port, Service};
-pub(super) use self::queue::{Room, RowQueue};
+pub(super) use self::queue::RowQueue;
 use super::exception::{Answer, Exception};
 use super::pb;
 use crate::rpc::Caller;

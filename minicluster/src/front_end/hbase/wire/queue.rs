@@ -7,6 +7,7 @@ use bytes::{Buf, Bytes};
 use super::{Call, cells};
 use crate::front_end::hbase::exception::{Answer, Exception};
 use crate::front_end::hbase::pb;
+use crate::reading::Limits;
 use crate::schema::{CellRef, copy};
 
 #[derive(Default)]
@@ -28,16 +29,6 @@ struct Measure {
     len: usize,
     /// As [`Call::sent`] counts.
     size: usize,
-}
-
-/// What a reply may still take.
-#[derive(Clone, Copy)]
-pub(in crate::front_end::hbase) struct Room {
-    pub(in crate::front_end::hbase) rows: u32,
-    /// In each row.
-    pub(in crate::front_end::hbase) cells: usize,
-    /// The most that [`Call::sent`] may come to.
-    pub(in crate::front_end::hbase) size: usize,
 }
 
 impl RowQueue {
@@ -81,19 +72,19 @@ impl RowQueue {
     }
 
     /// Moves the first rows to the reply as they are, and adds to `counts` how many cells each has. It stops
-    /// at a row that is empty or has no `room`, and moves none if the client takes no cell blocks.
+    /// at a row that is empty or beyond the `limits`, and moves none if the client takes no cell blocks.
     pub(in crate::front_end::hbase) fn send_whole(
         &mut self,
         call: &mut Call,
-        room: Room,
+        limits: Limits,
         counts: &mut Vec<u32>,
     ) {
         let Some(block) = &mut call.cells_out else { return };
         let start = self.position;
-        for _ in 0..room.rows {
+        for _ in 0..limits.results.min(limits.rows) {
             let fits = |row: &&Measure| {
-                (1..=room.cells).contains(&(row.cells as usize))
-                    && call.sent + row.size <= room.size
+                (1..=limits.cells_per_result).contains(&(row.cells as usize))
+                    && call.sent + row.size <= limits.bytes
             };
             let Some(&row) = self.rows.front().filter(fits) else { break };
             self.rows.pop_front();

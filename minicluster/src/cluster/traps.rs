@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::MiniCluster;
 use crate::config::LONGEST_WAIT;
-use crate::node::{Action, Breakpoint, Call, DiskOp, Point, Rule, Spoil, Trap};
+use crate::node::{Action, Breakpoint, Call, DiskOp, InjectedFault, Point, Rule, Trap};
 use crate::schema::{NodeId, TableId, layout};
 
 impl MiniCluster {
@@ -164,7 +164,7 @@ impl BreakpointTrap<'_> {
 
     /// Fails the step there, with [`Injected`](crate::ErrorKind::Injected).
     pub fn fail(self) -> Trap {
-        self.arm(Action::Spoil(Spoil::Fail))
+        self.arm(Action::Inject(InjectedFault::Fail))
     }
 
     fn arm(self, action: Action) -> Trap {
@@ -212,17 +212,17 @@ impl CallTrap<'_> {
 
     /// Loses the request, which then has no effect.
     pub fn lose_request(self) -> Trap {
-        self.arm(Point::Request, Action::Spoil(Spoil::Drop))
+        self.arm(Point::Request, Action::Inject(InjectedFault::Drop))
     }
 
     /// Lets the request take effect, and loses its reply.
     pub fn lose_reply(self) -> Trap {
-        self.arm(Point::Reply, Action::Spoil(Spoil::Drop))
+        self.arm(Point::Reply, Action::Inject(InjectedFault::Drop))
     }
 
     /// Refuses the request as soon as its target runs, as if nobody were listening. It has no effect.
     pub fn fail(self) -> Trap {
-        self.arm(Point::Request, Action::Spoil(Spoil::Fail))
+        self.arm(Point::Request, Action::Inject(InjectedFault::Fail))
     }
 
     /// Keeps the request on its way for this long.
@@ -270,13 +270,13 @@ impl DiskTrap<'_> {
 
     /// Fails the call with an I/O error. An append writes half its bytes first.
     pub fn fail(self) -> Trap {
-        self.arm(Action::Spoil(Spoil::Fail))
+        self.arm(Action::Inject(InjectedFault::Fail))
     }
 
     /// Refuses to create or append, for lack of space.
     pub fn full(mut self) -> Trap {
         self.rule.disk_ops.get_or_insert(vec![DiskOp::Create, DiskOp::Append]);
-        self.arm(Action::Spoil(Spoil::NoSpace))
+        self.arm(Action::Inject(InjectedFault::NoSpace))
     }
 
     /// Holds the call until the trap is released. The rest of its node runs on.
@@ -289,7 +289,7 @@ impl DiskTrap<'_> {
     pub fn corrupt(mut self) -> Trap {
         let ops = self.rule.disk_ops.get_or_insert(vec![DiskOp::Read]);
         ops.retain(|op| matches!(op, DiskOp::Read | DiskOp::Append));
-        self.arm(Action::Spoil(Spoil::FlipBit))
+        self.arm(Action::Inject(InjectedFault::FlipBit))
     }
 
     fn arm(self, action: Action) -> Trap {
