@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 use std::{fmt, io};
 
+use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
@@ -160,6 +161,34 @@ impl Emulator {
     /// Ends a [pause](Self::pause).
     pub fn resume(&self) {
         self.change_status(Status::Paused, Status::Running);
+    }
+
+    /// Whether it is [paused](Self::pause).
+    #[doc(hidden)]
+    pub fn is_paused(&self) -> bool {
+        self.with_state(|state, _| state.status == Status::Paused).unwrap_or(false)
+    }
+
+    /// The data of the node at `path`, even during a pause.
+    #[doc(hidden)]
+    pub fn peek(&self, path: &str) -> Option<Bytes> {
+        self.with_state(|state, _| state.data(path))?
+    }
+
+    /// How many calls of [`lose_reply`](Self::lose_reply) still wait for their request.
+    #[doc(hidden)]
+    pub fn replies_to_lose(&self) -> usize {
+        self.with_state(|state, _| state.lost_replies.len()).unwrap_or(0)
+    }
+
+    /// Ends a pause, releases all watch events, and forgets the replies that were still to be lost.
+    #[doc(hidden)]
+    pub fn heal(&self) {
+        self.with_state(|state, _| {
+            state.lost_replies = LostReplies::default();
+            state.session_ids().into_iter().for_each(|id| _ = state.hold_events(id, false));
+        });
+        self.resume();
     }
 
     /// Ends every session and discards the tree. Sessions opened later are born expired.

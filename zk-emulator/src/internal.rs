@@ -5,4 +5,5 @@
 
 pub use crate::client::Heartbeat;
 pub use crate::journal::Journal;
-pub use crate::link::{Delivery, Link, Message};
+pub use crate::link::{Delivery, Link, Message, Route};
+pub use crate::protocol::path::validate as validate_path;

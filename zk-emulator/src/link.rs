@@ -1,4 +1,4 @@
-//! The network between an in-process client and the emulator.
+//! The network between the emulator and its clients.
 
 use async_trait::async_trait;
 
@@ -50,7 +50,24 @@ impl Message<'_> {
     }
 }
 
-/// A link that delivers everything at once.
+/// The network between a port and all the clients that connect to it.
+#[async_trait]
+pub trait Route: Send + Sync + 'static {
+    /// Resolves while the clients cannot reach the port. Their connections are then closed.
+    async fn cut(&self) {
+        std::future::pending().await
+    }
+
+    /// Waits for as long as bytes take to reach the port.
+    async fn inbound(&self) {}
+
+    /// Waits for as long as bytes take to reach a client.
+    async fn outbound(&self) {}
+}
+
+/// A network that delivers everything at once.
 pub(crate) struct Direct;
 
 impl Link for Direct {}
+
+impl Route for Direct {}

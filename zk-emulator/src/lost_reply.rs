@@ -75,6 +75,10 @@ impl LostReplies {
         lost
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// Returns whether to lose the reply to this request, which uses up one of the losses.
     pub(crate) fn take(&mut self, session: SessionId, request: &Request) -> bool {
         let found = self.0.iter().position(|(filter, _)| filter.matches(session, request));

@@ -2,7 +2,8 @@
 
 use crate::{Error, ErrorKind, Result};
 
-pub(crate) fn validate(path: &str) -> Result<()> {
+/// Fails unless ZooKeeper would accept `path`.
+pub fn validate(path: &str) -> Result<()> {
     match flaw(path) {
         None => Ok(()),
         Some(flaw) => Err(Error::new(ErrorKind::BadArguments, format!("path {path:?} {flaw}"))),

@@ -7,7 +7,8 @@ use super::{KnownWatches, WatchKind, WatchMode};
 use crate::{Op, OpResult, Result, Stat};
 
 /// The kinds of request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum OpKind {
     /// Creates a node, of any mode.

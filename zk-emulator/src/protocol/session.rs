@@ -2,6 +2,8 @@
 
 use std::fmt;
 use std::net::SocketAddr;
+use std::num::ParseIntError;
+use std::str::FromStr;
 use std::time::Duration;
 
 /// Identifies a session. An emulator never gives out the same id twice.
@@ -19,6 +21,15 @@ impl From<i64> for SessionId {
 impl From<SessionId> for i64 {
     fn from(id: SessionId) -> Self {
         id.0
+    }
+}
+
+/// Reads an id in decimal, or in hexadecimal after `0x`, which is how one displays.
+impl FromStr for SessionId {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, ParseIntError> {
+        text.strip_prefix("0x").map_or(text.parse(), |hex| i64::from_str_radix(hex, 16)).map(Self)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Looks at the state without changing it.
 
+use bytes::Bytes;
+
 use super::State;
 use crate::{SessionId, SessionInfo, Znode};
 
@@ -34,6 +36,10 @@ impl State {
 
     pub(crate) fn dump(&self) -> Vec<Znode> {
         self.tree.dump()
+    }
+
+    pub(crate) fn data(&self, path: &str) -> Option<Bytes> {
+        self.tree.find(path)?.content.data.clone()
     }
 
     pub(crate) fn totals(&self) -> Totals {

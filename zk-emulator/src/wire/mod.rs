@@ -26,7 +26,8 @@ use tokio::sync::mpsc;
 
 use self::port::Order;
 use self::service::Service;
-use crate::{Config, Emulator};
+use crate::link::Direct;
+use crate::{Config, Emulator, Route};
 
 /// An [`Emulator`] on a port, for any ZooKeeper client. Dropping it closes the port.
 ///
@@ -55,18 +56,34 @@ pub struct Server {
 impl Server {
     /// Starts a new emulator on this port of 127.0.0.1, or on a free one for 0.
     pub fn start(config: Config, port: u16) -> io::Result<Self> {
-        Self::spawn((Ipv4Addr::LOCALHOST, port).into(), || Emulator::start(config))
+        Self::start_on(config, (Ipv4Addr::LOCALHOST, port))
+    }
+
+    /// Like [`start`](Self::start), on any address of this machine.
+    pub fn start_on(config: Config, address: impl Into<SocketAddr>) -> io::Result<Self> {
+        Self::spawn(address.into(), Direct, || Emulator::start(config))
     }
 
     /// Opens a port to an emulator that is running, such as a cluster's. Its runtime needs a real clock,
     /// since a paused one would run ahead of the clients' heartbeats.
     pub fn expose(emulator: &Emulator, address: impl Into<SocketAddr>) -> io::Result<Self> {
+        Self::expose_over(Direct, emulator, address.into())
+    }
+
+    /// Like [`expose`](Self::expose), for clients whose bytes pass over `route`.
+    #[doc(hidden)]
+    pub fn expose_over(
+        route: impl Route,
+        emulator: &Emulator,
+        address: SocketAddr,
+    ) -> io::Result<Self> {
         let emulator = emulator.clone();
-        Self::spawn(address.into(), || emulator)
+        Self::spawn(address, route, || emulator)
     }
 
     fn spawn(
         address: SocketAddr,
+        route: impl Route,
         emulator: impl FnOnce() -> Emulator + Send + 'static,
     ) -> io::Result<Self> {
         let (orders, received) = mpsc::unbounded_channel();
@@ -82,7 +99,7 @@ impl Server {
             match start() {
                 Ok((runtime, listener, service)) => {
                     _ = started.send(Ok(service.clone()));
-                    runtime.block_on(port::run(listener, service, received));
+                    runtime.block_on(port::run(listener, service, Arc::new(route), received));
                 }
                 Err(error) => _ = started.send(Err(error)),
             }

@@ -12,6 +12,7 @@ use tokio::task::JoinSet;
 use super::conversation::Conversation;
 use super::service::Service;
 use super::socket;
+use crate::Route;
 use crate::state::Status;
 
 /// Asks the port to open or to close, and to say when it has.
@@ -51,6 +52,7 @@ pub(super) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 pub(super) async fn run(
     listener: TcpListener,
     service: Arc<Service>,
+    route: Arc<dyn Route>,
     mut orders: mpsc::UnboundedReceiver<Order>,
 ) {
     let (mut port, mut connections) = (Port::Open(listener), JoinSet::new());
@@ -67,7 +69,8 @@ pub(super) async fn run(
             }
             Some(_) = connections.join_next() => {}
             (stream, client) = port.accept() => {
-                connections.spawn(socket::serve(stream, Conversation::new(service.clone(), client)));
+                let conversation = Conversation::new(service.clone(), client);
+                connections.spawn(socket::serve(stream, conversation, route.clone()));
             }
         }
     }

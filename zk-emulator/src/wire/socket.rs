@@ -4,6 +4,7 @@
 //! frames are handled only while little is unsent.
 
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::{Buf, Bytes, BytesMut};
@@ -12,6 +13,7 @@ use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::conversation::{Conversation, Times};
+use crate::Route;
 
 /// How long a connection may go without a session, as in ZooKeeper.
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -19,9 +21,17 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const LINGER: Duration = Duration::from_secs(2);
 const READ_BYTES: usize = 32 << 10;
 
-pub(super) async fn serve(mut stream: TcpStream, mut conversation: Conversation) {
+pub(super) async fn serve(
+    mut stream: TcpStream,
+    mut conversation: Conversation,
+    route: Arc<dyn Route>,
+) {
     let mut sending = Bytes::new();
-    let outcome = converse(&mut stream, &mut conversation, &mut sending).await;
+    let outcome = tokio::select! {
+        biased;
+        () = route.cut() => return,
+        outcome = converse(&mut stream, &mut conversation, &mut sending, &*route) => outcome,
+    };
     conversation.leave();
     let last = std::mem::take(&mut conversation.peer.outbox().unsent);
     drop(conversation);
@@ -35,6 +45,7 @@ async fn converse(
     stream: &mut TcpStream,
     conversation: &mut Conversation,
     sending: &mut Bytes,
+    route: &dyn Route,
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let (emulator, peer) = (conversation.service.emulator.clone(), conversation.peer.clone());
@@ -44,16 +55,20 @@ async fn converse(
     // Whether `input` is known to hold no whole frame.
     let mut is_starved = true;
     loop {
+        let was_idle = sending.is_empty();
         let has_room = {
             let mut outbox = peer.outbox();
             if outbox.is_closing {
                 return Ok(());
             }
-            if sending.is_empty() {
+            if was_idle {
                 *sending = std::mem::take(&mut outbox.unsent).into();
             }
             outbox.has_room()
         };
+        if was_idle && !sending.is_empty() {
+            route.outbound().await;
+        }
         if is_starved {
             input.reserve(READ_BYTES);
         }
@@ -79,7 +94,10 @@ async fn converse(
         if wants_input {
             match reader.try_read_buf(&mut input) {
                 Ok(0) => return Ok(()),
-                Ok(_) => (is_starved, arrived) = (false, emulator.now()),
+                Ok(_) => {
+                    route.inbound().await;
+                    (is_starved, arrived) = (false, emulator.now());
+                }
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
                 Err(error) => return Err(error),
             }
@@ -99,11 +117,10 @@ async fn say_goodbye(stream: &mut TcpStream, mut last: impl Buf) -> io::Result<(
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use tokio::task::JoinSet;
 
     use super::*;
+    use crate::link::Direct;
     use crate::wire::jute::Writer;
     use crate::wire::service::Service;
     use crate::wire::{opcode, port};
@@ -131,7 +148,8 @@ mod tests {
             clients.push(client);
             let (stream, address) = listener.accept().await?;
             stream.readable().await?;
-            connections.push(serve(stream, Conversation::new(service.clone(), address)));
+            let conversation = Conversation::new(service.clone(), address);
+            connections.push(serve(stream, conversation, Arc::new(Direct)));
         }
         JoinSet::from_iter(connections).join_all().await;
 

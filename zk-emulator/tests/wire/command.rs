@@ -51,3 +51,13 @@ fn a_server_restarts_while_its_process_spawns_others() {
         }
     });
 }
+
+/// Other systems have only one loopback address.
+#[cfg(target_os = "linux")]
+#[test]
+fn it_listens_on_the_address_that_it_is_given() -> Outcome {
+    let arguments = ["--bind", "127.0.0.2", "--port", "0", "--control"];
+    let output = command().args(arguments).stdin(Stdio::null()).output()?;
+    assert!(String::from_utf8(output.stdout)?.starts_with("listening on 127.0.0.2:"));
+    Ok(())
+}

@@ -4,8 +4,10 @@
 
 use std::io::{self, BufRead, Write};
 
+use clap::Parser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
-use clap::{Parser, ValueEnum};
+use strum::VariantArray;
 use zk_emulator::{OpKind, RequestFilter, Server, SessionId, SessionInfo, Znode};
 
 #[derive(Parser)]
@@ -16,35 +18,23 @@ enum Hook {
     /// List every node
     Dump,
     /// Expire a session now
-    Expire {
-        #[arg(value_parser = session_id)]
-        session: SessionId,
-    },
+    Expire { session: SessionId },
     /// Close a session's connection, and keep the session
-    Disconnect {
-        #[arg(value_parser = session_id)]
-        session: SessionId,
-    },
+    Disconnect { session: SessionId },
     /// Keep back a session's watch events
-    Withhold {
-        #[arg(value_parser = session_id)]
-        session: SessionId,
-    },
+    Withhold { session: SessionId },
     /// Deliver a session's withheld events
-    Release {
-        #[arg(value_parser = session_id)]
-        session: SessionId,
-    },
+    Release { session: SessionId },
     /// Apply the next matching request, and close its connection in place of the reply
     LoseReply {
         /// Only a request of this kind
-        #[arg(long)]
-        op: Option<Operation>,
+        #[arg(long, value_parser = operation())]
+        op: Option<OpKind>,
         /// Only a request for a path that starts like this
         #[arg(long, value_name = "PREFIX")]
         path: Option<String>,
         /// Only a request of this session
-        #[arg(long, value_parser = session_id)]
+        #[arg(long)]
         session: Option<SessionId>,
     },
     /// Delete the container and TTL nodes that are due
@@ -59,28 +49,11 @@ enum Hook {
     Restart,
 }
 
-/// Declares the values of `--op`, which are named like the [`OpKind`]s.
-macro_rules! operations {
-    ($($kind:ident)*) => {
-        #[derive(Clone, Copy, ValueEnum)]
-        enum Operation { $($kind),* }
-
-        impl From<Operation> for OpKind {
-            fn from(operation: Operation) -> Self {
-                match operation { $(Operation::$kind => Self::$kind),* }
-            }
-        }
-    };
-}
-
-operations!(
-    Create Delete SetData SetAcl Multi Exists GetData GetChildren GetAcl GetAllChildrenNumber
-    GetEphemerals MultiRead Sync AddWatch CheckWatches RemoveWatches SetWatches Auth WhoAmI Ping Close
-);
-
-fn session_id(text: &str) -> Result<SessionId, std::num::ParseIntError> {
-    let id = text.strip_prefix("0x").map_or(text.parse(), |hex| i64::from_str_radix(hex, 16));
-    id.map(SessionId::from)
+fn operation() -> impl TypedValueParser<Value = OpKind> {
+    let name = |kind: &OpKind| <&str>::from(kind);
+    PossibleValuesParser::new(OpKind::VARIANTS.iter().map(name)).try_map(move |text| {
+        OpKind::VARIANTS.iter().copied().find(|kind| name(kind) == text).ok_or("no such operation")
+    })
 }
 
 pub(crate) fn obey(server: &Server, input: impl BufRead, out: &mut impl Write) -> io::Result<()> {
@@ -127,7 +100,7 @@ impl Hook {
             Self::Withhold { session } => open(emulator.withhold_watch_events(session), session)?,
             Self::Release { session } => open(emulator.release_watch_events(session), session)?,
             Self::LoseReply { op, path, session } => {
-                let filter = op.map_or(RequestFilter::any(), |op| OpKind::from(op).into());
+                let filter = op.map_or(RequestFilter::any(), RequestFilter::from);
                 let filter = path.iter().fold(filter, |filter, path| filter.path_prefix(path));
                 emulator.lose_reply(session.into_iter().fold(filter, RequestFilter::session));
             }

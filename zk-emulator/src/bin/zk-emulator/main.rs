@@ -3,6 +3,7 @@
 mod control;
 
 use std::io::{self, Write};
+use std::net::{IpAddr, Ipv4Addr};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ Examples:
   zk-emulator                      serve on 127.0.0.1:2181 until interrupted
   zk-emulator --port 0 --control   serve on a free port, and take hooks from standard input";
 
-/// An in-memory ZooKeeper 3.8 for tests, on loopback.
+/// An in-memory ZooKeeper 3.8 for tests.
 ///
 /// Its first line of output is `listening on ADDRESS`.
 #[derive(Parser)]
@@ -23,6 +24,9 @@ struct Arguments {
     /// The port to listen on; 0 picks a free one
     #[arg(long, value_name = "P", default_value_t = 2181)]
     port: u16,
+    /// The address to listen on. Any client that reaches it can connect
+    #[arg(long, value_name = "IP", default_value_t = Ipv4Addr::LOCALHOST.into())]
+    bind: IpAddr,
     /// ZooKeeper's tickTime. Session timeouts are brought to between 2 and 20 ticks
     #[arg(long, value_name = "MS", default_value_t = 2000, value_parser = value_parser!(u64).range(1..=86_400_000))]
     tick_ms: u64,
@@ -53,7 +57,7 @@ fn run(arguments: &Arguments) -> io::Result<()> {
         .tick(Duration::from_millis(arguments.tick_ms))
         .sweep_period(Duration::from_millis(arguments.sweep_ms))
         .max_frame_bytes(arguments.max_frame_bytes as usize);
-    let server = Server::start(config, arguments.port)?;
+    let server = Server::start_on(config, (arguments.bind, arguments.port))?;
     writeln!(io::stdout(), "listening on {}", server.address())?;
     if arguments.control {
         return control::obey(&server, io::stdin().lock(), &mut io::stdout());
