@@ -8,6 +8,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -69,7 +70,7 @@ impl DurableCatalog {
     pub(super) fn load(directory: PathBuf) -> io::Result<Self> {
         let generation = current_generation(&directory)?;
         let entries = match generation {
-            Some(generation) => read(&directory.join(generation.to_string()))?,
+            Some(generation) => read(&directory, generation)?,
             None => BTreeMap::new(),
         };
         Ok(Self { directory, entries, generation: generation.unwrap_or(0), database: None })
@@ -126,7 +127,11 @@ impl Catalog for DurableCatalog {
                 None => batch.remove(&**key),
             }
         }
-        let database = self.database.take().map_or_else(|| self.next_generation(), Ok)?;
+        let database = match self.database.take() {
+            Some(database) => database,
+            // On a full disk, half a generation would only take up room.
+            None => self.next_generation().inspect_err(|_| _ = self.remove_other_generations())?,
+        };
         database.apply_batch(batch)?;
         database.flush()?;
         self.database = Some(database);
@@ -145,17 +150,39 @@ fn current_generation(directory: &Path) -> io::Result<Option<u64>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         text => text?,
     };
-    let generation = text.trim().parse::<u32>().map_err(|_| damaged("`current` is no number"))?;
-    Ok(Some(generation.into()))
+    let generation =
+        text.trim().parse::<NonZeroU32>().map_err(|_| damaged("`current` is no number"))?;
+    Ok(Some(generation.get().into()))
 }
 
-fn read(path: &Path) -> io::Result<BTreeMap<IVec, IVec>> {
+/// sled writes to any database that it opens, so this opens a copy. The copy has the name of a generation,
+/// and so goes with the others if a kill leaves it behind.
+fn read(directory: &Path, generation: u64) -> io::Result<BTreeMap<IVec, IVec>> {
+    let [path, copy] = [generation, 0].map(|number| directory.join(number.to_string()));
     // sled would take a missing database for a new one.
     if !path.join("db").exists() {
         return Err(damaged("its database is missing"));
     }
     await_release(&path.join("db"))?;
-    Ok(sled_config(path).open()?.iter().collect::<Result<_, _>>()?)
+    _ = fs::remove_dir_all(&copy);
+    let entries = copy_directory(&path, &copy)
+        .and_then(|()| Ok(sled_config(&copy).open()?.iter().collect::<Result<_, _>>()?));
+    _ = await_release(&copy.join("db"));
+    _ = fs::remove_dir_all(&copy);
+    entries
+}
+
+fn copy_directory(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir(to)?;
+    fs::read_dir(from)?.try_for_each(|entry| {
+        let entry = entry?;
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        if entry.file_type()?.is_dir() {
+            copy_directory(&from, &to)
+        } else {
+            fs::copy(from, to).map(drop)
+        }
+    })
 }
 
 /// sled's threads can hold the lock on a database for a moment after it has been dropped.

@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use tempfile::TempDir;
 
 use super::catalog::{
     Catalog, DurableCatalog, damaged, numbered_entries, sled_config, sync_directory,
@@ -19,6 +18,7 @@ use super::catalog::{
 use super::claim::Claim;
 use super::leased::{Disk, FileId};
 use super::read_cache::ReadCache;
+use super::temporary::Temporary;
 
 /// Descriptors kept open. Few, so that hundreds of filesystems fit in one process's allowance.
 const OPEN_FILES: usize = 8;
@@ -39,34 +39,43 @@ pub(super) struct LocalDisk {
 }
 
 enum Home {
-    Temporary(TempDir),
+    Temporary(Temporary),
     Named { path: PathBuf, _claim: Claim },
 }
 
 impl LocalDisk {
     pub(super) fn create_in(parent: &Path) -> io::Result<Self> {
-        let directory = tempfile::Builder::new().prefix("minicluster-").tempdir_in(parent)?;
+        let directory = Temporary::create_in(parent)?;
         let catalog = sled_config(&directory.path().join("catalog")).temporary(true).open()?;
-        Self::new(catalog, Home::Temporary(directory))
+        fs::create_dir(directory.path().join(FILES))?;
+        Ok(Self::new(catalog, Home::Temporary(directory)))
     }
 
-    pub(super) fn open_named(path: PathBuf, claim: Claim) -> io::Result<Self> {
+    /// Changes nothing in a directory that has been used. Also returns the [orphans](Self::orphans).
+    pub(super) fn open_named(path: PathBuf, claim: Claim) -> io::Result<(Self, Vec<PathBuf>)> {
         let catalog = DurableCatalog::load(path.join("catalog"))?;
-        let disk = Self::new(catalog, Home::Named { path, _claim: claim })?;
-        disk.orphans()?.iter().try_for_each(fs::remove_file)?;
-        Ok(disk)
+        let disk = Self::new(catalog, Home::Named { path, _claim: claim });
+        let files = disk.directory().join(FILES);
+        if disk.last_id()? == 0 {
+            fs::create_dir_all(files)?;
+        } else if !files.is_dir() {
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidData,
+                format!("its directory {FILES}/ is missing"),
+            ));
+        }
+        let orphans = disk.orphans()?;
+        Ok((disk, orphans))
     }
 
-    fn new(catalog: impl Catalog + 'static, home: Home) -> io::Result<Self> {
-        let disk = Self {
+    fn new(catalog: impl Catalog + 'static, home: Home) -> Self {
+        Self {
             catalog: Box::new(catalog),
             leases: BTreeMap::new(),
             open: VecDeque::new(),
             cache: ReadCache::default(),
             home,
-        };
-        fs::create_dir_all(disk.directory().join(FILES))?;
-        Ok(disk)
+        }
     }
 
     pub(super) fn directory(&self) -> &Path {
@@ -210,7 +219,10 @@ impl Disk for LocalDisk {
     }
 
     fn size(&mut self, file: FileId) -> io::Result<u64> {
-        Ok(fs::metadata(self.real_path(file))?.len())
+        let real = self.real_path(file);
+        let name_it =
+            |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", real.display()));
+        Ok(fs::metadata(&real).map_err(name_it)?.len())
     }
 
     fn append(&mut self, file: FileId, bytes: &[u8]) -> io::Result<()> {

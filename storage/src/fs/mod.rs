@@ -17,6 +17,7 @@ mod leases;
 mod local;
 mod memory;
 mod read_cache;
+mod temporary;
 
 use std::fmt::Debug;
 use std::time::Duration;

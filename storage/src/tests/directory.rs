@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::{TempDir, tempdir};
 
 use super::run;
-use crate::fs::{FileStatus, FileSystem};
+use crate::fs::{FileStatus, FileSystem, LeaseFileSystem};
 use crate::{Directory, ErrorKind, Result};
 
 /// A closed directory with the files `/a` and `/b`.
@@ -168,4 +168,36 @@ fn a_change_that_failed_is_not_seen_and_the_next_one_succeeds() -> Result<()> {
     let files = run(Directory::open(&home)?.filesystem().list("/"))?;
     assert_eq!(Vec::from_iter(files.iter().map(|file| &file.path)), ["/a", "/b", "/c"]);
     Ok(())
+}
+
+#[test]
+fn room_is_checked_against_the_disk() -> Result<()> {
+    let home = used();
+    let directory = Directory::open(&home)?;
+    directory.check_room(&[1000, 1000])?;
+    let error = directory.check_room(&[1000, 1 << 60]).unwrap_err();
+    assert!(error.kind() == ErrorKind::Full && error.to_string().contains("are free"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn a_temporary_directory_is_swept_only_once_its_owner_has_gone() -> Result<()> {
+    let parent = tempdir().unwrap();
+    let in_use = LeaseFileSystem::temporary_in(&parent)?;
+    let lock = fs::read(in_use.directory().unwrap().join("owner.lock")).unwrap();
+    let others = [
+        ("minicluster-killed", Some(&b"minicluster-killed"[..]), false),
+        ("minicluster-backup", Some(&lock[..]), true),
+        ("minicluster-in-the-making", None, true),
+        ("other", Some(b"other"), true),
+    ];
+    for (name, lock, _) in others {
+        fs::create_dir_all(parent.path().join(name).join("files")).unwrap();
+        lock.inspect(|text| fs::write(parent.path().join(name).join("owner.lock"), text).unwrap());
+    }
+    LeaseFileSystem::temporary_in(&parent)?;
+    for (name, _, stays) in others {
+        assert_eq!(parent.path().join(name).exists(), stays, "{name}");
+    }
+    run(in_use.create("/still-there")).map(drop)
 }
