@@ -1,5 +1,6 @@
 //! The settings that all nodes of a cluster share. The builder documents each.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use crate::error::{Result, error};
@@ -7,6 +8,7 @@ use crate::iterators::Iterators;
 
 /// Longer waits are as good as endless, and adding them to an instant could overflow.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(365 * 86_400);
+pub(crate) const PRODUCTION_SESSION_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Config {
@@ -28,12 +30,13 @@ pub(crate) struct Config {
     pub(crate) random_delays: Duration,
     pub(crate) iterators: Iterators,
     pub(crate) event_capacity: usize,
+    pub(crate) advertised_host: Option<String>,
 }
 
 impl Default for Config {
     fn default() -> Self {
         Self {
-            session_timeout: Duration::from_secs(30),
+            session_timeout: PRODUCTION_SESSION_TIMEOUT,
             rpc_timeout: Duration::from_secs(10),
             operation_timeout: Duration::from_secs(120),
             memtable_size: 16 << 20,
@@ -51,6 +54,7 @@ impl Default for Config {
             random_delays: Duration::ZERO,
             iterators: Iterators::default(),
             event_capacity: 100_000,
+            advertised_host: None,
         }
     }
 }
@@ -81,6 +85,7 @@ impl Config {
             return Err(error!(InvalidInput, "compaction_threshold must be at least 2"));
         }
         self.iterators.validate()?;
+        self.advertised_host.as_deref().map_or(Ok(()), validate_host)?;
         require_some("split_size", self.split_size)?;
         require_some("memtable_size", self.memtable_size as u64)?;
         require_some("memtable_budget", self.memtable_budget() as u64)?;
@@ -102,6 +107,22 @@ impl Config {
     pub(crate) fn backstop_period(&self) -> Duration {
         self.session_timeout / 3
     }
+}
+
+fn validate_host(host: &str) -> Result<()> {
+    let is_label = |label: &str| {
+        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+        (1..=63).contains(&label.len()) && label.bytes().all(is_allowed)
+    };
+    let is_valid = match host.parse::<IpAddr>() {
+        Ok(ip) => !ip.is_unspecified(),
+        Err(_) => {
+            host.len() <= 253 && host.strip_suffix('.').unwrap_or(host).split('.').all(is_label)
+        }
+    };
+    is_valid.then_some(()).ok_or_else(|| {
+        error!(InvalidInput, "cannot advertise {host:?}; name a host or an IP address that clients can reach, without a port")
+    })
 }
 
 pub(crate) fn require_some(name: &str, count: u64) -> Result<()> {

@@ -13,6 +13,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What kind of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// An argument or a setting is malformed. Nothing was changed.
@@ -65,6 +66,7 @@ pub enum ErrorKind {
 
 /// An [`ErrorKind`], with a message that names the thing and the cause.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Error {
     kind: ErrorKind,
     message: String,
@@ -153,4 +155,10 @@ impl From<zk::Error> for Error {
 pub(crate) fn describe_panic(panic: &(dyn Any + Send)) -> String {
     let message = panic.downcast_ref::<String>().map(String::as_str);
     format!("panicked: {}", message.or(panic.downcast_ref().copied()).unwrap_or("(no message)"))
+}
+
+/// The valid choices, for a message.
+pub(crate) fn listed(choices: impl IntoIterator<Item: fmt::Display>) -> String {
+    let choices: Vec<_> = choices.into_iter().map(|choice| choice.to_string()).collect();
+    if choices.is_empty() { "none".into() } else { choices.join(", ") }
 }

@@ -31,6 +31,7 @@
 //! | stop a node at an exact step | [`MiniCluster::at`], [`Breakpoint`] |
 //! | lose or delay a message | [`MiniCluster::intercept`], [`Call`] |
 //! | cut the network, or break a disk | [`MiniCluster::partition`], [`MiniCluster::disk`], [`MiniCluster::heal_all`] |
+//! | freeze or advance the clock, or give any hook as a value | [`MiniCluster::execute`], [`control`] |
 //! | wait for something to happen | [`MiniCluster::settle`], [`Events`] |
 //! | put your own code through the same faults | [`MiniCluster::spawn_node`], [`ServiceLock`], [`zk`] |
 //! | share a cluster among tests, or use it without `async` | [`BackgroundCluster`] |
@@ -57,6 +58,7 @@
     not(all(feature = "chaos", feature = "hbase", feature = "monitor")),
     allow(
         dead_code,
+        unnameable_types,
         unused_imports,
         reason = "the lower layers do not know which features are on"
     )
@@ -67,6 +69,7 @@ pub mod chaos;
 mod client;
 mod cluster;
 mod config;
+pub mod control;
 mod coordination;
 mod error;
 #[cfg(feature = "net")]
@@ -100,12 +103,13 @@ pub use crate::client::{
 };
 pub use crate::cluster::{
     Ack, BackgroundCluster, BreakpointTrap, Builder, CallTrap, DiskTrap, FileKind, MiniCluster,
-    NodeContext, NodeHandle,
+    NodeContext, NodeHandle, status,
 };
-#[cfg(feature = "net")]
-pub use crate::cluster::{Hook, status};
+pub use crate::control::hook::Hook;
 pub use crate::coordination::ServiceLock;
 pub use crate::error::{Error, ErrorKind, Result};
+#[cfg(feature = "hbase")]
+pub use crate::front_end::hbase::HBaseOptions;
 pub use crate::iterators::{IteratorContext, RowIterator};
 pub use crate::node::{
     Breakpoint, Call, DiskOp, Event, EventKind, Events, Hit, LossDetection, NodeState, Trap,

@@ -21,6 +21,7 @@ each!(is_shared: MiniCluster, BackgroundCluster, BatchWriter, Trap, zk::Server);
 each!(is_cloned: Builder, Client, Table, NodeHandle, NodeContext, Events, ServiceLock, RemoteCluster);
 each!(is_cloned: Mutation, Condition, Scan, Import, TableOptions, IteratorOptions, Cell, Event, Hook);
 each!(is_cloned: chaos::Simulation, chaos::Trial, chaos::Run, fs::LeaseFileSystem, status::Status);
+each!(is_cloned: control::Command, control::Reply, control::TrapSpec, HBaseOptions);
 each!(is_cloned: zk::Config, zk::Emulator, zk::Client, zk::Op, zk::RequestFilter, zk::LostReply);
 each!(is_error: Error, fs::Error, zk::Error);
 

@@ -8,7 +8,7 @@ use minicluster::{
     Breakpoint, Builder, ErrorKind, FamilyOptions, MiniCluster, Mutation, Result, Scan,
     SortedFileWriter, Step, TableOptions,
 };
-use tempfile::{TempDir, tempdir};
+use tempfile::tempdir;
 use tokio::time::sleep;
 
 use crate::fixture::*;
@@ -156,20 +156,6 @@ async fn a_directory_serves_one_cluster_at_a_time_and_only_if_it_is_ours() -> Re
 }
 
 /// What a kill would leave of `directory`, provided that nothing is running.
-fn copy_of(directory: &Path) -> TempDir {
-    fn copy(from: &Path, to: &Path) -> std::io::Result<()> {
-        if !from.is_dir() {
-            return std::fs::write(to, std::fs::read(from)?);
-        }
-        std::fs::create_dir_all(to)?;
-        let mut names = std::fs::read_dir(from)?.map(|entry| entry.map(|entry| entry.file_name()));
-        names.try_for_each(|name| name.and_then(|name| copy(&from.join(&name), &to.join(name))))
-    }
-    let home = tempdir().unwrap();
-    copy(directory, home.path()).unwrap();
-    home
-}
-
 fn fixture() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/format-1")
 }

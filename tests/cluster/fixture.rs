@@ -1,12 +1,14 @@
 //! The clusters and the data that most tests start from.
 
 use std::fmt::Debug;
+use std::path::Path;
 use std::time::Duration;
 
 use minicluster::{
     Builder, Error, ErrorKind, Event, EventKind, MiniCluster, NodeHandle, Result, Scan,
     SortedFileWriter, Table, TableOptions,
 };
+use tempfile::TempDir;
 
 /// Long enough for one round of every periodic chore.
 pub const MAINTENANCE: Duration = Duration::from_secs(31);
@@ -170,3 +172,17 @@ macro_rules! on_every_runtime {
     )+};
 }
 pub(crate) use on_every_runtime;
+
+pub fn copy_of(directory: &Path) -> TempDir {
+    fn copy(from: &Path, to: &Path) -> std::io::Result<()> {
+        if !from.is_dir() {
+            return std::fs::write(to, std::fs::read(from)?);
+        }
+        std::fs::create_dir_all(to)?;
+        let mut names = std::fs::read_dir(from)?.map(|entry| entry.map(|entry| entry.file_name()));
+        names.try_for_each(|name| name.and_then(|name| copy(&from.join(&name), &to.join(name))))
+    }
+    let home = tempfile::tempdir().unwrap();
+    copy(directory, home.path()).unwrap();
+    home
+}

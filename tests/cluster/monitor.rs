@@ -10,23 +10,23 @@ use tokio::net::TcpStream;
 
 const JSON: &str = "Content-Type: application/json\r\n";
 
-struct Monitor(SocketAddr);
+pub struct Monitor(SocketAddr);
 
 #[derive(Debug)]
-struct Reply {
-    code: u16,
+pub struct Reply {
+    pub code: u16,
     head: String,
-    body: String,
+    pub body: String,
 }
 
-async fn start() -> Result<(MiniCluster, Monitor)> {
+pub async fn start() -> Result<(MiniCluster, Monitor)> {
     let cluster = MiniCluster::builder().tablet_servers(2).in_memory().start().await?;
     let monitor = Monitor(cluster.serve_monitor(([127, 0, 0, 1], 0))?);
     Ok((cluster, monitor))
 }
 
 impl Monitor {
-    async fn send(&self, request: &str, headers: &str, body: &str) -> Reply {
+    pub async fn send(&self, request: &str, headers: &str, body: &str) -> Reply {
         let mut stream = TcpStream::connect(self.0).await.unwrap();
         let framing = format!("Connection: close\r\nContent-Length: {}\r\n", body.len());
         let request = format!("{request} HTTP/1.1\r\n{headers}{framing}\r\n{body}");
@@ -37,11 +37,11 @@ impl Monitor {
         Reply { code: head[9..12].parse().unwrap(), head: head.into(), body: body.into() }
     }
 
-    fn host(&self) -> String {
+    pub fn host(&self) -> String {
         format!("Host: {}\r\n", self.0)
     }
 
-    async fn get(&self, path: &str) -> Reply {
+    pub async fn get(&self, path: &str) -> Reply {
         self.send(&format!("GET {path}"), &self.host(), "").await
     }
 
@@ -52,7 +52,7 @@ impl Monitor {
 
 impl Reply {
     #[track_caller]
-    fn json(self) -> Value {
+    pub fn json(self) -> Value {
         assert_eq!(self.code, 200, "{}", self.body);
         serde_json::from_str(&self.body).unwrap()
     }

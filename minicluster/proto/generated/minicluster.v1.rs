@@ -2874,8 +2874,8 @@ pub struct ReadZnodeReply {
     #[prost(string, repeated, tag = "4")]
     pub children: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
 }
-/// A request is a `Command` of src/remote/mod.rs, such as {"apply":{"kill":"tserver-0"}}. Its reply is
-/// {"Ok":VALUE} or {"Err":{"kind":KIND,"message":TEXT}}.
+/// A request is a `Request` of src/remote/control.rs, such as {"execute":{"kill":{"node":"tserver-0"}}}. Its
+/// reply is {"Ok":VALUE} or {"Err":{"kind":KIND,"message":TEXT}}.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct Json {
     #[prost(string, tag = "1")]

@@ -36,15 +36,13 @@
 
 mod checker;
 mod history;
-mod inject;
 mod report;
-mod schedule;
 mod simulation;
 mod trial;
 mod workload;
 
-pub use self::report::{BreakpointStats, Fault, Report, Run, Violation};
-pub use self::schedule::FaultKind;
+pub use self::report::{BreakpointStats, Report, Run, Violation};
 pub use self::simulation::Simulation;
 pub use self::trial::Trial;
 pub use self::workload::{standard_cluster, standard_workload};
+pub use crate::control::nemesis::{Fault, FaultKind};

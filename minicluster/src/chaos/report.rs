@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use super::FaultKind;
+use crate::control::nemesis::{Fault, FaultKind};
 use crate::node::Breakpoint;
 
 /// A promise that was broken.
@@ -15,20 +15,6 @@ pub struct Violation {
     pub kind: String,
     /// The evidence.
     pub message: String,
-}
-
-/// A fault that found something to act on.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Fault {
-    /// Its place in the seed's schedule, for [`only_faults`](super::Simulation::only_faults).
-    pub index: usize,
-    /// How long after the cluster's start it struck.
-    pub at: Duration,
-    /// What it did.
-    pub kind: FaultKind,
-    /// To whom, and where.
-    pub target: String,
 }
 
 /// How often a breakpoint was reached.

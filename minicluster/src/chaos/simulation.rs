@@ -9,18 +9,17 @@ use std::{env, fmt, thread};
 
 use futures_util::FutureExt;
 use parking_lot::Mutex;
+use strum::VariantArray;
 
-use super::inject::Injector;
-use super::schedule::{self, FaultKind};
 use super::{BreakpointStats, Report, Run, Trial};
 use crate::cluster::Builder;
-use crate::config::LONGEST_WAIT;
+use crate::config::{LONGEST_WAIT, PRODUCTION_SESSION_TIMEOUT};
+use crate::control::nemesis::{self, FaultKind, Injector, MAX_FAULTS};
 use crate::error::{Result, describe_panic, error};
 use crate::node::EventKind;
 
 /// How long a workload may go on after its faults, in virtual time.
 const OVERTIME: Duration = Duration::from_secs(3600);
-const MAX_FAULTS: usize = 100_000;
 /// How many runs each thread does before their results are handed over.
 const RUNS_PER_ROUND: usize = 16;
 
@@ -44,7 +43,7 @@ impl Simulation {
     /// sets its seed, keeps all its events, has its own filesystem in memory, and gives it
     /// [random delays](Builder::random_delays) of up to 4 ms unless it has some.
     pub fn new(cluster: impl Fn() -> Builder + Send + Sync + 'static) -> Self {
-        let (cluster, kinds) = (Arc::new(cluster), FaultKind::ALL.into());
+        let (cluster, kinds) = (Arc::new(cluster), FaultKind::VARIANTS.into());
         Self {
             cluster,
             seeds: 0..=99,
@@ -229,9 +228,9 @@ impl Simulation {
         seed: u64,
     ) -> Result<Run> {
         let trial = Trial::new((self.cluster)().simulated(seed).start().await?, self.duration);
-        let (world, injector) = (trial.cluster().world(), Injector::new(trial.cluster()));
-        world.traps.start_counting();
-        let mut schedule = schedule::plan(seed, &self.kinds, self.faults, self.duration);
+        let (world, injector) =
+            (trial.cluster().world(), Injector::new(trial.cluster(), PRODUCTION_SESSION_TIMEOUT));
+        let mut schedule = nemesis::plan(seed, &self.kinds, self.faults, self.duration);
         schedule.retain(|fault| self.only.as_ref().is_none_or(|only| only.contains(&fault.index)));
 
         let faults = trial.while_faulty(injector.run(&schedule)).then(|()| std::future::pending());

@@ -7,6 +7,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use minicluster_storage::RowRange;
@@ -24,6 +25,8 @@ use crate::schema::{
 
 /// How many tablets a lookup fetches, since their neighbours tend to be wanted next.
 const LOOKUP_ROWS: u32 = 8;
+/// How long the metadata's host may be silent before a caller begins to watch for its replacement.
+const METADATA_SILENCE: Duration = Duration::from_millis(50);
 
 /// A table, with the name that messages call it by.
 #[derive(Clone, Debug)]
@@ -185,14 +188,43 @@ impl Router {
         *self.cache.lock() = RouteCache::default();
     }
 
-    /// Makes one call to the host of the metadata tablet.
+    /// Makes one call to the host of the metadata tablet. If that host is silent, the call ends as soon as
+    /// the tablet has been taken from it, because the recovery of every other tablet waits for such calls.
     pub(crate) async fn call_metadata<M: Method>(
         &self,
         attempt: Attempt,
         request: M,
     ) -> Result<M::Reply> {
         let route = self.locate_metadata().await?;
-        self.call(&TableName::metadata(), &route, attempt, request).await
+        let table = TableName::metadata();
+        let is_replaced = async {
+            tokio::time::sleep(METADATA_SILENCE).await;
+            Box::pin(self.await_replacement(route.server, M::HAS_EFFECT)).await
+        };
+        tokio::select! {
+            biased;
+            reply = self.call(&table, &route, attempt, request) => reply,
+            Ok(()) = is_replaced => {
+                let kind = if M::HAS_EFFECT { ErrorKind::UnknownOutcome } else { ErrorKind::Unavailable };
+                let error = Error::new(kind, format_args!("{}, which has been replaced", route.server.node));
+                Err(self.failed(&table, &route, error))
+            }
+        }
+    }
+
+    /// Waits until the root record no longer names `host`. A call that `has_effect` must not land after its
+    /// caller has given up, so for that the host must also have lost its lock: the manager has then closed
+    /// its logs before changing the record.
+    async fn await_replacement(&self, host: Instance, has_effect: bool) -> Result<()> {
+        while let Some((root, version)) = self.catalog.record::<TabletRow>(paths::ROOT).await? {
+            if root.server().is_none_or(|server| server.instance != host)
+                && !(has_effect && self.catalog.lock_holder(&paths::server(host)).await?.is_some())
+            {
+                return Ok(());
+            }
+            self.catalog.changed(paths::ROOT, version).await?;
+        }
+        Err(error!(Unavailable, "there is no root record"))
     }
 
     /// One verified read of the metadata table: the first rows in `keys`, and the keys after them.

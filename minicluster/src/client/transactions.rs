@@ -9,6 +9,7 @@ use crate::schema::{Step, Transaction, TransactionId};
 
 /// A multi-step operation that has not ended.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TransactionInfo {
     /// The id that events call it by.

@@ -138,7 +138,8 @@ impl Builder {
     /// Every acknowledged write and table operation survives the end of the process, even by `kill -9`.
     ///
     /// A missing or empty directory is set up, and none is ever removed. One that another cluster is
-    /// using, that is in a newer format or that holds something else is refused, and left untouched.
+    /// using, that is in a newer format or that holds something else is refused, and left untouched. So
+    /// is one whose tablets cannot be recovered, because of damage or for lack of space.
     /// Each start deletes the files under `/tmp/` of the [filesystem](MiniCluster::filesystem).
     ///
     /// ```
@@ -300,6 +301,13 @@ impl Builder {
         self
     }
 
+    /// The host name or IP address that outside clients are told to connect to, for a cluster that they do not
+    /// reach at the address it listens on, such as one in a container. The monitor answers to it too.
+    pub fn advertise(mut self, host: impl Into<String>) -> Self {
+        self.config.advertised_host = Some(host.into());
+        self
+    }
+
     /// Starts the cluster on the current tokio runtime, which needs its timer enabled, and waits until
     /// it is ready for use.
     pub async fn start(self) -> Result<MiniCluster> {
@@ -335,22 +343,20 @@ impl Builder {
         let cluster =
             MiniCluster { client: machines.new_client(), machines, own_fs, is_owner: true };
 
-        for front_end in self.front_ends.values() {
-            cluster.machines.open_front_end(&**front_end)?;
+        for (protocol, front_end) in &self.front_ends {
+            cluster.machines.open_front_end(protocol, &**front_end)?;
         }
 
-        // Servers come first, so that the manager's first assignments can choose among all of them.
-        for _ in 0..self.tablet_servers {
-            cluster.add(NodeKind::TabletServer).await?;
+        let (events, counts) =
+            (cluster.events(), [self.tablet_servers, self.managers, self.scan_servers]);
+        match &cluster.machines.home {
+            None => cluster.start_nodes(counts).await?,
+            Some(home) => tokio::select! {
+                biased;
+                started = cluster.start_nodes(counts) => started?,
+                failure = home.start_failure(events) => return Err(failure),
+            },
         }
-        for _ in 0..self.managers {
-            cluster.add(NodeKind::Manager).await?;
-        }
-        for _ in 0..self.scan_servers {
-            cluster.add_scan_server(paths::DEFAULT_GROUP).await?;
-        }
-        cluster.settle().await?;
-        cluster.machines.await_front_ends().await?;
         Ok(cluster)
     }
 
@@ -394,5 +400,25 @@ impl Builder {
         };
         let own = own.with_leases(self.leases.unwrap_or_default()).with_lease_recovery_polls(polls);
         Ok(Opened { fs: Arc::new(own.clone()), own_fs: Some(own), home })
+    }
+}
+
+impl MiniCluster {
+    async fn start_nodes(
+        &self,
+        [tablet_servers, managers, scan_servers]: [usize; 3],
+    ) -> Result<()> {
+        // Servers come first, so that the manager's first assignments can choose among all of them.
+        for _ in 0..tablet_servers {
+            self.add(NodeKind::TabletServer).await?;
+        }
+        for _ in 0..managers {
+            self.add(NodeKind::Manager).await?;
+        }
+        for _ in 0..scan_servers {
+            self.add_scan_server(paths::DEFAULT_GROUP).await?;
+        }
+        self.settle().await?;
+        self.machines.await_front_ends().await
     }
 }

@@ -7,9 +7,9 @@ use async_trait::async_trait;
 
 use crate::coordination::{Catalog, ZooKeeper};
 use crate::error::Result;
-use crate::node::Node;
+use crate::node::{Call, Node};
 use crate::rpc::Rpc;
-use crate::schema::NodeId;
+use crate::schema::{Instance, NodeId};
 use crate::tablet_server::TabletServer;
 
 /// A front end that a builder has been asked for.
@@ -23,6 +23,12 @@ pub(crate) trait FrontEnd: Send + Sync {
     /// Opens the port of a node that is starting. Call the returned function once the node has acquired its
     /// lock.
     fn attach(&self, rpc: Rpc, zookeeper: ZooKeeper) -> Result<OnLockAcquired>;
+
+    /// What its clients call this incarnation of a node, if that has a port.
+    fn server_name(&self, node: Instance) -> Option<String>;
+
+    /// What traps take its clients' requests for.
+    fn calls(&self) -> &[Call];
 
     /// Fails, transiently, until clients can find the nodes.
     async fn check_published(&self, catalog: &dyn Catalog) -> Result<()>;

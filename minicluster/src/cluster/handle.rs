@@ -112,7 +112,9 @@ impl NodeHandle {
         let lock = node.lock().ok_or_else(has_none)?;
         announce(&node, "delete lock");
         let session = self.machines.zookeeper.session();
-        found(session.delete(lock.path(), None).await)?.ok_or_else(has_none)
+        let delete = |_| async { Ok(found(session.delete(lock.path(), None).await)?) };
+        let goal = format!("the deletion of the lock of {}", self.id);
+        self.machines.wait(goal, delete).await?.ok_or_else(has_none)
     }
 
     /// Has ZooKeeper expire the node's session now, and with it its lock and its watches. A node that
@@ -129,7 +131,7 @@ impl NodeHandle {
     /// it asks about, which managers and servers do three times in a session timeout.
     pub fn withhold_watch_events(&self) -> Trap {
         let rule = Rule { node: Some(self.id), times: usize::MAX, ..Rule::default() };
-        Trap::arm(self.machines.world.clone(), Point::WatchEvent, rule, Action::Hold)
+        self.machines.arm(Point::WatchEvent, rule, Action::Hold)
     }
 
     /// Has a tablet server drop a tablet, memtable and all, while the metadata still names it as the
@@ -167,7 +169,7 @@ impl NodeHandle {
         }
     }
 
-    pub(super) fn node(&self) -> Result<Node> {
+    pub(crate) fn node(&self) -> Result<Node> {
         let node = self.machines.world.node(self.id);
         node.ok_or_else(|| error!(Stopped, "the cluster has been shut down"))
     }

@@ -15,8 +15,9 @@ use parking_lot::Mutex;
 use zk_emulator::internal::Journal;
 use zk_emulator::{self as zk, Emulator};
 
+use super::preflight;
 use crate::error::{Error, ErrorKind, Result, error};
-use crate::node::{Node, Past, Retry, World};
+use crate::node::{EventKind, Events, Node, Past, Retry, Watched, World};
 use crate::schema::record;
 
 /// The groups of the directory's records.
@@ -29,25 +30,48 @@ const UPLOADS: &str = "/tmp";
 /// How far ahead a clock that is not the system's is recorded, for a kill leaves no time to do that.
 const CLOCK_LEAD: Duration = Duration::from_secs(60);
 
+/// About what a start writes besides the files of its replays: a catalog, and the first logs.
+const RECORDS_ROOM: [u64; 8] = [32 << 10; 8];
+
+type Failure = Watched<Option<Error>>;
+
 pub(super) struct Home {
     directory: Directory,
     /// What earlier starts have used up.
     pub(super) past: Past,
-    /// The greatest incarnation on record. Locked while the record is written.
-    incarnation: Mutex<u32>,
+    /// The greatest incarnation on record, and the latest time that the data clock has been set to. Locked
+    /// while the record is written.
+    used: Mutex<(u32, u64)>,
+    journal_failure: Arc<Failure>,
 }
 
 impl Home {
+    /// Changes nothing if the cluster that the directory holds is damaged, or has no room to recover in.
     pub(super) async fn open(path: &Path) -> Result<Self> {
-        let directory = Directory::open(path)?;
+        let directory = Directory::open_untouched(path)?;
         let stored = directory.records(CLUSTER)?.into_iter().find(|(key, _)| key == PAST);
         let past = stored.map(|(_, bytes)| record::decode::<Past>(&bytes, path.display()));
         let past = past.transpose()?.unwrap_or_default();
         let fs = directory.filesystem();
+        let journal = ZooKeeperJournal { directory: directory.clone(), failure: None };
+        let zookeeper = recover(zk::Config::default(), journal)?;
+        let replays = preflight::check(&fs, &zookeeper).await;
+        zookeeper.shutdown();
+        let unrecoverable = |error: Error| {
+            Error::new(error.kind(), format_args!("cannot recover {}: {error}", path.display()))
+        };
+        directory.check_room(&[replays.map_err(unrecoverable)?, RECORDS_ROOM.into()].concat())?;
+
+        let directory = directory.tidy()?;
         for upload in fs.list(UPLOADS).await? {
             fs.delete(&upload.path).await?;
         }
-        Ok(Self { directory, past, incarnation: Mutex::new(past.incarnation) })
+        Ok(Self {
+            directory,
+            past,
+            used: Mutex::new((past.incarnation, 0)),
+            journal_failure: Arc::default(),
+        })
     }
 
     pub(super) fn filesystem(&self) -> LeaseFileSystem {
@@ -56,69 +80,117 @@ impl Home {
 
     /// Records this start, with every node's first incarnation, and brings ZooKeeper back.
     pub(super) fn start(&self, world: &World, config: zk::Config) -> Result<Emulator> {
-        self.record(world, self.past.incarnation + 1)?;
-        Emulator::recover(config, ZooKeeperJournal(self.directory.clone())).map_err(|error| {
-            let kind = match error.kind() {
-                io::ErrorKind::InvalidData => ErrorKind::Corrupt,
-                io::ErrorKind::Unsupported => ErrorKind::Unsupported,
-                _ => ErrorKind::Storage,
-            };
-            Error::new(kind, error)
-        })
+        self.record(world, self.past.incarnation + 1, 0)?;
+        let failure = Some(self.journal_failure.clone());
+        recover(config, ZooKeeperJournal { directory: self.directory.clone(), failure })
+    }
+
+    /// Resolves when the disk has failed a step of the start, although the preflight check had passed.
+    pub(super) async fn start_failure(&self, mut events: Events) -> Error {
+        let of_disk = |kind: &EventKind| match kind {
+            EventKind::WriteRefused { error, .. } => {
+                Some(error.clone().into_kind(ErrorKind::Storage))
+            }
+            EventKind::LoadFailed { error, .. } | EventKind::LogCloseFailed { error, .. } => {
+                matches!(error.kind(), ErrorKind::Storage | ErrorKind::Corrupt)
+                    .then(|| error.clone())
+            }
+            _ => None,
+        };
+        let in_node = async {
+            loop {
+                let event = events.wait_for(|event| of_disk(&event.kind).is_some()).await;
+                if let Some(error) = event.ok().and_then(|event| of_disk(&event.kind)) {
+                    return error;
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            error = self.journal_failure.wait_for(|failure| failure.clone()) => error,
+            error = in_node => error,
+        }
     }
 
     /// Holds `node` back until its incarnation is on record.
     pub(super) async fn admit(&self, node: &Node) -> Result<()> {
         let incarnation = node.instance().incarnation;
-        if incarnation <= *self.incarnation.lock() {
+        if incarnation <= self.used.lock().0 {
             return Ok(());
         }
         let record = |_| async move {
-            self.record(node.world(), incarnation).map_err(|error| error!(Unavailable, "{error}"))
+            self.record(node.world(), incarnation, 0)
+                .map_err(|error| error!(Unavailable, "{error}"))
         };
         Retry::forever(node, &"record its incarnation").run(record).await
     }
 
-    /// Keeps the recorded time ahead of the clock, for as long as `node` lives.
+    /// Keeps the recorded time ahead of the clocks, for as long as `node` lives.
     pub(super) fn track_clock(self: Arc<Self>, node: &Node) {
         let world = node.world().clone();
-        if !world.clock.follows_system() {
-            node.spawn(async move {
-                loop {
-                    tokio::time::sleep(CLOCK_LEAD / 2).await;
-                    _ = self.record(&world, 0);
+        node.spawn(async move {
+            loop {
+                tokio::time::sleep(CLOCK_LEAD / 2).await;
+                if !world.clock.follows_system() || self.used.lock().1 > 0 {
+                    _ = self.record(&world, 0, 0);
                 }
-            });
-        }
+            }
+        });
+    }
+
+    /// Records a time that the data clock is about to be set to.
+    pub(super) fn record_time(&self, world: &World, millis: u64) -> Result<()> {
+        self.record(world, 0, millis)
     }
 
     /// Records the exact time. If that fails, the next start is one after a kill.
     pub(super) fn stop(&self, world: &World) {
-        _ = self.record(world, 0);
+        _ = self.record(world, 0, 0);
     }
 
-    fn record(&self, world: &World, incarnation: u32) -> Result<()> {
-        let mut greatest = self.incarnation.lock();
-        let is_exact = world.is_stopped() || world.clock.follows_system();
-        let past = Past {
-            starts: self.past.starts + 1,
-            incarnation: incarnation.max(*greatest),
-            millis: world.clock.millis() + if is_exact { 0 } else { CLOCK_LEAD.as_millis() as u64 },
-        };
+    fn record(&self, world: &World, incarnation: u32, set_to: u64) -> Result<()> {
+        let mut used = self.used.lock();
+        let (incarnation, set_to) = (incarnation.max(used.0), set_to.max(used.1));
+        let data = world.data_time().millis.max(set_to);
+        let wall = world.clock.millis();
+        // The next start reads the system's time for itself. Freezing the clock moves it by a millisecond.
+        let is_exact = world.is_stopped() || world.clock.follows_system() && data <= wall + 1;
+        let lead = if is_exact { 0 } else { CLOCK_LEAD.as_millis() as u64 };
+        let past =
+            Past { starts: self.past.starts + 1, incarnation, millis: wall.max(data) + lead };
         self.directory.record(CLUSTER, &[(PAST.into(), Some(record::encode(&past)))])?;
-        *greatest = past.incarnation;
+        *used = (incarnation, set_to);
         Ok(())
     }
 }
 
-struct ZooKeeperJournal(Directory);
+fn recover(config: zk::Config, journal: ZooKeeperJournal) -> Result<Emulator> {
+    Emulator::recover(config, journal).map_err(|error| {
+        let kind = match error.kind() {
+            io::ErrorKind::InvalidData => ErrorKind::Corrupt,
+            io::ErrorKind::Unsupported => ErrorKind::Unsupported,
+            _ => ErrorKind::Storage,
+        };
+        Error::new(kind, error)
+    })
+}
+
+struct ZooKeeperJournal {
+    directory: Directory,
+    /// Where to report a write that has failed. Without that, the journal only reads.
+    failure: Option<Arc<Failure>>,
+}
 
 impl Journal for ZooKeeperJournal {
     fn read(&mut self) -> io::Result<Vec<(String, Vec<u8>)>> {
-        self.0.records(ZOOKEEPER).map_err(io::Error::other)
+        self.directory.records(ZOOKEEPER).map_err(io::Error::other)
     }
 
     fn write(&mut self, changes: &[(String, Option<Vec<u8>>)]) -> io::Result<()> {
-        self.0.record(ZOOKEEPER, changes).map_err(io::Error::other)
+        let Some(failure) = &self.failure else { return Ok(()) };
+        self.directory.record(ZOOKEEPER, changes).map_err(|error| {
+            failure.update(|failure| *failure = Some(error.clone().into()));
+            io::Error::other(error)
+        })
     }
 }

@@ -11,6 +11,7 @@ use zk_emulator::{self as zk, Emulator};
 use super::NodeContext;
 use super::front_end::{FrontEnd, FrontEndConfig, Role};
 use super::home::Home;
+use super::remote_faults::RemoteFaults;
 use crate::client::{Client, Router};
 use crate::coordination::ZooKeeper;
 use crate::error::{ErrorKind, Result};
@@ -22,6 +23,9 @@ use crate::{manager, scan_server, tablet_server};
 /// A user's node, ready to be started any number of times.
 pub(super) type Program = Arc<dyn Fn(NodeContext) -> BoxFuture<'static, Result<()>> + Send + Sync>;
 
+/// By the name of their protocol.
+type FrontEnds = BTreeMap<&'static str, Arc<dyn FrontEnd>>;
+
 pub(super) struct Machines {
     pub(super) world: Arc<World>,
     pub(super) emulator: Emulator,
@@ -29,10 +33,11 @@ pub(super) struct Machines {
     /// How hooks and waits look at the cluster.
     pub(super) observer: Router,
     pub(super) zookeeper: ZooKeeper,
-    pub(super) front_ends: Mutex<Vec<Arc<dyn FrontEnd>>>,
+    pub(super) front_ends: Mutex<FrontEnds>,
+    pub(super) remote_faults: Mutex<RemoteFaults>,
     /// The name on the cluster's network of all the clients of its front ends.
     outside_clients: OnceLock<NodeId>,
-    home: Option<Arc<Home>>,
+    pub(super) home: Option<Arc<Home>>,
     network: Arc<Network>,
     closer: Arc<dyn LogCloser>,
     programs: Mutex<BTreeMap<NodeId, Program>>,
@@ -68,6 +73,7 @@ impl Machines {
             observer: Router::new(rpc, zookeeper.clone()),
             zookeeper,
             front_ends: Mutex::default(),
+            remote_faults: Mutex::default(),
             outside_clients: OnceLock::new(),
             network,
             closer,
@@ -87,11 +93,19 @@ impl Machines {
         Client::owning(Router::new(rpc, zookeeper))
     }
 
-    pub(super) fn open_front_end(&self, config: &dyn FrontEndConfig) -> Result<()> {
+    pub(super) fn open_front_end(
+        &self,
+        protocol: &'static str,
+        config: &dyn FrontEndConfig,
+    ) -> Result<()> {
         let name_clients = || self.world.start_node(self.world.next_id(NodeKind::Client)).id();
         let clients = *self.outside_clients.get_or_init(name_clients);
-        self.front_ends.lock().push(config.open(self.observer.node(), clients)?);
+        self.front_ends.lock().insert(protocol, config.open(self.observer.node(), clients)?);
         Ok(())
+    }
+
+    pub(super) fn outside_clients(&self) -> Option<NodeId> {
+        self.outside_clients.get().copied()
     }
 
     pub(super) fn install(&self, program: Program) -> NodeId {
@@ -153,10 +167,12 @@ async fn start_with_front_ends(
     zookeeper: ZooKeeper,
     fs: Arc<dyn FileSystem>,
     closer: Arc<dyn LogCloser>,
-    front_ends: Vec<Arc<dyn FrontEnd>>,
+    front_ends: FrontEnds,
 ) -> Result<()> {
-    let attached = front_ends.iter().map(|it| it.attach(rpc.clone(), zookeeper.clone()));
-    let attached = attached.collect::<Result<Vec<_>>>()?;
+    let attached = front_ends.values().map(|it| it.attach(rpc.clone(), zookeeper.clone()));
+    let attached =
+        attached.collect::<Result<Vec<_>>>().map_err(|error| rpc.node().fail_to_start(error));
+    let Ok(attached) = attached else { return Ok(()) };
     let role = match rpc.node().id().kind() {
         NodeKind::Manager => {
             manager::start(rpc, zookeeper, fs, closer).await.map(|()| Role::ActiveManager)?

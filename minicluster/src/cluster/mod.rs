@@ -6,15 +6,18 @@
 mod app;
 mod background;
 mod builder;
+mod event_record;
 pub(crate) mod front_end;
 mod handle;
 mod home;
-mod hook;
 mod inspect;
 mod machines;
 mod partitions;
+mod preflight;
+mod remote_faults;
 mod settle;
 pub mod status;
+mod trap_flaws;
 mod traps;
 
 use std::fmt;
@@ -22,18 +25,20 @@ use std::path::Path;
 use std::sync::Arc;
 
 use minicluster_storage::fs::{FileSystem, LeaseFileSystem};
+use parking_lot::MutexGuard;
 use zk_emulator as zk;
 
 pub use self::app::NodeContext;
 pub use self::background::BackgroundCluster;
 pub use self::builder::Builder;
 pub use self::handle::{Ack, NodeHandle};
-pub use self::hook::Hook;
 use self::machines::Machines;
+use self::remote_faults::RemoteFaults;
+pub(crate) use self::remote_faults::RemoteTrap;
 pub use self::traps::{BreakpointTrap, CallTrap, DiskTrap, FileKind};
 use crate::client::Client;
-use crate::error::{Result, error};
-use crate::node::{Event, Events, Node, World};
+use crate::error::{Error, Result, error, listed};
+use crate::node::{DataTime, Event, Events, Node, Party, World};
 use crate::schema::{NodeId, NodeKind, validate_name};
 
 /// A running cluster. Dropping it stops every node and removes its temporary directory;
@@ -68,6 +73,24 @@ impl MiniCluster {
         self.machines.observer.node()
     }
 
+    pub(crate) fn remote_faults(&self) -> MutexGuard<'_, RemoteFaults> {
+        self.machines.remote_faults.lock()
+    }
+
+    /// Sets the data clock to what `change` makes of its time.
+    pub(crate) fn set_data_time(
+        &self,
+        change: impl Fn(DataTime) -> Result<DataTime>,
+    ) -> Result<DataTime> {
+        let (world, home) = (self.world(), &self.machines.home);
+        // Expired cells must not come back at the next start, so the time is recorded before it is shown.
+        let record = |time: DataTime| {
+            home.as_ref().map_or(Ok(()), |home| home.record_time(world, time.millis))
+        };
+        record(change(world.data_time())?)?;
+        world.set_data_time(change)
+    }
+
     /// The cluster's own client, `client-0`. Every call returns the same one.
     pub fn client(&self) -> Client {
         self.client.clone()
@@ -83,8 +106,8 @@ impl MiniCluster {
         self.world().seed
     }
 
-    /// The cluster's ZooKeeper, for its hooks, or to open a port to it with `zk::Server::expose`. The
-    /// cluster uses `/minicluster`.
+    /// The cluster's ZooKeeper, for its hooks. `serve_zookeeper` opens a port to it. The cluster uses
+    /// `/minicluster`.
     pub fn zookeeper(&self) -> &zk::Emulator {
         &self.machines.emulator
     }
@@ -116,12 +139,25 @@ impl MiniCluster {
 
     /// The node with this name, such as `"tserver-0"`, or this [`NodeId`].
     pub fn node(&self, name: impl fmt::Display) -> Result<NodeHandle> {
-        let id: NodeId = name.to_string().parse()?;
-        let is_controllable = !matches!(id.kind(), NodeKind::Client | NodeKind::Observer);
-        let node = self.world().node(id).filter(|_| is_controllable);
-        node.map(|node| self.handle(&node)).ok_or_else(|| {
-            error!(InvalidInput, "{id} is no manager, server or app of this cluster")
-        })
+        let find = |id: NodeId| {
+            let node = self.world().node(id).filter(|_| is_controllable(id));
+            node.ok_or_else(|| {
+                error!(InvalidInput, "{id} is no manager, server or app of this cluster")
+            })
+        };
+        let node = name.to_string().parse().and_then(find);
+        node.map(|node| self.handle(&node)).map_err(|error| self.with_valid_nodes(error))
+    }
+
+    pub(crate) fn with_valid_nodes(&self, error: Error) -> Error {
+        let valid = self.world().node_ids().into_iter().filter(|id| is_controllable(*id));
+        error!(InvalidInput, "{error}; the cluster has {}", listed(valid))
+    }
+
+    /// Who the clients of its front ends and of ZooKeeper's port are on its network. Without a front end
+    /// they have no name, and only a fault between ZooKeeper and everyone reaches them.
+    pub(crate) fn outside_party(&self) -> Party {
+        self.machines.outside_clients().map_or(Party::Everyone, Party::Node)
     }
 
     /// All tablet servers, dead ones included, in order of their names.
@@ -192,6 +228,10 @@ impl MiniCluster {
         }
         world.check_crashes()
     }
+}
+
+fn is_controllable(node: NodeId) -> bool {
+    !matches!(node.kind(), NodeKind::Client | NodeKind::Observer)
 }
 
 impl Drop for MiniCluster {

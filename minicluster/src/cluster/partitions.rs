@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::MiniCluster;
 use crate::config::LONGEST_WAIT;
-use crate::error::{Result, error};
+use crate::error::{Result, error, listed};
 use crate::node::{EventKind, LinkFault, Party};
 use crate::schema::{NodeId, NodeKind};
 
@@ -14,7 +14,8 @@ impl MiniCluster {
     /// id of a node or a [client](crate::Client::id), or `"zookeeper"`, or `"everyone"`.
     ///
     /// An RPC then waits for its timeout, and a call to ZooKeeper fails at once. Watch events arrive after
-    /// the healing. The filesystem stays within reach.
+    /// the healing. The filesystem stays within reach. Outside clients that are cut off from ZooKeeper lose
+    /// their connections to its port, and cannot open new ones.
     ///
     /// ```
     /// # use minicluster::{MiniCluster, NodeState};
@@ -85,15 +86,17 @@ impl MiniCluster {
         Ok(())
     }
 
-    fn party(&self, name: impl Display) -> Result<Party> {
+    pub(crate) fn party(&self, name: impl Display) -> Result<Party> {
         let name = name.to_string();
         let node = name.parse::<NodeId>().ok().filter(|id| id.kind() != NodeKind::Observer);
         let node = node.filter(|id| self.world().node(*id).is_some()).map(Party::Node);
         let others = [Party::ZooKeeper, Party::Everyone];
         node.or(others.into_iter().find(|party| party.to_string() == name)).ok_or_else(|| {
+            let known = self.world().node_ids().into_iter();
             error!(
                 InvalidInput,
-                "{name:?} is neither a node or client of this cluster, nor zookeeper, nor everyone"
+                "{name:?} is neither a node or client of this cluster, nor zookeeper, nor everyone; the cluster has {}",
+                listed(known.filter(|id| id.kind() != NodeKind::Observer))
             )
         })
     }

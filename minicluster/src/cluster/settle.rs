@@ -6,6 +6,7 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
+use std::time::Duration;
 
 use minicluster_storage::RowRange;
 use tokio::time::{Instant, timeout_at};
@@ -25,7 +26,8 @@ impl MiniCluster {
     ///
     /// - every tablet of an enabled table is served by a running server that holds its lock, and by no
     ///   other such server,
-    /// - no table operation or move is under way, nor, unless a trap is armed, a flush or a compaction,
+    /// - no table operation or move is under way, nor a flush or a compaction, unless a trap that has
+    ///   fired could be keeping that from its end,
     /// - a manager is active, if one is running, and
     /// - each running node that has lost its lock has halted, unless a hook keeps it from that.
     ///
@@ -36,16 +38,21 @@ impl MiniCluster {
         machines.wait("the cluster to settle", |attempt| machines.check_settled(attempt)).await
     }
 
-    /// Ends every fault, and [settles](Self::settle). It releases all traps, heals all links, resumes all
-    /// nodes and lets them halt, and restarts the managers and servers that are dead or have lost their
-    /// locks. Your own nodes are not restarted, and damaged files stay damaged.
+    /// Ends every fault, and [settles](Self::settle). It releases all traps, heals all links, ends
+    /// ZooKeeper's own faults, resumes all nodes and lets them halt, and restarts the managers and servers
+    /// that are dead or have lost their locks. Your own nodes are not restarted, and damaged files stay damaged.
     pub async fn heal_all(&self) -> Result<()> {
         let (machines, world) = (&self.machines, self.world());
+        let remote_faults = self.remote_faults().take_all();
+        drop(remote_faults);
         world.traps.release_all();
+        machines.emulator.heal();
         self.heal("everyone", "everyone")?;
         for node in world.nodes() {
             _ = node.resume();
             node.allow_halt();
+            // It gets another try.
+            _ = node.check_start();
         }
         let heal = |attempt| async move {
             world.check_crashes()?;
@@ -57,7 +64,12 @@ impl MiniCluster {
 
     /// The server that hosts `row` of `table` and holds its lock. Waits until there is one.
     pub async fn server_for(&self, table: &str, row: impl AsRef<[u8]>) -> Result<NodeHandle> {
-        let (machines, row) = (&self.machines, row.as_ref());
+        Ok(self.locate(table, row.as_ref()).await?.0)
+    }
+
+    /// Like [`server_for`](Self::server_for), with the tablet.
+    pub(crate) async fn locate(&self, table: &str, row: &[u8]) -> Result<(NodeHandle, Extent)> {
+        let machines = &self.machines;
         let find = |attempt| async move {
             let id = machines.zookeeper.catalog().find_table(table).await?;
             if machines.zookeeper.catalog().table_state(id).await? == Some(TableState::Disabled) {
@@ -70,10 +82,10 @@ impl MiniCluster {
             let (mut found, _) = machines.observer.read_metadata(&keys, 1, attempt).await?;
             let tablet = found.pop().filter(|stored| stored.row.extent.rows.contains(row));
             let tablet = tablet.ok_or_else(|| not_yet("no tablet holds the row"))?.row;
-            Ok(machines.live_host(&tablet, table).await?.instance)
+            Ok((machines.live_host(&tablet, table).await?.instance, tablet.extent))
         };
-        let host = machines.wait(format!("a server for table {table}"), find).await?;
-        self.node(host.node)
+        let (host, tablet) = machines.wait(format!("a server for table {table}"), find).await?;
+        Ok((self.node(host.node)?, tablet))
     }
 
     /// The server that hosts the metadata tablet and holds its lock. Waits until there is one.
@@ -114,12 +126,17 @@ impl Machines {
             // A stale route would fail the check, and no event might follow.
             self.observer.forget_routes();
             let attempt = Retry::within(node, config.operation_timeout, &"").attempt();
-            let reason = match check(attempt).await {
-                Err(error) if error.is_transient() => error,
-                result => return result,
+            // An RPC ends with its attempt by itself. A call to ZooKeeper does not.
+            let limit = deadline.max(attempt.deadline + Duration::from_millis(10));
+            let reason = match timeout_at(limit, check(attempt)).await {
+                Ok(Err(error)) if error.is_transient() => error,
+                Ok(result) => return result,
+                Err(_) => not_yet("ZooKeeper did not answer"),
             };
             if Instant::now() >= deadline {
                 let waited = config.operation_timeout;
+                let reason =
+                    if self.emulator.is_paused() { not_yet("ZooKeeper is paused") } else { reason };
                 return Err(error!(
                     TimedOut,
                     "timed out after {waited:?} waiting for {goal}: {reason}"
@@ -136,7 +153,11 @@ impl Machines {
             match node.state() {
                 _ if is_ready => Ok(()),
                 state if state.is_alive() => Err(not_yet(format_args!("it {state}"))),
-                state => Err(error!(InvalidState, "{} {state} while starting", node.id())),
+                state => node.check_start().and(Err(error!(
+                    InvalidState,
+                    "{} {state} while starting",
+                    node.id()
+                ))),
             }
         };
         self.wait(format!("{} to ask for its lock", node.id()), check).await
@@ -144,7 +165,7 @@ impl Machines {
 
     pub(super) async fn await_front_ends(&self) -> Result<()> {
         let (front_ends, node) = (self.front_ends.lock().clone(), self.observer.node());
-        for front_end in front_ends {
+        for front_end in front_ends.values() {
             let retry = Retry::within(node, node.config().operation_timeout, &"publish its ports");
             retry.run(|_| front_end.check_published(self.zookeeper.catalog())).await?;
         }
@@ -158,6 +179,7 @@ impl Machines {
         nodes.retain(|node| matches!(node.id().kind(), Manager | TabletServer | ScanServer));
         for mut node in nodes {
             if self.has_lost_lock(&node).await? || !node.state().is_alive() {
+                node.check_start()?;
                 // One that died in silence may still hold its lock.
                 node.expire_sessions();
                 node = self.start(node.id());
@@ -224,7 +246,7 @@ impl Machines {
                     "{} serves {stray}, which is not its own",
                     node.id()
                 )));
-            } else if let Some(busy) = served.busy.filter(|_| self.world.traps.is_empty()) {
+            } else if let Some(busy) = served.busy.filter(|_| !self.world.traps.are_interfering()) {
                 return Err(not_yet(format_args!(
                     "{} is flushing, compacting or splitting {busy}",
                     node.id()
@@ -241,7 +263,7 @@ impl Machines {
 
     async fn check_locks(&self) -> Result<()> {
         let is_halting_trapped =
-            self.world.traps.is_armed(Point::Breakpoint(Breakpoint::BeforeHalt));
+            self.world.traps.has_fired(Point::Breakpoint(Breakpoint::BeforeHalt));
         let mut wants_manager = false;
         for node in self.world.nodes().iter().filter(|node| node.state() == NodeState::Running) {
             let has_lost = self.has_lost_lock(node).await?;

@@ -10,20 +10,21 @@ use minicluster_storage::RowRange;
 use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 
+pub use super::event_record::{EventFields, EventRecord, TabletRecord};
 use super::{Machines, MiniCluster};
 use crate::client::{TabletInfo, TransactionInfo};
 use crate::coordination::paths;
 use crate::error::{Result, error};
-use crate::node::{Event, EventKind, LinkFault, Node, NodeState, Retry};
+use crate::node::{LinkFault, Node, NodeState, Retry};
 use crate::rpc::proto::StatusRequest;
 use crate::schema::{Extent, NodeId, NodeKind, TableId, TableState};
 
 /// How long any one source gets to answer.
-const PATIENCE: Duration = Duration::from_secs(2);
-const EVENTS_PER_PAGE: usize = 1000;
+const SOURCE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A cluster at about one moment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Status {
     /// Its managers, servers and apps, in order of their names.
@@ -38,6 +39,11 @@ pub struct Status {
     pub logs: Vec<LogStatus>,
     /// The faults of the network, each in one direction.
     pub links: Vec<LinkStatus>,
+    /// Whether ZooKeeper is paused.
+    #[serde(default)]
+    pub is_zookeeper_paused: bool,
+    /// If the data clock is frozen, what it shows, in milliseconds since the Unix epoch.
+    pub clock_frozen_at_ms: Option<u64>,
     /// The index of the next event.
     pub next_event: u64,
     /// What could not be found out, and why.
@@ -46,6 +52,7 @@ pub struct Status {
 
 /// A manager, a server or an app.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct NodeStatus {
     /// Its name.
@@ -64,6 +71,9 @@ pub struct NodeStatus {
     pub open_scanners: usize,
     /// The tablets that a running tablet server believes it serves, such as `users[a..m]`.
     pub serving: Vec<String>,
+    /// What each front end calls this incarnation. Under `hbase` is its server name, `host,port,startcode`.
+    #[serde(default)]
+    pub server_names: BTreeMap<String, String>,
 }
 
 impl NodeStatus {
@@ -80,6 +90,7 @@ impl NodeStatus {
 
 /// A table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TableStatus {
     /// Its id, by which events know it.
@@ -92,6 +103,7 @@ pub struct TableStatus {
 
 /// A tablet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TabletStatus {
     /// Its table's name.
@@ -108,6 +120,7 @@ pub struct TabletStatus {
 
 /// A write-ahead log.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LogStatus {
     /// Its path in the cluster's filesystem.
@@ -120,6 +133,7 @@ pub struct LogStatus {
 
 /// What is wrong with the messages from one party to another.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LinkStatus {
     /// A node, `zookeeper` or `everyone`.
@@ -128,31 +142,6 @@ pub struct LinkStatus {
     pub to: String,
     /// How many milliseconds they take. None if they are lost.
     pub delay_ms: Option<u64>,
-}
-
-/// An [`Event`] as text.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct EventRecord {
-    /// Its position in the log, from zero.
-    pub index: u64,
-    /// How many seconds after the cluster's start it happened.
-    pub at: f64,
-    /// The node.
-    pub node: NodeId,
-    /// The name of its [`EventKind`], such as `TabletLoaded`.
-    pub kind: String,
-    /// That kind's fields, for people to read.
-    pub detail: String,
-}
-
-impl From<&Event> for EventRecord {
-    fn from(Event { index, at, node, kind }: &Event) -> Self {
-        let text = format!("{kind:?}");
-        let (kind, detail) = text.split_once(" { ").unwrap_or((&text, ""));
-        let (kind, detail) = (kind.into(), detail.strip_suffix(" }").unwrap_or(detail).into());
-        Self { index: *index, at: at.as_secs_f64(), node: *node, kind, detail }
-    }
 }
 
 impl MiniCluster {
@@ -184,6 +173,7 @@ impl MiniCluster {
                 LinkFault::Cut => None,
             },
         });
+        let clock = world.data_time();
         Status {
             nodes,
             tables,
@@ -193,31 +183,10 @@ impl MiniCluster {
                 .map(|log| LogStatus { path: log.path, size: log.size, is_leased: log.is_leased })
                 .collect(),
             links: links.collect(),
+            is_zookeeper_paused: machines.emulator.is_paused(),
+            clock_frozen_at_ms: clock.is_frozen.then_some(clock.millis),
             ..status
         }
-    }
-
-    /// A page of the events from the index `from` on. If there are none, it waits up to `wait` for one.
-    /// Clients that come and go are left out, since each command is one.
-    pub(crate) async fn event_records(&self, mut from: u64, wait: Duration) -> Vec<EventRecord> {
-        let events = &self.world().events;
-        let is_shown = |event: &&Event| {
-            let is_lifecycle = matches!(event.kind, EventKind::Started | EventKind::Stopped { .. });
-            !is_lifecycle || event.node.kind() != NodeKind::Client
-        };
-        let next_page = async {
-            loop {
-                let changed = events.changed();
-                let page = events.since(from, EVENTS_PER_PAGE);
-                let shown: Vec<_> = page.iter().filter(is_shown).map(EventRecord::from).collect();
-                match page.last() {
-                    _ if !shown.is_empty() => return shown,
-                    Some(last) => from = last.index + 1,
-                    None => changed.await,
-                }
-            }
-        };
-        timeout(wait, next_page).await.unwrap_or_default()
     }
 }
 
@@ -228,8 +197,8 @@ fn name(names: &Names, tablet: &Extent) -> String {
 }
 
 async fn briefly<T>(source: impl Future<Output = Result<T>>) -> Result<T> {
-    let silent = |_| Err(error!(TimedOut, "there was no answer within {PATIENCE:?}"));
-    timeout(PATIENCE, source).await.unwrap_or_else(silent)
+    let silent = |_| Err(error!(TimedOut, "there was no answer within {SOURCE_TIMEOUT:?}"));
+    timeout(SOURCE_TIMEOUT, source).await.unwrap_or_else(silent)
 }
 
 /// A part of the status that can fail by itself.
@@ -311,7 +280,10 @@ impl Machines {
             serving
                 .extend(tablets.map(|tablet| format!("{}{}", name(names, &tablet), tablet.rows)));
         }
-        let state = node.state();
+        let (state, front_ends) = (node.state(), self.front_ends.lock());
+        let server_names = front_ends.iter().filter_map(|(protocol, front_end)| {
+            Some((protocol.to_string(), front_end.server_name(node.instance())?))
+        });
         NodeStatus {
             id: node.id(),
             incarnation: node.instance().incarnation,
@@ -321,6 +293,7 @@ impl Machines {
             is_halt_suppressed: node.is_halt_suppressed(),
             open_scanners: node.counters().open_scanners.get(),
             serving,
+            server_names: server_names.collect(),
         }
     }
 }

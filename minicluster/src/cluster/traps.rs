@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use super::MiniCluster;
+use serde::{Deserialize, Serialize};
+
+use super::{Machines, MiniCluster};
 use crate::config::LONGEST_WAIT;
 use crate::node::{Action, Breakpoint, Call, DiskOp, InjectedFault, Point, Rule, Trap};
 use crate::schema::{NodeId, TableId, layout};
@@ -84,8 +86,18 @@ impl MiniCluster {
     }
 }
 
+impl Machines {
+    pub(super) fn arm(&self, point: Point, rule: Rule, action: Action) -> Trap {
+        let flaw = self.find_flaw(point, &rule);
+        Trap::arm(self.world.clone(), point, rule, action, flaw)
+    }
+}
+
 /// Which files a [disk fault](MiniCluster::disk) is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum FileKind {
     /// Write-ahead logs.
@@ -120,6 +132,12 @@ macro_rules! common_filters {
         /// Takes all, until the trap is dropped.
         pub fn always(self) -> Self {
             self.times(usize::MAX)
+        }
+
+        /// Makes all the choices at once. A disk trap keeps the directory of its files.
+        pub(crate) fn matching(self, rule: Rule) -> Self {
+            let path_prefix = self.rule.path_prefix.or(rule.path_prefix);
+            Self { rule: Rule { path_prefix, ..rule }, ..self }
         }
     };
 }
@@ -168,12 +186,7 @@ impl BreakpointTrap<'_> {
     }
 
     fn arm(self, action: Action) -> Trap {
-        Trap::arm(
-            self.cluster.world().clone(),
-            Point::Breakpoint(self.breakpoint),
-            self.rule,
-            action,
-        )
+        self.cluster.machines.arm(Point::Breakpoint(self.breakpoint), self.rule, action)
     }
 }
 
@@ -241,7 +254,7 @@ impl CallTrap<'_> {
     }
 
     fn arm(self, point: fn(Call) -> Point, action: Action) -> Trap {
-        Trap::arm(self.cluster.world().clone(), point(self.call), self.rule, action)
+        self.cluster.machines.arm(point(self.call), self.rule, action)
     }
 }
 
@@ -293,6 +306,6 @@ impl DiskTrap<'_> {
     }
 
     fn arm(self, action: Action) -> Trap {
-        Trap::arm(self.cluster.world().clone(), Point::Disk, self.rule, action)
+        self.cluster.machines.arm(Point::Disk, self.rule, action)
     }
 }

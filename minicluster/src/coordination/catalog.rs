@@ -1,5 +1,7 @@
 //! Reading the cluster's records in ZooKeeper, which is all that a client does there.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
@@ -16,6 +18,12 @@ pub(crate) trait Catalog: Send + Sync + 'static {
 
     /// The names beneath `path`, sorted. None if it does not exist.
     async fn children(&self, path: &str) -> Result<Vec<String>>;
+
+    /// Resolves when the data at `path` may have another version than `version`.
+    async fn changed(&self, _path: &str, _version: i32) -> Result<()> {
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        Ok(())
+    }
 }
 
 impl dyn Catalog {
@@ -79,7 +87,7 @@ impl dyn Catalog {
         Ok(servers)
     }
 
-    async fn lock_holder(&self, directory: &str) -> Result<Option<Server>> {
+    pub(crate) async fn lock_holder(&self, directory: &str) -> Result<Option<Server>> {
         while let Some(lock) = ServiceLock::first(directory, self.children(directory).await?) {
             if let Some((data, _)) = self.data(lock.path()).await? {
                 let instance = str::from_utf8(&data).ok().and_then(Instance::parse);

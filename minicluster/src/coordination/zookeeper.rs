@@ -132,6 +132,14 @@ impl Catalog for ZooKeeper {
     async fn children(&self, path: &str) -> Result<Vec<String>> {
         Ok(found(self.session().get_children(path).await)?.unwrap_or_default())
     }
+
+    async fn changed(&self, path: &str, version: i32) -> Result<()> {
+        let (stat, watch) = self.session().watch_exists(path).await?;
+        if stat.is_some_and(|stat| stat.version == version) {
+            watch.await?;
+        }
+        Ok(())
+    }
 }
 
 /// Turns a missing node into `None`.

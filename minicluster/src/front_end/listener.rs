@@ -1,31 +1,13 @@
-//! What front ends need of a cluster: a port, a handle, and a place to run that ends with the cluster.
+//! Ports that belong to a node, and close when it dies.
 
+use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
-use std::{future, io};
 
 use tokio::net::{TcpListener, TcpStream};
-use zk_emulator as zk;
 
-use crate::cluster::MiniCluster;
 use crate::error::{Error, Result, error};
 use crate::node::Node;
-
-impl MiniCluster {
-    /// Opens a port to the cluster's ZooKeeper, for any ZooKeeper client, and returns its address. Port 0
-    /// picks a free one. It needs a real clock, and closes with the cluster.
-    pub fn serve_zookeeper(&self, address: impl Into<SocketAddr>) -> Result<SocketAddr> {
-        self.observer().ensure_alive()?;
-        let server = zk::Server::expose(self.zookeeper(), address);
-        let server = server.map_err(|error| error!(Unavailable, "{error}"))?;
-        let address = server.address();
-        self.observer().spawn(async move {
-            let _server = server;
-            future::pending().await
-        });
-        Ok(address)
-    }
-}
 
 impl Node {
     /// Opens a port, for what errors call `name`. Returns it with the address that it got.

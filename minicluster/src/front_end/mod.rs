@@ -9,7 +9,9 @@ mod calls;
     unnameable_types,
     reason = "generated messages are `pub`, and only conversions mention them"
 )]
-mod hbase;
+pub(crate) mod hbase;
 mod listener;
+mod ports;
 mod procedures;
 mod table_names;
+mod zookeeper;

@@ -1,4 +1,4 @@
-//! What the page asks for, in JSON. A GET changes nothing, and every request ends within [`PATIENCE`].
+//! What the page asks for, in JSON. A GET changes nothing, and every request ends within [`TIMEOUT`].
 //!
 //! `page/api.js` has the other side of these types.
 
@@ -14,12 +14,14 @@ use serde::{Deserialize, Serialize};
 use zk_emulator as zk;
 
 use crate::client::{Client, Table, TableOptions};
+use crate::cluster::MiniCluster;
 use crate::cluster::status::{EventRecord, Status};
-use crate::cluster::{Hook, MiniCluster};
+use crate::control::hook::Hook;
+use crate::control::{Command, EventQuery, Reply};
 use crate::error::{ErrorKind, Result, error};
 use crate::schema::{NodeId, NodeKind};
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 /// Short, since a browser shares six connections among all its tabs.
 const EVENT_WAIT: Duration = Duration::from_secs(1);
 const MAX_ZNODES: usize = 500;
@@ -68,7 +70,11 @@ async fn events(
     State(monitor): State<Arc<Monitor>>,
     Query(Position { from }): Query<Position>,
 ) -> Json<Vec<EventRecord>> {
-    Json(monitor.cluster.event_records(from, EVENT_WAIT).await)
+    let query = EventQuery::since(from).wait(EVENT_WAIT);
+    match monitor.cluster.execute(Command::Events(query)).await {
+        Ok(Reply::Events { events, .. }) => Json(events),
+        _ => Json(Vec::new()),
+    }
 }
 
 #[derive(Deserialize)]
@@ -124,6 +130,7 @@ fn show(bytes: &[u8]) -> String {
     text
 }
 
+/// What a button does: a [`Command`], or a read or a write through the page's client.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Action {
@@ -155,9 +162,9 @@ async fn act(
     State(monitor): State<Arc<Monitor>>,
     Json(action): Json<Action>,
 ) -> Result<Json<Option<String>>, (StatusCode, String)> {
-    let outcome = tokio::time::timeout(PATIENCE, monitor.perform(action)).await;
+    let outcome = tokio::time::timeout(TIMEOUT, monitor.perform(action)).await;
     let late =
-        |_| Err(error!(TimedOut, "it has not ended after {PATIENCE:?}, and may yet take effect"));
+        |_| Err(error!(TimedOut, "it has not ended after {TIMEOUT:?}, and may yet take effect"));
     outcome.unwrap_or_else(late).map(Json).map_err(|error| {
         let code = match error.kind() {
             ErrorKind::InvalidInput | ErrorKind::TooLarge => StatusCode::BAD_REQUEST,
@@ -169,11 +176,12 @@ async fn act(
 
 impl Monitor {
     async fn perform(&self, action: Action) -> Result<Option<String>> {
+        let add = |kind| self.execute(Command::AddNode { kind, group: None });
         match action {
-            Action::Apply(hook) => self.cluster.apply(hook).await.map(|()| None),
-            Action::AddManager => self.add(NodeKind::Manager).await,
-            Action::AddTabletServer => self.add(NodeKind::TabletServer).await,
-            Action::AddScanServer => self.add(NodeKind::ScanServer).await,
+            Action::Apply(hook) => self.execute(hook.into()).await,
+            Action::AddManager => add(NodeKind::Manager).await,
+            Action::AddTabletServer => add(NodeKind::TabletServer).await,
+            Action::AddScanServer => add(NodeKind::ScanServer).await,
             Action::EnsureTable { name, splits } => {
                 match self.client.create_table_with(&name, TableOptions::new().splits(splits)).await
                 {
@@ -192,8 +200,11 @@ impl Monitor {
         }
     }
 
-    async fn add(&self, kind: NodeKind) -> Result<Option<String>> {
-        Ok(Some(self.cluster.add_node(kind, None).await?.to_string()))
+    async fn execute(&self, command: Command) -> Result<Option<String>> {
+        match self.cluster.execute(command).await? {
+            Reply::Node { node } => Ok(Some(node.to_string())),
+            _ => Ok(None),
+        }
     }
 
     async fn table(&self, place: &Place) -> Result<Table> {

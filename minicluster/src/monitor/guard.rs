@@ -24,8 +24,15 @@ const HEADERS: [(HeaderName, &str); 5] = [
     (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
 ];
 
-pub(super) async fn check(State(bound): State<IpAddr>, request: Request, next: Next) -> Response {
-    let mut response = match refusal(&request, bound) {
+/// What the monitor answers to, besides localhost.
+#[derive(Clone)]
+pub(super) struct Names {
+    pub(super) bound: IpAddr,
+    pub(super) advertised: Option<String>,
+}
+
+pub(super) async fn check(State(names): State<Names>, request: Request, next: Next) -> Response {
+    let mut response = match refusal(&request, &names) {
         Some(reason) => (StatusCode::FORBIDDEN, reason).into_response(),
         None => next.run(request).await,
     };
@@ -35,12 +42,12 @@ pub(super) async fn check(State(bound): State<IpAddr>, request: Request, next: N
     response
 }
 
-fn refusal(request: &Request, bound: IpAddr) -> Option<&'static str> {
+fn refusal(request: &Request, names: &Names) -> Option<&'static str> {
     let headers = request.headers();
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
-    if !is_ours(host, bound) {
+    if !is_ours(host, names) {
         return Some(
-            "the monitor answers only to localhost and its IP address, and no other host name",
+            "the monitor answers only to localhost and its IP address, and no other host name unless it is advertised",
         );
     }
     // Browsers name the origin of every POST. What names none is a program, which could as well lie.
@@ -50,11 +57,13 @@ fn refusal(request: &Request, bound: IpAddr) -> Option<&'static str> {
 }
 
 /// The port does not count, so that a tunnel works.
-fn is_ours(host: &str, bound: IpAddr) -> bool {
+fn is_ours(host: &str, Names { bound, advertised }: &Names) -> bool {
     let Ok(authority) = host.parse::<Authority>() else { return false };
-    match authority.host().trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(ip) => ip.is_loopback() || ip == bound || bound.is_unspecified(),
-        Err(_) => authority.host().eq_ignore_ascii_case("localhost"),
+    let host = authority.host().trim_matches(['[', ']']);
+    match host.parse::<IpAddr>() {
+        _ if advertised.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(host)) => true,
+        Ok(ip) => ip.is_loopback() || ip == *bound || bound.is_unspecified(),
+        Err(_) => host.eq_ignore_ascii_case("localhost"),
     }
 }
 
@@ -75,10 +84,13 @@ mod tests {
             ("site.example:7071", "0.0.0.0", false),
             ("localhost.example", "127.0.0.1", false),
             ("127.0.0.1.example", "127.0.0.1", false),
+            ("DB.test:7071", "0.0.0.0", true),
+            ("db.test.example", "0.0.0.0", false),
             ("", "127.0.0.1", false),
         ];
         for (host, bound, expected) in cases {
-            assert_eq!(is_ours(host, bound.parse().unwrap()), expected, "{host} on {bound}");
+            let names = Names { bound: bound.parse().unwrap(), advertised: Some("db.test".into()) };
+            assert_eq!(is_ours(host, &names), expected, "{host} on {bound}");
         }
     }
 }

@@ -1,4 +1,5 @@
-//! The monitor: a page that shows the cluster and causes faults in it, and metrics for Prometheus.
+//! The monitor: a page that shows the cluster and causes faults in it, every command as JSON under [`v1`],
+//! and metrics for Prometheus.
 //!
 //! It runs on the observer's node, so it answers under any fault and ends with the cluster. The page in
 //! `page/` is served as it is written, and asks for nothing but [`api`].
@@ -6,12 +7,15 @@
 mod api;
 mod guard;
 mod metrics;
+#[cfg(test)]
+mod openapi;
+mod v1;
 
 use std::net::SocketAddr;
 
 use axum::http::header::CONTENT_TYPE;
+use axum::middleware;
 use axum::routing::get;
-use axum::{Router, middleware};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
@@ -36,9 +40,9 @@ const PAGE: [(&str, &str, &str); 10] = [
 ];
 
 impl MiniCluster {
-    /// Serves a page that shows the cluster live and has buttons for its faults, and Prometheus metrics at
-    /// `/metrics`. Returns the address. Port 0 picks a free one. It needs a real clock, and closes with
-    /// the cluster.
+    /// Serves a page that shows the cluster live and has buttons for its faults, every
+    /// [command](crate::control) under `/v1`, and Prometheus metrics at `/metrics`. Returns the address.
+    /// Port 0 picks a free one. It needs a real clock, and closes with the cluster.
     ///
     /// **Nobody is authenticated**: whoever reaches the port can read, write and break everything.
     ///
@@ -58,14 +62,16 @@ impl MiniCluster {
     pub fn serve_monitor(&self, address: impl Into<SocketAddr>) -> Result<SocketAddr> {
         let observer = self.observer().clone();
         let (listener, address) = observer.bind("the monitor", address.into())?;
-        let mut routes = Router::new().route("/metrics", get(metrics::serve));
+        let mut routes = v1::routes().route("/metrics", get(metrics::serve));
         for (path, kind, text) in PAGE {
             routes = routes.route(path, get(([(CONTENT_TYPE, kind)], text)));
         }
+        let advertised = self.world().config.advertised_host.clone();
+        let names = guard::Names { bound: address.ip(), advertised };
         let routes = routes
             .with_state(self.share())
             .nest("/api", api::routes(self))
-            .layer(middleware::from_fn_with_state(address.ip(), guard::check));
+            .layer(middleware::from_fn_with_state(names, guard::check));
 
         self.observer().accept(listener, move |stream| {
             let connection = http1::Builder::new()

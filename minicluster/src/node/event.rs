@@ -30,7 +30,9 @@ impl fmt::Display for Event {
 }
 
 /// How a node learned that its lock was gone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum LossDetection {
     /// The task that watches the lock found out.
@@ -40,7 +42,7 @@ pub enum LossDetection {
 }
 
 /// What an [`Event`] reports. Match each variant with `{ .. }`, since any may gain fields.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantNames)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's comment covers its fields")]
 pub enum EventKind {
@@ -153,7 +155,7 @@ pub enum EventKind {
     /// An iterator failed in a flush, so the server writes the memtable as it is.
     #[non_exhaustive]
     FlushIteratorFailed { tablet: Extent, error: Error },
-    /// The server freed a scanner that was idle past its lease.
+    /// The server freed a scanner that was idle past its lease, or whose lease a hook has ended.
     #[non_exhaustive]
     ScannerExpired { tablet: Extent },
 
@@ -169,6 +171,10 @@ pub enum EventKind {
     /// A transaction succeeded, or was undone because of `error`.
     #[non_exhaustive]
     TransactionEnded { transaction: TransactionId, error: Option<Error> },
+
+    /// A seeded schedule caused a `fault`, such as "silent-kill". The `target` says to whom, and where.
+    #[non_exhaustive]
+    FaultInjected { fault: String, target: String },
 }
 
 /// The most recent events.

@@ -60,10 +60,19 @@ impl Links {
         self.fault(from, to) == Some(LinkFault::Cut)
     }
 
+    /// Resolves once messages between `a` and `b` are lost, in either direction.
+    pub(crate) async fn severed(&self, a: Party, b: Party) {
+        self.until(|| self.is_cut(a, b) || self.is_cut(b, a)).await;
+    }
+
     async fn healed(&self, from: Party, to: Party) {
+        self.until(|| self.fault(from, to).is_none()).await;
+    }
+
+    async fn until(&self, holds: impl Fn() -> bool) {
         loop {
             let changed = self.faults.changed();
-            if self.fault(from, to).is_none() {
+            if holds() {
                 return;
             }
             changed.await;

@@ -5,13 +5,13 @@
 //! *kill* drops the tasks, like SIGKILL. Every poll holds the node's gate, and both return only
 //! once the gate is free, so they mean the same on a multi-thread runtime.
 //!
-//! What nodes have in common is the [`World`]: a clock, a seed, the event log, the traps and
-//! the state of the links. None of
-//! it carries information from one node to another.
+//! What nodes have in common is the [`World`]: the clocks, a seed, the event log, the traps and the state of
+//! the links. None of it carries information from one node to another.
 
 mod bell;
 mod clock;
 mod counters;
+mod data_clock;
 mod disk;
 mod event;
 mod executor;
@@ -26,14 +26,15 @@ mod watched;
 mod world;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::{fmt, future};
 
 use parking_lot::Mutex;
 
 pub(crate) use self::counters::Counted;
-use self::counters::Counters;
+use self::counters::{Counters, Gauge};
+pub(crate) use self::data_clock::DataTime;
 pub(crate) use self::disk::NodeDisk;
 pub use self::event::{Event, EventKind, Events, LossDetection};
 use self::executor::Executor;
@@ -48,11 +49,12 @@ pub use self::trap::{Hit, Trap};
 pub(crate) use self::watched::Watched;
 pub(crate) use self::world::{Past, World};
 use crate::config::Config;
-use crate::error::{Result, error};
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::schema::{Instance, LockId, NodeId, NodeKind, TableId};
 
 /// Whether a node is running, and if not, why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum NodeState {
@@ -109,6 +111,10 @@ struct Inner {
     /// What ends each of its ZooKeeper sessions. A death does, unless it is silent.
     sessions: Mutex<Vec<Expiry>>,
     is_silent: AtomicBool,
+    /// For the hooks: ends the leases of a server's scanners, and says how many there were.
+    expire_scanners: OnceLock<Box<dyn Fn() -> usize + Send + Sync>>,
+    /// Why it could not start, until somebody has been told.
+    start_failure: Mutex<Option<Error>>,
     /// The files that it has created and not closed.
     writing: Mutex<BTreeSet<String>>,
 }
@@ -126,6 +132,8 @@ impl Node {
             lock: Mutex::new(None),
             sessions: Mutex::default(),
             is_silent: AtomicBool::new(false),
+            expire_scanners: OnceLock::new(),
+            start_failure: Mutex::default(),
             writing: Mutex::default(),
         }))
     }
@@ -231,6 +239,19 @@ impl Node {
         self.stop(NodeState::Crashed);
     }
 
+    /// Ends a node that cannot start for a reason that is no bug, such as a busy port.
+    pub(crate) fn fail_to_start(&self, cause: Error) {
+        let kind = if cause.is_transient() { ErrorKind::InvalidState } else { cause.kind() };
+        let failure = Error::new(kind, format_args!("{} cannot start: {cause}", self.id()));
+        *self.0.start_failure.lock() = Some(failure);
+        self.stop(NodeState::Exited);
+    }
+
+    /// Fails, once, if the node [could not start](Self::fail_to_start).
+    pub(crate) fn check_start(&self) -> Result<()> {
+        self.0.start_failure.lock().take().map_or(Ok(()), Err)
+    }
+
     pub(crate) fn stop(&self, state: NodeState) {
         self.0.executor.stop(self, state, || self.emit(EventKind::Stopped { state }));
         if !self.0.is_silent.load(Ordering::SeqCst) {
@@ -246,6 +267,15 @@ impl Node {
     pub(crate) fn expire_sessions(&self) -> bool {
         let sessions = std::mem::take(&mut *self.0.sessions.lock());
         sessions.into_iter().map(|expire| expire()).count() > 0
+    }
+
+    pub(crate) fn set_scanners(&self, expire: impl Fn() -> usize + Send + Sync + 'static) {
+        _ = self.0.expire_scanners.set(Box::new(expire));
+    }
+
+    /// Returns how many there were.
+    pub(crate) fn expire_scanners(&self) -> usize {
+        self.0.expire_scanners.get().map_or(0, |expire| expire())
     }
 
     pub(crate) fn suppress_halt(&self) {
@@ -311,6 +341,9 @@ impl Node {
 
     /// Gives a trap the chance to hold this task, to pause or kill this node, or to fail the step.
     pub(crate) async fn breakpoint(&self, at: Breakpoint, table: Option<TableId>) -> Result<()> {
+        debug_assert!(
+            at.passed_by().contains(&self.id().kind) && (table.is_some() || !at.has_table())
+        );
         let passed =
             self.passes(Point::Breakpoint(at), Site { table, ..Site::of(self.id()) }).await;
         passed.map_err(|_| error!(Injected, "a trap failed {} at {at:?}", self.id()))

@@ -1,11 +1,19 @@
 //! The places where a test can step in.
 
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumDiscriminants, EnumIter, IntoEnumIterator, IntoStaticStr, VariantArray};
 use zk_emulator::OpKind;
 
-use crate::schema::Step;
+use crate::schema::{NodeKind, Step};
 
 /// A place in a protocol where a [`Trap`](crate::Trap) can be set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+///
+/// It displays as the name that commands know it by, such as `after-log-sync`, `before-step:publish-table`
+/// or `custom:claimed`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumDiscriminants, EnumIter)]
+#[strum_discriminants(vis(), derive(IntoStaticStr), strum(serialize_all = "kebab-case"))]
 #[non_exhaustive]
 pub enum Breakpoint {
     /// A manager, server or user's node has created its entry in ZooKeeper, and is about to ask for
@@ -68,18 +76,49 @@ pub enum Breakpoint {
     BeforeMetadataUpdate,
 
     /// The manager is about to run this step of a transaction.
+    #[strum(disabled)]
     BeforeStep(Step),
     /// The step has run, and that is not yet recorded: the next manager would run it again.
+    #[strum(disabled)]
     AfterStep(Step),
     /// The manager is about to undo this step of a failed transaction.
+    #[strum(disabled)]
     BeforeUndo(Step),
 
     /// A place in a [user's own node](crate::NodeContext::breakpoint).
+    #[strum(disabled)]
     Custom(&'static str),
 }
 
+impl Breakpoint {
+    /// Every breakpoint of the cluster's own protocols.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let steps = || Step::VARIANTS.iter().copied();
+        Self::iter()
+            .chain(steps().map(Self::BeforeStep))
+            .chain(steps().map(Self::AfterStep))
+            .chain(steps().filter(|step| step.can_be_undone()).map(Self::BeforeUndo))
+    }
+}
+
+impl fmt::Display for Breakpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name: &str = BreakpointDiscriminants::from(self).into();
+        match *self {
+            Self::BeforeStep(step) | Self::AfterStep(step) | Self::BeforeUndo(step) => {
+                write!(f, "{name}:{}", <&str>::from(step))
+            }
+            Self::Custom(custom) => write!(f, "{name}:{custom}"),
+            _ => f.write_str(name),
+        }
+    }
+}
+
 /// A kind of request that can be [intercepted](crate::MiniCluster::intercept).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+///
+/// It displays as the name that commands know it by, such as `conditional-write` or `zookeeper:multi`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumDiscriminants, EnumIter)]
+#[strum_discriminants(vis(), derive(IntoStaticStr), strum(serialize_all = "kebab-case"))]
 #[non_exhaustive]
 pub enum Call {
     /// Reads one row or cell.
@@ -118,17 +157,45 @@ pub enum Call {
     Stop,
     /// A hook sets a server at odds with the metadata. No trap takes it.
     #[doc(hidden)]
+    #[strum(disabled)]
     Misplace,
     /// A client asks the manager for a table operation, or a server for a split.
     Admin,
     /// A server tells the manager that there are files to collect.
     Collect,
     /// Any node's request to ZooKeeper.
+    #[strum(disabled)]
     ZooKeeper(OpKind),
 }
 
+impl Call {
+    /// Every kind of request that a node or a client makes.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let to_zookeeper = OpKind::VARIANTS.iter().filter(|op| is_made_in_process(**op));
+        Self::iter().chain(to_zookeeper.copied().map(Self::ZooKeeper))
+    }
+}
+
+/// Whether the emulator's own client, which all nodes use, makes this request.
+fn is_made_in_process(op: OpKind) -> bool {
+    use OpKind::*;
+    matches!(op, Create | Delete | SetData | Multi | Exists | GetData | GetChildren | Ping | Close)
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ZooKeeper(op) => write!(f, "zookeeper:{}", <&str>::from(op)),
+            _ => f.write_str(CallDiscriminants::from(self).into()),
+        }
+    }
+}
+
 /// A kind of call to the filesystem, for a [fault](crate::MiniCluster::disk).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum DiskOp {
     /// Creates a file.
@@ -149,4 +216,41 @@ pub enum DiskOp {
     Delete,
     /// Recovers or acquires a lease.
     Lease,
+}
+
+impl Breakpoint {
+    /// The kinds of node that pass it.
+    pub(crate) fn passed_by(self) -> &'static [NodeKind] {
+        use Breakpoint::*;
+        use NodeKind::{App, Manager, ScanServer, TabletServer};
+        match self {
+            BeforeLock | BeforeHalt => &[Manager, TabletServer, ScanServer, App],
+            BeforeEntryDelete | BeforeCollect | BeforeLogClose | BeforeLogAttach
+            | BeforeLoadRequest | BeforeStep(_) | AfterStep(_) | BeforeUndo(_) => &[Manager],
+            BeforeMetadataUpdate => &[Manager, TabletServer],
+            BeforeScanRead => &[TabletServer, ScanServer],
+            BeforePin => &[ScanServer],
+            Custom(_) => &[App],
+            _ => &[TabletServer],
+        }
+    }
+
+    /// Whether the node that passes it is at work on one table, and knows which.
+    pub(crate) fn has_table(self) -> bool {
+        use Breakpoint::*;
+        match self {
+            BeforeLock
+            | BeforeEntryDelete
+            | BeforeHalt
+            | BeforeLogMarker
+            | BeforeCollect
+            | BeforeLogClose
+            | BeforeStep(Step::FindTable)
+            | Custom(_) => false,
+            BeforeStep(step) | AfterStep(step) | BeforeUndo(step) => {
+                !matches!(step, Step::FindServer | Step::DrainServer | Step::StopServer)
+            }
+            _ => true,
+        }
+    }
 }

@@ -8,7 +8,7 @@ use std::{fmt, future};
 
 use parking_lot::Mutex;
 
-use super::{Breakpoint, Call, DiskOp, EventKind, Node, Watched, World};
+use super::{Breakpoint, Call, Counted, DiskOp, EventKind, Gauge, Node, Watched, World};
 use crate::error::{Result, error};
 use crate::schema::{NodeId, NodeKind, TableId};
 
@@ -66,6 +66,8 @@ pub(crate) struct Rule {
     pub(crate) table: Option<TableId>,
     pub(crate) path_prefix: Option<String>,
     pub(crate) disk_ops: Option<Vec<DiskOp>>,
+    /// Stands in for the name in [`Breakpoint::Custom`], for a name that is known only at run time.
+    pub(crate) custom_name: Option<String>,
     pub(crate) skip: usize,
     pub(crate) times: usize,
 }
@@ -78,6 +80,7 @@ impl Default for Rule {
             table: None,
             path_prefix: None,
             disk_ops: None,
+            custom_name: None,
             skip: 0,
             times: 1,
         }
@@ -118,14 +121,39 @@ struct Armed {
     point: Point,
     action: Action,
     rule: Mutex<Rule>,
+    /// Set when it takes a pass, which is before it acts and counts the hit.
+    has_fired: AtomicBool,
+    /// The passes that it is acting on.
+    holding: Gauge,
     progress: Watched<Progress>,
+}
+
+impl Armed {
+    fn takes(&self, point: Point, site: &Site<'_>) -> bool {
+        let mut rule = self.rule.lock();
+        let is_here = match (point, &rule.custom_name) {
+            (Point::Breakpoint(Breakpoint::Custom(name)), Some(wanted)) => name == wanted,
+            _ => point == self.point,
+        };
+        is_here && rule.takes(site)
+    }
+
+    fn has_fired(&self) -> bool {
+        self.has_fired.load(Ordering::SeqCst)
+    }
+
+    fn is_used_up(&self) -> bool {
+        self.rule.lock().times == 0 && self.holding.get() == 0
+    }
 }
 
 #[derive(Default)]
 struct Progress {
     first_hit: Option<Hit>,
     hits: usize,
-    is_released: bool,
+    /// How many of the hits, from the first on, have been let go.
+    released: usize,
+    is_disarmed: bool,
 }
 
 #[derive(Default)]
@@ -149,17 +177,23 @@ impl Traps {
         !self.any.load(Ordering::Acquire)
     }
 
-    pub(crate) fn is_armed(&self, point: Point) -> bool {
-        self.armed.lock().iter().any(|trap| trap.point == point)
+    /// Whether a trap at `point` has taken a pass, and has not been disarmed since.
+    pub(crate) fn has_fired(&self, point: Point) -> bool {
+        self.armed.lock().iter().any(|trap| trap.point == point && trap.has_fired())
+    }
+
+    /// Whether any trap has begun to take passes, and still holds one or will take more.
+    pub(crate) fn are_interfering(&self) -> bool {
+        self.armed.lock().iter().any(|trap| trap.has_fired() && !trap.is_used_up())
     }
 
     /// Disarms every trap, and lets go of all that they hold.
     pub(crate) fn release_all(&self) {
         let mut released = Vec::new();
         self.change(|traps| released.append(traps));
-        released
-            .iter()
-            .for_each(|trap| trap.progress.update(|progress| progress.is_released = true));
+        for trap in released {
+            trap.progress.update(|progress| progress.is_disarmed = true);
+        }
     }
 
     pub(crate) fn start_counting(&self) {
@@ -189,7 +223,8 @@ impl Traps {
             return None;
         }
         let armed = self.armed.lock();
-        let trap = armed.iter().find(|trap| trap.point == point && trap.rule.lock().takes(site))?;
+        let trap = armed.iter().find(|trap| trap.takes(point, site))?;
+        trap.has_fired.store(true, Ordering::SeqCst);
         let event = match (point, site.disk_op) {
             (Point::Breakpoint(breakpoint), _) => EventKind::BreakpointHit { breakpoint },
             (Point::Request(call), _) => EventKind::RequestIntercepted { call },
@@ -197,7 +232,8 @@ impl Traps {
             (_, Some(op)) => EventKind::DiskIntercepted { op, path: site.paths.concat() },
             (_, None) => EventKind::WatchEventWithheld,
         };
-        Some(Sprung { trap: trap.clone(), hit: Hit { node: site.node, table: site.table }, event })
+        let hit = Hit { node: site.node, table: site.table };
+        Some(Sprung { trap: trap.clone(), hit, event, _held: trap.holding.count_one() })
     }
 
     fn change(&self, change: impl FnOnce(&mut Vec<Arc<Armed>>)) {
@@ -211,23 +247,27 @@ pub(super) struct Sprung {
     trap: Arc<Armed>,
     hit: Hit,
     event: EventKind,
+    _held: Counted,
 }
 
 impl Sprung {
     /// Does to the current task of `node` what the trap asks, or leaves that to the caller.
     pub(super) async fn act(self, node: &Node) -> Result<(), InjectedFault> {
-        let Self { trap, hit, event } = self;
+        let Self { trap, hit, event, _held } = self;
         node.world().emit(hit.node, event);
         match trap.action {
             Action::Pause => drop(node.pause()),
             Action::Kill => node.kill(),
             Action::Hold | Action::Delay(_) | Action::Inject(_) => {}
         }
-        trap.progress.update(|progress| {
-            progress.hits += 1;
+        let number = trap.progress.update(|progress| {
             progress.first_hit.get_or_insert(hit);
+            progress.hits += 1;
+            progress.hits
         });
-        let released = trap.progress.wait_for(|progress| progress.is_released.then_some(()));
+        let released = trap.progress.wait_for(|progress| {
+            (progress.is_disarmed || progress.released >= number).then_some(())
+        });
         match trap.action {
             Action::Hold => released.await,
             Action::Pause => tokio::task::yield_now().await,
@@ -246,28 +286,85 @@ impl Sprung {
 pub struct Trap {
     world: Arc<World>,
     armed: Arc<Armed>,
+    /// Why no pass can ever match it, if none can.
+    flaw: Option<String>,
 }
 
 impl Trap {
-    pub(crate) fn arm(world: Arc<World>, point: Point, rule: Rule, action: Action) -> Self {
-        let armed =
-            Arc::new(Armed { point, action, rule: rule.into(), progress: Watched::default() });
+    pub(crate) fn arm(
+        world: Arc<World>,
+        point: Point,
+        rule: Rule,
+        action: Action,
+        flaw: Option<String>,
+    ) -> Self {
+        let armed = Arc::new(Armed {
+            point,
+            action,
+            rule: rule.into(),
+            has_fired: AtomicBool::new(false),
+            holding: Gauge::default(),
+            progress: Watched::default(),
+        });
         world.traps.change(|traps| traps.push(armed.clone()));
-        Self { world, armed }
+        Self { world, armed, flaw }
     }
 
     /// Waits, for at most the operation timeout, until the trap has taken a pass. Returns the first.
+    ///
+    /// Fails at once if the trap can never take one, and says why.
     pub async fn reached(&self) -> Result<Hit> {
-        let timeout = self.world.config.operation_timeout;
-        let hit = self.armed.progress.wait_for(|progress| progress.first_hit.clone());
-        tokio::time::timeout(timeout, hit)
-            .await
-            .map_err(|_| error!(TimedOut, "timed out after {timeout:?} waiting for {self:?}"))
+        self.await_hits(1, self.world.config.operation_timeout, &format!("{self:?}")).await
+    }
+
+    /// Waits until the trap has taken `count` passes, and at least one. Returns the first. Errors call the
+    /// trap by `name`.
+    pub(crate) async fn await_hits(
+        &self,
+        count: usize,
+        timeout: Duration,
+        name: &str,
+    ) -> Result<Hit> {
+        self.check()?;
+        let outcome = |progress: &mut Progress| match &progress.first_hit {
+            Some(first) if progress.hits >= count => Some(Ok(first.clone())),
+            _ => progress.is_disarmed.then_some(Err(progress.hits)),
+        };
+        match tokio::time::timeout(timeout, self.armed.progress.wait_for(outcome)).await {
+            Ok(Ok(first)) => Ok(first),
+            Ok(Err(hits)) => Err(error!(InvalidState, "{name} was disarmed with {hits} hits")),
+            Err(_) => Err(error!(TimedOut, "timed out after {timeout:?} waiting for {name}")),
+        }
+    }
+
+    /// Fails if the trap can never take a pass.
+    pub(crate) fn check(&self) -> Result<()> {
+        let never = |flaw| Err(error!(InvalidInput, "the trap can never fire: {flaw}"));
+        self.flaw.as_ref().map_or(Ok(()), never)
     }
 
     /// How many passes it has taken.
     pub fn hits(&self) -> usize {
         self.armed.progress.read(|progress| progress.hits)
+    }
+
+    pub(crate) fn first_hit(&self) -> Option<Hit> {
+        self.armed.progress.read(|progress| progress.first_hit.clone())
+    }
+
+    /// Whether it holds nothing, and will take no more passes.
+    pub(crate) fn is_used_up(&self) -> bool {
+        self.armed.is_used_up()
+    }
+
+    /// Lets go of what the trap holds now, and leaves it armed.
+    pub(crate) fn let_go(&self) {
+        self.armed.progress.update(|progress| progress.released = progress.hits);
+    }
+
+    pub(crate) fn disarm(&self) {
+        self.world.traps.change(|traps| traps.retain(|trap| !Arc::ptr_eq(trap, &self.armed)));
+        self.armed.progress.update(|progress| progress.is_disarmed = true);
     }
 
     /// Disarms the trap and lets held tasks and messages go on. A node that it paused stays paused.
@@ -276,8 +373,7 @@ impl Trap {
 
 impl Drop for Trap {
     fn drop(&mut self) {
-        self.world.traps.change(|traps| traps.retain(|trap| !Arc::ptr_eq(trap, &self.armed)));
-        self.armed.progress.update(|progress| progress.is_released = true);
+        self.disarm();
     }
 }
 

@@ -11,6 +11,7 @@ use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
 use super::clock::Clock;
+use super::data_clock::DataClock;
 use super::event::EventLog;
 use super::executor::Executor;
 use super::links::Links;
@@ -24,6 +25,7 @@ pub(crate) struct World {
     pub(crate) config: Config,
     pub(crate) seed: u64,
     pub(crate) clock: Clock,
+    pub(super) data_clock: DataClock,
     pub(crate) events: EventLog,
     pub(crate) traps: Traps,
     pub(crate) links: Links,
@@ -74,6 +76,7 @@ impl World {
             config,
             seed,
             clock,
+            data_clock: DataClock::default(),
             traps: Traps::default(),
             links: Links::default(),
             runtime,
@@ -125,6 +128,10 @@ impl World {
 
     pub(crate) fn nodes(&self) -> Vec<Node> {
         self.register.lock().nodes.values().cloned().collect()
+    }
+
+    pub(crate) fn node_ids(&self) -> Vec<NodeId> {
+        self.register.lock().nodes.keys().copied().collect()
     }
 
     /// Drops a node that will not be started again from the register.

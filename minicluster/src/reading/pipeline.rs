@@ -60,7 +60,7 @@ impl Pipeline {
                 "the scan's iterator {:?} lacks the scan scope", idle.name
             ));
         }
-        let (known, now) = (&node.config().iterators, node.world().clock.millis());
+        let (known, now) = (&node.config().iterators, node.world().data_time().millis);
         let context = IteratorContext { scope: IteratorScope::Scan, now };
         let since = if since == 0 { Bound::Unbounded } else { Bound::Included(since) };
         Ok(Self {

@@ -44,7 +44,7 @@ impl Rewrite {
         scope: IteratorScope,
         is_full: bool,
     ) -> Result<Self> {
-        let context = IteratorContext { scope, now: node.world().clock.millis() };
+        let context = IteratorContext { scope, now: node.world().data_time().millis };
         let iterators = node.config().iterators.stack(&view.rules.settings.iterators, &context)?;
         // Even one that runs only on reads bears on which versions a full compaction keeps.
         let by_row = !iterators.is_empty() || is_full && !view.rules.settings.iterators.is_empty();

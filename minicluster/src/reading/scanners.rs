@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::error::{Error, Result, error};
 use crate::node::{Counted, EventKind, Node, Recent, Watched};
-use crate::schema::{Extent, limits};
+use crate::schema::{Extent, Instance, NodeId, NodeKind, limits};
 
 pub(crate) struct Scanners {
     pub(super) node: Node,
@@ -46,6 +46,12 @@ pub(crate) enum Ending {
         cause: String,
     },
     LeaseRanOut,
+    /// A hook has ended its lease.
+    Expired,
+    /// Another server opened it.
+    Elsewhere(NodeId),
+    /// An earlier incarnation of this server opened it.
+    Restarted,
     /// The server has never had it, or has forgotten it.
     Unknown,
 }
@@ -54,11 +60,38 @@ impl Scanners {
     pub(crate) fn start(node: &Node) -> Arc<Self> {
         let scanners = Arc::new(Self { node: node.clone(), state: Watched::default() });
         node.spawn(scanners.clone().expire_leases());
+        let weak = Arc::downgrade(&scanners);
+        node.set_scanners(move || weak.upgrade().map_or(0, |scanners| scanners.expire_all()));
         scanners
     }
 
     fn new_expiry(&self) -> Instant {
         Instant::now() + self.node.config().scanner_lease
+    }
+
+    /// An id, for a protocol in which the tablet server chooses it. From the top it has a clear bit, 15 bits
+    /// of the server's index, 16 of its incarnation and 32 of a serial number, so that a server which is
+    /// shown a stranger's id can say [whose it is](Self::origin_of).
+    pub(crate) fn new_id(&self) -> u64 {
+        self.id_prefix() << 32 | self.node.serial() & 0xffff_ffff
+    }
+
+    fn id_prefix(&self) -> u64 {
+        let Instance { node, incarnation } = self.node.instance();
+        u64::from(node.index & 0x7fff) << 16 | u64::from(incarnation & 0xffff)
+    }
+
+    /// Why this server does not know a scanner whose id comes from [`new_id`](Self::new_id).
+    pub(crate) fn origin_of(&self, id: u64) -> Ending {
+        let (opener, me) = (id >> 32, self.id_prefix());
+        match (opener >> 16, opener & 0xffff) {
+            (0x8000.., _) | (_, 0) => Ending::Unknown,
+            (index, _) if index != me >> 16 => {
+                Ending::Elsewhere(NodeId { kind: NodeKind::TabletServer, index: index as u32 })
+            }
+            _ if opener < me => Ending::Restarted,
+            _ => Ending::Unknown,
+        }
     }
 
     pub(crate) fn open(&self, id: u64, tablet: Extent, scanner: impl Any + Send) -> Result<()> {
@@ -104,9 +137,27 @@ impl Scanners {
             Ending::Finished { .. } => "closed the scanner after its last batch".into(),
             Ending::Failed { cause } => format!("closed the scanner when a read failed: {cause}"),
             Ending::LeaseRanOut => format!("freed the scanner after {lease:?} without a request"),
+            Ending::Expired => "freed the scanner when a hook expired its lease".into(),
+            Ending::Elsewhere(server) => {
+                format!(
+                    "does not have the scanner: {server} opened it, and its tablet has moved since"
+                )
+            }
+            Ending::Restarted => "has been restarted since it opened the scanner".into(),
             Ending::Unknown => "has no such scanner".into(),
         };
         error!(ScannerExpired, "{} {cause}", self.node.id())
+    }
+
+    fn expire_all(&self) -> usize {
+        self.state.update(|State { open, ended }| {
+            let count = open.len();
+            for (id, Lease { tablet, .. }) in std::mem::take(open) {
+                self.node.emit(EventKind::ScannerExpired { tablet });
+                ended.insert(id, Ending::Expired, 0);
+            }
+            count
+        })
     }
 
     /// All leases are equally long, so none that begins during a sleep ends before it does.

@@ -7,17 +7,17 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use minicluster_storage::fs::FileSystem;
-use serde::de::DeserializeOwned;
 use tonic::{Code, Response};
 
-use super::Command;
+use super::control::Request;
 use super::files::RemoteFileSystem;
 use super::uplink::Uplink;
 use crate::client::{Client, Router};
-use crate::cluster::Hook;
 use crate::cluster::status::{EventRecord, Status};
+use crate::control::hook::Hook;
+use crate::control::{Command, EventQuery, Reply};
 use crate::coordination::Catalog;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::rpc::proto::{Json, ReadZnodeReply, ReadZnodeRequest};
 use crate::rpc::{Network, Rpc};
 use crate::schema::{NodeId, NodeKind};
@@ -83,58 +83,77 @@ impl RemoteCluster {
         Arc::new(RemoteFileSystem(self.uplink.clone()))
     }
 
-    /// Causes or ends a fault. See [`MiniCluster::apply`](crate::MiniCluster::apply).
-    pub async fn apply(&self, hook: Hook) -> Result<()> {
-        self.control(Command::Apply(hook)).await
-    }
-
-    /// See [`MiniCluster::add_tablet_server`](crate::MiniCluster::add_tablet_server).
-    pub async fn add_tablet_server(&self) -> Result<NodeId> {
-        self.control(Command::Add { kind: NodeKind::TabletServer, group: None }).await
-    }
-
-    /// See [`MiniCluster::add_scan_server`](crate::MiniCluster::add_scan_server).
-    pub async fn add_scan_server(&self, group: &str) -> Result<NodeId> {
-        self.control(Command::Add { kind: NodeKind::ScanServer, group: Some(group.into()) }).await
-    }
-
-    /// See [`MiniCluster::add_manager`](crate::MiniCluster::add_manager).
-    pub async fn add_manager(&self) -> Result<NodeId> {
-        self.control(Command::Add { kind: NodeKind::Manager, group: None }).await
-    }
-
-    /// See [`MiniCluster::settle`](crate::MiniCluster::settle).
-    pub async fn settle(&self) -> Result<()> {
-        self.control(Command::Settle).await
-    }
-
-    /// See [`MiniCluster::status`](crate::MiniCluster::status).
-    pub async fn status(&self) -> Result<Status> {
-        self.control(Command::Status).await
-    }
-
-    /// The next events from the index `from` on, a thousand at most, but for clients' comings and goings.
-    /// If there are none, it waits up to `wait` for one.
-    pub async fn events(&self, from: u64, wait: Duration) -> Result<Vec<EventRecord>> {
-        self.control(Command::Events { from, wait }).await
-    }
-
-    async fn control<T: DeserializeOwned>(&self, command: Command) -> Result<T> {
-        let wait = match command {
-            Command::Events { wait, .. } => wait,
+    /// Carries any command out. See [`MiniCluster::execute`](crate::MiniCluster::execute).
+    pub async fn execute(&self, command: Command) -> Result<Reply> {
+        let operation = self.client.node().config().operation_timeout;
+        let wait = match &command {
             Command::Status => Duration::ZERO,
-            _ => self.client.node().config().operation_timeout,
+            Command::Events(query) => query.longest_wait(),
+            Command::AwaitTrap { timeout: Some(timeout), .. } => *timeout,
+            Command::Nemesis { duration, .. } => duration.saturating_add(operation),
+            _ => operation,
         };
-        let text = serde_json::to_string(&command).expect("commands have string keys");
+        let text = serde_json::json!(Request::Execute(command)).to_string();
         let call = |mut gateway: Gateway| {
             let request = Json { text: text.clone() };
             async move { gateway.control(request).await }
         };
         let reply = self.uplink.ask(wait, call).await?;
-        serde_json::from_str(&reply.text).unwrap_or_else(|error| {
-            Err(error!(Unsupported, "cannot read the cluster's answer: {error}"))
-        })
+        serde_json::from_str(&reply.text).unwrap_or_else(|error| Err(unreadable(error)))
     }
+
+    /// Causes or ends a fault. See [`MiniCluster::apply`](crate::MiniCluster::apply).
+    pub async fn apply(&self, hook: Hook) -> Result<()> {
+        self.execute(hook.into()).await.map(drop)
+    }
+
+    /// See [`MiniCluster::add_tablet_server`](crate::MiniCluster::add_tablet_server).
+    pub async fn add_tablet_server(&self) -> Result<NodeId> {
+        self.add(NodeKind::TabletServer, None).await
+    }
+
+    /// See [`MiniCluster::add_scan_server`](crate::MiniCluster::add_scan_server).
+    pub async fn add_scan_server(&self, group: &str) -> Result<NodeId> {
+        self.add(NodeKind::ScanServer, Some(group.into())).await
+    }
+
+    /// See [`MiniCluster::add_manager`](crate::MiniCluster::add_manager).
+    pub async fn add_manager(&self) -> Result<NodeId> {
+        self.add(NodeKind::Manager, None).await
+    }
+
+    async fn add(&self, kind: NodeKind, group: Option<String>) -> Result<NodeId> {
+        match self.execute(Command::AddNode { kind, group }).await? {
+            Reply::Node { node } => Ok(node),
+            _ => Err(unreadable("it names no node")),
+        }
+    }
+
+    /// See [`MiniCluster::settle`](crate::MiniCluster::settle).
+    pub async fn settle(&self) -> Result<()> {
+        self.execute(Command::Settle).await.map(drop)
+    }
+
+    /// See [`MiniCluster::status`](crate::MiniCluster::status).
+    pub async fn status(&self) -> Result<Status> {
+        match self.execute(Command::Status).await? {
+            Reply::Status(status) => Ok(status),
+            _ => Err(unreadable("it has no status")),
+        }
+    }
+
+    /// The next events from the index `from` on, a thousand at most, but for clients' comings and goings.
+    /// If there are none, it waits up to `wait` for one.
+    pub async fn events(&self, from: u64, wait: Duration) -> Result<Vec<EventRecord>> {
+        match self.execute(Command::Events(EventQuery::since(from).wait(wait))).await? {
+            Reply::Events { events, .. } => Ok(events),
+            _ => Err(unreadable("it has no events")),
+        }
+    }
+}
+
+fn unreadable(cause: impl fmt::Display) -> Error {
+    error!(Unsupported, "cannot read the cluster's answer: {cause}")
 }
 
 impl fmt::Debug for RemoteCluster {

@@ -9,7 +9,6 @@ use hyper::body::Incoming;
 use hyper::server::conn::http2;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use serde::Serialize;
 use tokio::net::TcpStream;
 use tokio::time::Instant;
 use tonic::body::Body;
@@ -18,11 +17,10 @@ use tonic::server::NamedService;
 use tonic::{Request, Response, Status};
 
 use super::files::OpenFiles;
-use super::{Command, OnNode, WINDOW_BYTES};
+use super::{OnNode, WINDOW_BYTES};
 use crate::client::Client;
 use crate::cluster::MiniCluster;
-use crate::config::LONGEST_WAIT;
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::rpc::proto::gateway_server::{Gateway, GatewayServer};
 use crate::rpc::proto::{
     FileReply, FileRequest, HelloReply, HelloRequest, Json, ReadZnodeReply, ReadZnodeRequest,
@@ -94,23 +92,6 @@ impl Connection {
         let reply = self.client.router().rpc().forward(request.map(Body::new)).await;
         Ok(reply.unwrap_or_else(Status::into_http))
     }
-
-    async fn obey(&self, command: Command) -> Json {
-        let cluster = &self.cluster;
-        match command {
-            Command::Apply(hook) => json(cluster.apply(hook).await),
-            Command::Add { kind, group } => json(cluster.add_node(kind, group.as_deref()).await),
-            Command::Settle => json(cluster.settle().await),
-            Command::Status => json(Ok(cluster.status().await)),
-            Command::Events { from, wait } => {
-                json(Ok(cluster.event_records(from, wait.min(LONGEST_WAIT)).await))
-            }
-        }
-    }
-}
-
-fn json(result: Result<impl Serialize>) -> Json {
-    Json { text: serde_json::to_string(&result).expect("replies have string keys") }
 }
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -148,13 +129,8 @@ impl Gateway for Connection {
     }
 
     async fn control(self: Arc<Self>, request: Request<Json>) -> Reply<Json> {
-        Ok(Response::new(match serde_json::from_str(&request.get_ref().text) {
-            Ok(command) => self.obey(command).await,
-            Err(error) => json(Err::<(), _>(error!(
-                Unsupported,
-                "the cluster does not know this command: {error}"
-            ))),
-        }))
+        let answer = self.cluster.answer(&request.get_ref().text).await;
+        Ok(Response::new(Json { text: serde_json::json!(answer).to_string() }))
     }
 
     async fn file(self: Arc<Self>, request: Request<FileRequest>) -> Reply<FileReply> {

@@ -5,33 +5,17 @@
 //! client on the cluster's network. So whatever a test can do to a client, it can do to a remote one.
 
 mod cluster;
+mod control;
 mod files;
 mod forward;
 mod gateway;
 mod uplink;
 
-use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
-
 pub use self::cluster::RemoteCluster;
-use crate::cluster::Hook;
 use crate::node::Node;
-use crate::schema::NodeKind;
 
 /// HTTP/2's default of 64 KiB would stall each batch of a scan.
 const WINDOW_BYTES: u32 = 16 << 20;
-
-/// What the gateway's `Control` method takes.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Command {
-    Apply(Hook),
-    Add { kind: NodeKind, group: Option<String> },
-    Settle,
-    Status,
-    Events { from: u64, wait: Duration },
-}
 
 /// Has hyper's tasks belong to a node.
 #[derive(Clone)]

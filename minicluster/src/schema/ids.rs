@@ -28,6 +28,7 @@ macro_rules! show {
 
 /// What a node does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum NodeKind {
@@ -69,6 +70,7 @@ impl NodeKind {
 
 /// A node's name, such as `tserver-0`. It stays the same across restarts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(into = "String", try_from = "String")]
 pub struct NodeId {
     pub(crate) kind: NodeKind,
@@ -76,6 +78,9 @@ pub struct NodeId {
 }
 
 impl NodeId {
+    /// What an error says of text that is no node's name.
+    pub(crate) const MALFORMED: &str = "is not a node's name";
+
     /// What the node does.
     pub fn kind(self) -> NodeKind {
         self.kind
@@ -92,7 +97,8 @@ impl FromStr for NodeId {
             let kind = NodeKind::ALL.into_iter().find(|kind| kind.prefix() == prefix)?;
             Some(Self { kind, index: index.parse().ok()? })
         });
-        id.ok_or_else(|| error!(InvalidInput, "{name:?} is not a node's name, like \"tserver-0\""))
+        let like = r#"like "tserver-0", "sserver-0" or "manager-0""#;
+        id.ok_or_else(|| error!(InvalidInput, "{name:?} {}, {like}", Self::MALFORMED))
     }
 }
 
@@ -150,6 +156,7 @@ pub(crate) struct Server {
 
 /// Identifies a table. A table that is deleted and created again has a new id.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct TableId(pub(crate) u64);
 
 impl TableId {
@@ -161,6 +168,7 @@ show!(TableId, |id| "{}", id.0);
 
 /// Identifies a multi-step operation. Later ones have greater ids.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct TransactionId(pub(crate) u64);
 
 show!(TransactionId, |id| "{}", id.0);

@@ -37,6 +37,11 @@ pub const MAX_OPEN_SCANNERS: usize = 10_000;
 pub const MAX_IMPORT_FILES: usize = 10_000;
 /// The managers, the tablet servers and the scan servers that a cluster starts with: 1,000 of each.
 pub const MAX_NODES: usize = 1000;
+/// The traps that [commands](crate::control) have armed and that are not used up: 1,000. The same goes for
+/// the replies that ZooKeeper is still to lose.
+pub const MAX_TRAPS: usize = 1000;
+/// A [command](crate::control) in JSON: 1 MiB.
+pub const MAX_COMMAND_BYTES: usize = 1 << 20;
 
 pub(crate) fn check(what: &str, size: usize, limit: usize) -> Result<()> {
     if size > limit {

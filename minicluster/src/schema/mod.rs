@@ -6,6 +6,7 @@ mod extent;
 mod extent_map;
 mod ids;
 mod iterator;
+pub(crate) mod json;
 pub(crate) mod layout;
 pub mod limits;
 pub(crate) mod record;

@@ -3,7 +3,22 @@
 use serde::{Deserialize, Serialize};
 
 /// A step of a multi-step operation. One that *commits* is its operation's point of no return.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Step {
     /// Turns a table's name into its id.
@@ -66,4 +81,23 @@ pub enum Step {
     DrainServer,
     /// Stop: has the server exit.
     StopServer,
+}
+
+impl Step {
+    /// Whether it comes before the commit in any operation.
+    pub(crate) fn can_be_undone(self) -> bool {
+        use Step::*;
+        matches!(
+            self,
+            FindTable
+                | FindServer
+                | ReserveName
+                | WriteTablets
+                | ReserveTablets
+                | AwaitUnloaded
+                | CheckFiles
+                | ChooseTime
+                | CopyFiles
+        )
+    }
 }

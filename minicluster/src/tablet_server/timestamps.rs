@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 
+use crate::node::DataTime;
 use crate::rpc::proto::Mutation;
 use crate::rpc::proto::change::Kind;
 use crate::schema::copy;
@@ -63,13 +64,16 @@ impl Timestamps {
         self.ahead.get(row).copied().unwrap_or(self.base)
     }
 
-    /// Notes where a writer has itself given a row its [next](Self::next_of) timestamp.
-    pub(super) fn note_chosen(&mut self, mutations: &[Mutation], now: u64, clock: u64) {
-        if self.tick.0 != clock {
-            self.tick = (clock, BTreeSet::new());
+    /// Notes where a writer has itself stamped a mutation with the server's time for it.
+    pub(super) fn note_chosen<'a>(
+        &mut self,
+        mutations: impl Iterator<Item = (&'a Mutation, u64)>,
+        clock: DataTime,
+    ) {
+        if self.tick.0 != clock.millis || clock.is_frozen {
+            self.tick = (clock.millis, BTreeSet::new());
         }
-        let times: Vec<_> = mutations.iter().map(|it| self.next_of(&it.row, now)).collect();
-        for (Mutation { row, changes, .. }, time) in mutations.iter().zip(times) {
+        for (Mutation { row, changes, .. }, time) in mutations {
             for change in changes.iter().filter(|change| change.timestamp == Some(time)) {
                 self.greatest = self.greatest.max(time);
                 if change.kind() != Kind::Put {

@@ -14,6 +14,7 @@ use super::TabletHandle;
 use super::tablet::Tablet;
 use super::timestamps::TimestampPolicy;
 use crate::error::Error;
+use crate::node::DataTime;
 use crate::rpc::proto::Mutation;
 use crate::rpc::{Caller, Nonce};
 use crate::schema::Cell;
@@ -31,13 +32,21 @@ pub(crate) struct Update {
 #[derive(Clone, Copy)]
 pub(crate) struct WriteTime<'a> {
     tablet: &'a Tablet,
-    now: u64,
+    clock: DataTime,
+    /// See [`Tablet::earliest_timestamp`].
+    earliest: u64,
 }
 
 impl WriteTime<'_> {
     /// The timestamp for a write to `row`.
     pub(crate) fn of(self, row: &[u8]) -> u64 {
-        self.tablet.timestamps.lock().next_of(row, self.now)
+        let Self { tablet, clock: DataTime { millis, is_frozen }, earliest } = self;
+        let mut timestamps = tablet.timestamps.lock();
+        match is_frozen {
+            // No later millisecond will come, so calls share one, as in HBase when they are quick enough.
+            true => millis.max(earliest - 1).max(timestamps.greatest()),
+            false => timestamps.next_of(row, millis.max(earliest)),
+        }
     }
 }
 
@@ -60,12 +69,14 @@ impl TabletHandle {
         if let Some(answer) = nonce.and_then(|nonce| server.answers.lock().get(nonce).cloned()) {
             return Ok(Some(answer));
         }
-        let now = self.now();
-        match decide(WriteTime { tablet, now }).await {
+        let (clock, earliest) = (server.node.world().data_time(), tablet.earliest_timestamp());
+        let time = WriteTime { tablet, clock, earliest };
+        match decide(time).await {
             Ok(Some(Update { mutations, answer })) if !mutations.is_empty() => {
                 if policy == TimestampPolicy::FollowClock {
-                    let clock = server.node.world().clock.millis();
-                    tablet.timestamps.lock().note_chosen(&mutations, now, clock);
+                    let times: Vec<_> = mutations.iter().map(|it| time.of(&it.row)).collect();
+                    let clock = server.node.world().data_time();
+                    tablet.timestamps.lock().note_chosen(mutations.iter().zip(times), clock);
                 }
                 let before = guard.sequence;
                 let committed = self.commit(&mut guard, &mutations, caller).await;
@@ -87,10 +98,10 @@ impl TabletHandle {
     }
 
     /// Waits for the next millisecond, if a call that [follows the clock](TimestampPolicy::FollowClock) would
-    /// otherwise give one of `rows` the same timestamp as the call before it did.
+    /// otherwise give one of `rows` the same timestamp as the call before it did. Nothing waits on a frozen clock.
     pub(crate) async fn await_tick<'a>(&self, rows: impl IntoIterator<Item = &'a Bytes>) {
-        let clock = self.server.node.world().clock.millis();
-        if self.tablet.timestamps.lock().is_too_soon(rows, clock) {
+        let clock = self.server.node.world().data_time();
+        if !clock.is_frozen && self.tablet.timestamps.lock().is_too_soon(rows, clock.millis) {
             tokio::time::sleep(Duration::from_millis(1)).await;
         }
     }

@@ -36,8 +36,8 @@ impl TabletHandle {
     }
 
     /// The least timestamp that a write gets now.
-    pub(super) fn now(&self) -> u64 {
-        self.server.node.world().clock.millis().max(self.tablet.earliest_timestamp())
+    fn now(&self) -> u64 {
+        self.server.node.world().data_time().millis.max(self.tablet.earliest_timestamp())
     }
 
     /// Logs `mutations` as one record, and applies them.

@@ -326,3 +326,36 @@ async fn writes_that_find_no_space_fail_and_lose_nothing() -> Result<()> {
     let client = process.connect().await?.client();
     model.check(&client, &client.table("data").await?).await
 }
+
+#[cfg(unix)]
+#[test]
+fn a_start_without_room_to_recover_fails_and_the_next_one_has_everything() {
+    let home = tempdir().unwrap();
+    let flags = format!("--dir {}", home.path().display());
+    let first = Up::start(&flags);
+    first.run("create-table t");
+    for row in 0..30 {
+        first.run(&format!("put t {row} f q {}", "x".repeat(100_000)));
+    }
+    drop(first);
+    let names = || {
+        BTreeSet::from_iter(
+            home.path().join("files").read_dir().unwrap().map(|it| it.unwrap().path()),
+        )
+    };
+    let before = (names(), std::fs::read(home.path().join("catalog/current")).unwrap());
+
+    for blocks in [0, 16, 2048] {
+        let (mut limited, unlimited) = (Command::new("sh"), up(home.path(), 2));
+        limited.args(["-c", &format!(r#"trap "" XFSZ; ulimit -f {blocks}; exec "$0" "$@""#)]);
+        let output =
+            limited.arg(unlimited.get_program()).args(unlimited.get_args()).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            output.status.code() == Some(1) && message.contains("the disk is full"),
+            "{message}"
+        );
+        assert_eq!((names(), std::fs::read(home.path().join("catalog/current")).unwrap()), before);
+    }
+    assert_eq!(Up::start(&flags).run("scan t").lines().count(), 30);
+}

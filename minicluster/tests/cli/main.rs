@@ -2,6 +2,7 @@
 
 mod chaos;
 mod commands;
+mod control;
 mod durability;
 mod fixture;
 mod shell;

@@ -3,12 +3,12 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 
-use crate::fixture::{Up, command, minicluster};
+use crate::fixture::{Up, command, lines, minicluster, run};
 
 #[cfg(unix)]
 #[test]
 fn a_signal_stops_it_cleanly() {
-    for signal in ["INT", "TERM"] {
+    for signal in ["INT", "TERM", "HUP", "QUIT"] {
         let mut up = Up::start("");
         let mut zookeeper =
             TcpStream::connect(up.addresses["zookeeper"].as_str().unwrap()).unwrap();
@@ -104,4 +104,90 @@ fn every_command_has_an_example_and_a_completion() {
         );
         assert!(script.contains(name), "{name}");
     }
+}
+
+#[test]
+fn it_ends_with_its_input_only_if_it_is_told_to() {
+    let (mut tied, mut free) = (Up::start("--exit-with-stdin"), Up::start(""));
+    tied.child.stdin.as_mut().unwrap().write_all(b"this is not the end\n").unwrap();
+    tied.run("status");
+    drop((free.child.stdin.take(), tied.child.stdin.take()));
+    assert_eq!(tied.child.wait().unwrap().code(), Some(0));
+    assert_eq!(tied.scratch.path().read_dir().unwrap().count(), 0);
+    free.run("status");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn under_nohup_it_outlasts_a_hangup() {
+    let script = format!(
+        r#"trap "" HUP; exec 3<&0; "$0" up {} --in-memory --json --exit-with-stdin <&3 & echo $!; wait"#,
+        Up::FREE_PORTS
+    );
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_minicluster")]);
+    let piped = std::process::Stdio::piped;
+    let mut child = shell.stdin(piped()).stdout(piped()).spawn().unwrap();
+    let printed = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut printed: Vec<_> = printed.take(2).collect();
+    printed.sort();
+    let status = format!("status --connect {}", lines(&printed[1])[0]["grpc"]);
+    let hangup =
+        std::process::Command::new("sh").args(["-c", "kill -HUP $0", &printed[0]]).status();
+    assert!(hangup.unwrap().success());
+    assert_eq!([(); 3].map(|()| minicluster(&status).0), [0; 3]);
+    drop(child.stdin.take());
+    child.wait().unwrap();
+}
+
+#[test]
+fn the_next_start_removes_what_a_killed_one_has_left() {
+    let mut first = Up::start("");
+    let start_and_stop = |beside: &Up| {
+        let mut next = command(&format!("up {} --exit-with-stdin --json", Up::FREE_PORTS));
+        let mut child = next.env("TMPDIR", beside.scratch.path()).spawn().unwrap();
+        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+        assert!(child.wait().unwrap().success());
+        beside.scratch.path().read_dir().unwrap().count()
+    };
+    assert_eq!(start_and_stop(&first), 1);
+    first.run("create-table t");
+    first.child.kill().unwrap();
+    first.child.wait().unwrap();
+    assert_eq!(start_and_stop(&first), 0);
+}
+
+#[test]
+fn every_plain_setting_of_the_builder_has_a_flag() {
+    let (_, help, _) = minicluster("up --help");
+    let source = include_str!("../../src/cluster/builder.rs").split("pub fn ").skip(1);
+    let settings: Vec<_> = source.map(|rest| rest.split(['(', '<']).next().unwrap()).collect();
+    assert!(settings.len() > 25);
+    for setting in settings {
+        let flag = match setting {
+            // These take code.
+            "iterator" | "filesystem" => continue,
+            "tablet_servers" => "servers",
+            "directory" => "dir",
+            same => same,
+        };
+        let flag = format!("--{}", flag.replace('_', "-"));
+        assert!(help.split_whitespace().any(|word| word == flag), "{flag}");
+    }
+    for (flags, cause) in [
+        ("--max-logs 0", "max_logs must be at least 1"),
+        ("--timeouts short --rpc-timeout 0", "rpc_timeout is 0ns"),
+        ("--leases plain --log-closer acquire", "does not suit the filesystem"),
+        ("--znode-parent hbase", "does not start with '/'"),
+    ] {
+        let (code, _, error) = run(command(&format!("up {} {flags}", Up::FREE_PORTS)), b"");
+        assert!(code == 2 && error.contains(cause), "{flags}: {error}");
+    }
+}
+
+#[test]
+fn it_prints_the_advertised_host() {
+    let up = Up::start("--advertise localhost --hbase");
+    assert!(up.gateway().starts_with("localhost:"));
+    assert!(up.run("status").contains("hbase: localhost,"));
 }

@@ -6,9 +6,10 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 use minicluster::chaos::{Report, Run, Simulation, standard_cluster, standard_workload};
-use minicluster::fs::{AcquireLease, HoldLease, Leases, LeaveOpen, RecoverLease};
-use minicluster::{Builder, Error, ErrorKind, Result};
+use minicluster::{Error, ErrorKind, Result};
 use serde_json::json;
+
+use crate::up::settings::{Closer, Fs, fenced};
 
 /// Runs a built-in workload under seeded faults, in virtual time, and checks what its clients saw
 #[derive(clap::Args)]
@@ -40,21 +41,6 @@ pub(crate) struct Args {
     json: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Fs {
-    Hdfs,
-    Blob,
-    Plain,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Closer {
-    Recover,
-    Acquire,
-    Hold,
-    None,
-}
-
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let (simulation, mut out) = (args.simulation()?, io::stdout());
     let (mut report, mut first_failure, mut is_heard) = (Report::default(), None, true);
@@ -83,7 +69,8 @@ impl Args {
         let too_many =
             || Error::new(ErrorKind::InvalidInput, "the last seed would not fit in 64 bits");
         let last = self.seed.checked_add(self.runs - 1).ok_or_else(too_many)?;
-        let simulation = Simulation::new(move || cluster(fs, closer)).seeds(self.seed..=last);
+        let simulation =
+            Simulation::new(move || fenced(standard_cluster(), fs, closer)).seeds(self.seed..=last);
         Ok(self.faults.iter().cloned().fold(simulation, Simulation::only_faults))
     }
 
@@ -113,20 +100,6 @@ impl Args {
         format!(
             "minicluster chaos --seed {seed} --fs {fs} --log-closer {closer} --timeline --faults {faults}"
         )
-    }
-}
-
-fn cluster(fs: Fs, closer: Closer) -> Builder {
-    let cluster = standard_cluster().leases(match fs {
-        Fs::Hdfs => Leases::Hdfs,
-        Fs::Blob => Leases::Blob,
-        Fs::Plain => Leases::Plain,
-    });
-    match closer {
-        Closer::Recover => cluster.log_closer(RecoverLease::default()),
-        Closer::Acquire => cluster.log_closer(AcquireLease::default()),
-        Closer::Hold => cluster.log_closer(HoldLease::default()),
-        Closer::None => cluster.log_closer(LeaveOpen),
     }
 }
 

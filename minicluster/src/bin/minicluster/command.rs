@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use minicluster::{Client, RemoteCluster, Table};
+use minicluster::{Client, RemoteCluster, Table, control};
 
 use crate::argument::{self, Argument};
 use crate::output::{Outcome, Output};
-use crate::{data, faults, inspect, tables, transfer};
+use crate::{data, faults, inspect, tables, transfer, traps};
 
 pub(crate) const COMMON: &str = "Common options";
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -20,7 +20,7 @@ pub(crate) struct Options {
     /// Reads \xNN in rows, columns and values as that byte, and \\ as a backslash
     #[arg(long, global = true)]
     escapes: bool,
-    /// How long a read, a write or a table operation keeps trying [default: 60s]
+    /// How long a read, a write or a table operation keeps trying, or a wait for a trap or event lasts [default: 60s]
     #[arg(long, global = true, value_name = "DURATION", value_parser = argument::duration)]
     timeout: Option<Duration>,
 }
@@ -48,6 +48,9 @@ pub(crate) enum Command {
     Inspect(inspect::Command),
     #[command(flatten)]
     Faults(faults::Command),
+    /// Stops a node at an exact step, loses a message, or breaks a disk
+    #[command(subcommand, after_help = traps::EXAMPLES)]
+    Trap(traps::Command),
 }
 
 /// What one command works with.
@@ -55,10 +58,16 @@ pub(crate) struct Context<'a> {
     pub(crate) cluster: &'a RemoteCluster,
     pub(crate) client: Client,
     pub(crate) out: Output,
+    pub(crate) timeout: Duration,
     escapes: bool,
 }
 
 impl Context<'_> {
+    /// Has the cluster carry `command` out, and prints its reply.
+    pub(crate) async fn execute(&mut self, command: control::Command) -> Outcome {
+        self.out.reply(self.cluster.execute(command).await?)
+    }
+
     pub(crate) async fn table(&self, name: &str) -> Outcome<Table> {
         match name {
             // No other table can have this name.
@@ -81,15 +90,22 @@ impl Context<'_> {
 
 impl Command {
     pub(crate) async fn run(self, cluster: &RemoteCluster, options: &Options) -> Outcome {
-        let client = cluster.client().with_timeout(options.timeout.unwrap_or(TIMEOUT));
-        let mut context =
-            Context { cluster, client, out: Output::new(options.json), escapes: options.escapes };
+        let timeout = options.timeout.unwrap_or(TIMEOUT);
+        let client = cluster.client().with_timeout(timeout);
+        let mut context = Context {
+            cluster,
+            client,
+            out: Output::new(options.json),
+            timeout,
+            escapes: options.escapes,
+        };
         let outcome = match self {
             Self::Data(command) => command.run(&mut context).await,
             Self::Transfer(command) => command.run(&mut context).await,
             Self::Tables(command) => command.run(&mut context).await,
             Self::Inspect(command) => command.run(&mut context).await,
             Self::Faults(command) => command.run(&mut context).await,
+            Self::Trap(command) => command.run(&mut context).await,
         };
         outcome.and(context.out.flush())
     }

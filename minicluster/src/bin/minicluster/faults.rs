@@ -1,13 +1,16 @@
 //! The commands that break the cluster, mend it, and change its nodes.
 
+use std::pin::pin;
 use std::time::Duration;
 
-use minicluster::{Hook, NodeId};
-use serde_json::json;
+use minicluster::control::{self, EventQuery};
+use minicluster::{NodeId, NodeKind};
 
-use crate::argument;
+use crate::argument::{self, Argument};
 use crate::command::Context;
+use crate::inspect::events;
 use crate::output::Outcome;
+use crate::traps;
 
 const EVERYONE: &str = "everyone";
 
@@ -22,6 +25,14 @@ pub(crate) enum Command {
         /// Leaves its ZooKeeper session to time out, instead of expiring it at once
         #[arg(long)]
         silently: bool,
+    },
+    /// Kills a node, and cuts the files that it was writing back to what it had synced
+    #[command(after_help = "Example:\n  minicluster lose-power tserver-0 --tear")]
+    LosePower {
+        node: NodeId,
+        /// Keeps half of what was not synced
+        #[arg(long)]
+        tear: bool,
     },
     /// Freezes a node, like SIGSTOP
     #[command(after_help = "Example:\n  minicluster pause tserver-0")]
@@ -47,6 +58,15 @@ pub(crate) enum Command {
     /// Suppresses a node's halt and deletes its lock
     #[command(after_help = "Example:\n  minicluster zombie tserver-0")]
     Zombie { node: NodeId },
+    /// Arms a trap that keeps ZooKeeper's watch events from a node, and prints its id
+    #[command(after_help = "Example:\n  minicluster withhold-watch-events manager-0")]
+    WithholdWatchEvents { node: NodeId },
+    /// Has the server of a row drop its tablet, while the metadata still names it as the host
+    #[command(after_help = "Example:\n  minicluster forget-tablet users ada")]
+    ForgetTablet { table: String, row: Argument },
+    /// Has the server of a row give its tablet up in the metadata, and go on serving reads of it
+    #[command(after_help = "Example:\n  minicluster disown-tablet users ada")]
+    DisownTablet { table: String, row: Argument },
     /// Loses every message between two parties: nodes, `zookeeper` or `everyone`
     #[command(after_help = "Examples:
   minicluster partition tserver-0
@@ -70,9 +90,39 @@ pub(crate) enum Command {
         a: String,
         #[arg(default_value = EVERYONE)]
         b: String,
-        /// Ends every fault: also resumes the paused, and restarts zombies and the dead
+        /// Ends every fault: also removes the traps, resumes the paused, and restarts zombies and the dead
         #[arg(long, conflicts_with = "a")]
         all: bool,
+    },
+    /// Stops or moves the data clock, which gives timestamps and ends times to live
+    #[command(
+        subcommand,
+        after_help = "Examples:
+  minicluster clock freeze
+  minicluster clock advance 2days"
+    )]
+    Clock(Clock),
+    /// Ends the lease of every open scanner, on one server or on all, and prints their number
+    #[command(after_help = "Example:\n  minicluster expire-scanners")]
+    ExpireScanners { node: Option<NodeId> },
+    /// Causes faults in the cluster's ZooKeeper
+    #[command(
+        subcommand,
+        after_help = "Examples:
+  minicluster zookeeper pause
+  minicluster zookeeper expire 0x7
+  minicluster zookeeper lose-reply --op get-data --path-prefix /hbase"
+    )]
+    Zookeeper(ZooKeeper),
+    /// Causes the faults that a seed gives, prints each, and heals the cluster at the end
+    #[command(after_help = "Example:\n  minicluster nemesis --seed 7 --for 2m")]
+    Nemesis {
+        /// It decides the kinds of fault and their times
+        #[arg(long, value_name = "N")]
+        seed: u64,
+        /// How long to go on. Interrupting the command heals the cluster too
+        #[arg(long = "for", value_name = "DURATION", value_parser = argument::duration)]
+        duration: Duration,
     },
     /// Waits until the cluster has dealt with all that has happened to it
     #[command(after_help = "Example:\n  minicluster kill tserver-0 && minicluster settle")]
@@ -92,40 +142,134 @@ pub(crate) enum Command {
     StopServer { node: NodeId },
 }
 
+#[derive(clap::Subcommand)]
+pub(crate) enum Clock {
+    /// Stops it
+    Freeze,
+    /// Lets it go on from where it stands
+    Run,
+    /// Moves it forwards, whether it runs or not
+    Advance {
+        #[arg(value_parser = argument::duration)]
+        duration: Duration,
+    },
+}
+
+#[derive(clap::Subcommand)]
+pub(crate) enum ZooKeeper {
+    /// Has it stop answering. Connections stay open, and no session ages
+    Pause,
+    /// Ends a pause
+    Resume,
+    /// Lists the open sessions
+    Sessions,
+    /// Expires a session now
+    Expire { session: String },
+    /// Closes the connection of an outside client's session, and leaves the session open
+    Disconnect { session: String },
+    /// Applies the next request that matches, and closes its connection in place of the reply
+    LoseReply {
+        /// Only a request of this kind, such as create or get-data
+        #[arg(long)]
+        op: Option<String>,
+        /// Only a request for a path that starts like this
+        #[arg(long, value_name = "PREFIX")]
+        path_prefix: Option<String>,
+        /// Only a request of this session
+        #[arg(long)]
+        session: Option<String>,
+    },
+}
+
 impl Command {
-    pub(crate) async fn run(
-        self,
-        Context { cluster, client, out, .. }: &mut Context<'_>,
-    ) -> Outcome {
-        let mut added = |node: NodeId| out.print(node, &json!({ "node": node }));
-        match self {
-            Self::Kill { node, silently: false } => cluster.apply(Hook::Kill(node)).await?,
-            Self::Kill { node, silently: true } => cluster.apply(Hook::KillSilently(node)).await?,
-            Self::Pause { node } => cluster.apply(Hook::Pause(node)).await?,
-            Self::Resume { node } => cluster.apply(Hook::Resume(node)).await?,
-            Self::Restart { node } => cluster.apply(Hook::Restart(node)).await?,
-            Self::SuppressHalt { node } => cluster.apply(Hook::SuppressHalt(node)).await?,
-            Self::AllowHalt { node } => cluster.apply(Hook::AllowHalt(node)).await?,
-            Self::Expire { node } => cluster.apply(Hook::ExpireSession(node)).await?,
-            Self::DeleteLock { node } => cluster.apply(Hook::DeleteLock(node)).await?,
-            Self::Zombie { node } => cluster.apply(Hook::MakeZombie(node)).await?,
-            Self::Partition { a, b, delay: Some(delay), .. } => {
-                cluster.apply(Hook::Delay(a, b, delay)).await?
+    pub(crate) async fn run(self, context: &mut Context<'_>) -> Outcome {
+        use control::Command::*;
+        let add = |kind, group| AddNode { kind, group };
+        let command = match self {
+            Self::Kill { node, silently: false } => Kill { node },
+            Self::Kill { node, silently: true } => KillSilently { node },
+            Self::LosePower { node, tear } => LosePower { node, tear },
+            Self::Pause { node } => Pause { node },
+            Self::Resume { node } => Resume { node },
+            Self::Restart { node } => Restart { node },
+            Self::SuppressHalt { node } => SuppressHalt { node },
+            Self::AllowHalt { node } => AllowHalt { node },
+            Self::Expire { node } => ExpireSession { node },
+            Self::DeleteLock { node } => DeleteLock { node },
+            Self::Zombie { node } => MakeZombie { node },
+            Self::WithholdWatchEvents { node } => {
+                return traps::arm(context, WithholdWatchEvents { node }).await;
             }
-            Self::Partition { a, b, one_way: true, .. } => {
-                cluster.apply(Hook::PartitionOneWay(a, b)).await?
+            Self::ForgetTablet { table, row } => {
+                ForgetTablet { table, row: context.bytes(&row)?.into() }
             }
-            Self::Partition { a, b, .. } => cluster.apply(Hook::Partition(a, b)).await?,
-            Self::Heal { all: true, .. } => cluster.apply(Hook::HealAll).await?,
-            Self::Heal { a, b, .. } => cluster.apply(Hook::Heal(a, b)).await?,
-            Self::Settle => cluster.settle().await?,
-            Self::StopServer { node } => client.stop_server(node).await?,
-            Self::AddServer { scan: None } => return added(cluster.add_tablet_server().await?),
-            Self::AddServer { scan: Some(group) } => {
-                return added(cluster.add_scan_server(&group).await?);
+            Self::DisownTablet { table, row } => {
+                DisownTablet { table, row: context.bytes(&row)?.into() }
             }
-            Self::AddManager => return added(cluster.add_manager().await?),
+            Self::Partition { a, b, delay: Some(delay), .. } => Delay { a, b, delay },
+            Self::Partition { a, b, one_way: true, .. } => PartitionOneWay { from: a, to: b },
+            Self::Partition { a, b, .. } => Partition { a, b },
+            Self::Heal { all: true, .. } => HealAll,
+            Self::Heal { a, b, .. } => Heal { a, b },
+            Self::Clock(Clock::Freeze) => FreezeClock,
+            Self::Clock(Clock::Run) => RunClock,
+            Self::Clock(Clock::Advance { duration }) => AdvanceClock { by: duration },
+            Self::ExpireScanners { node } => ExpireScanners { node },
+            Self::Zookeeper(ZooKeeper::Pause) => PauseZookeeper,
+            Self::Zookeeper(ZooKeeper::Resume) => ResumeZookeeper,
+            Self::Zookeeper(ZooKeeper::Sessions) => ListZookeeperSessions,
+            Self::Zookeeper(ZooKeeper::Expire { session }) => ExpireZookeeperSession { session },
+            Self::Zookeeper(ZooKeeper::Disconnect { session }) => {
+                DisconnectZookeeperSession { session }
+            }
+            Self::Zookeeper(ZooKeeper::LoseReply { op, path_prefix, session }) => {
+                LoseZookeeperReply { op, path_prefix, session }
+            }
+            Self::Nemesis { seed, duration } => {
+                return nemesis(context, Nemesis { seed, duration }).await;
+            }
+            Self::Settle => Settle,
+            Self::AddServer { scan: None } => add(NodeKind::TabletServer, None),
+            Self::AddServer { scan: group } => add(NodeKind::ScanServer, group),
+            Self::AddManager => add(NodeKind::Manager, None),
+            Self::StopServer { node } => {
+                context.client.stop_server(node).await?;
+                return context.out.done("ok");
+            }
+        };
+        context.execute(command).await
+    }
+}
+
+/// Runs a nemesis, and prints its faults from the event log meanwhile.
+async fn nemesis(
+    Context { cluster, out, .. }: &mut Context<'_>,
+    nemesis: control::Command,
+) -> Outcome {
+    let faults =
+        |from, wait| events(cluster, EventQuery::since(from).kind("FaultInjected").wait(wait));
+    let (_, mut next) = events(cluster, EventQuery::default()).await?;
+    let (mut running, mut outcome) = (pin!(cluster.execute(nemesis)), None);
+    loop {
+        let wait = Duration::from_secs(if outcome.is_none() { 60 } else { 0 });
+        let page;
+        (page, next) = tokio::select! {
+            biased;
+            ended = &mut running, if outcome.is_none() => {
+                outcome = Some(ended);
+                continue;
+            }
+            found = faults(next, wait) => found?,
+        };
+        for event in &page {
+            let [fault, target] = [&event.fields.fault, &event.fields.target]
+                .map(|it| it.as_deref().unwrap_or_default());
+            out.print(format_args!("{:9.3}s {fault} {target}", event.at), event)?;
         }
-        out.done("ok")
+        out.flush()?;
+        if let Some(outcome) = outcome.take_if(|_| page.is_empty()) {
+            outcome?;
+            return out.done("healed");
+        }
     }
 }

@@ -7,9 +7,11 @@ mod data;
 mod faults;
 mod inspect;
 mod output;
+mod reply;
 mod shell;
 mod tables;
 mod transfer;
+mod traps;
 mod up;
 
 use std::io::{self, Write};
@@ -50,7 +52,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Action {
-    Up(up::Args),
+    Up(Box<up::Args>),
     /// Takes commands interactively, or from a script on standard input
     #[command(after_help = "Examples:\n  minicluster shell\n  minicluster shell < setup.txt")]
     Shell,
@@ -84,7 +86,7 @@ impl Cli {
         let Self { action, connect, options } = self;
         let many_threads = || runtime::Builder::new_multi_thread().enable_all().build();
         match action {
-            Action::Up(args) => many_threads()?.block_on(up::run(args, options.json))?,
+            Action::Up(args) => many_threads()?.block_on(up::run(*args, options.json))?,
             Action::Shell => {
                 // Its threads serve the connection while this one waits for a line.
                 let runtime = many_threads()?;

@@ -1,13 +1,14 @@
 //! The cluster's tables, tablets and namespaces, as HBase would list them. Nothing is cached.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::exception::{Answer, Class};
 use super::names::{DEFAULT_NAMESPACE, META, NAMESPACES, SYSTEM_NAMESPACE};
 use super::pb::cluster_status::region_state::State;
 use super::pb::{Namespace, RegionInfo, TableName, TableSchema};
-use super::znodes;
+use super::znodes::{self, Znodes};
 use crate::client::{self, Client, Router, Table};
 use crate::coordination::{Catalog, ZooKeeper};
 use crate::error::ErrorKind;
@@ -21,6 +22,7 @@ use crate::schema::{
 pub(super) struct Tables {
     pub(super) client: Client,
     pub(super) zookeeper: ZooKeeper,
+    pub(super) znodes: Arc<Znodes>,
 }
 
 /// A table that clients see.
@@ -80,8 +82,8 @@ impl Listed {
 }
 
 impl Tables {
-    pub(super) fn new(rpc: Rpc, zookeeper: ZooKeeper) -> Self {
-        Self { client: Client::new(Router::new(rpc, zookeeper.clone())), zookeeper }
+    pub(super) fn new(rpc: Rpc, zookeeper: ZooKeeper, znodes: Arc<Znodes>) -> Self {
+        Self { client: Client::new(Router::new(rpc, zookeeper.clone())), zookeeper, znodes }
     }
 
     pub(super) fn with_timeout(&self, timeout: Duration) -> Self {

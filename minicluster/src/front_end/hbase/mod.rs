@@ -11,6 +11,7 @@ mod exception;
 mod filter;
 mod master;
 mod names;
+mod options;
 mod region_server;
 #[cfg(test)]
 mod tests;
@@ -18,77 +19,59 @@ mod views;
 mod wire;
 mod znodes;
 
-use std::net::IpAddr;
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use self::catalog::Tables;
 use self::master::Master;
+pub use self::options::HBaseOptions;
 use self::region_server::RegionServer;
 use self::wire::{Port, Service};
-use crate::cluster::Builder;
+use self::znodes::Znodes;
 use crate::cluster::front_end::{FrontEnd, FrontEndConfig, OnLockAcquired, Role};
 use crate::coordination::{Catalog, ZooKeeper};
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::front_end::calls::OutsideLink;
-use crate::node::Node;
+use crate::front_end::ports::Ports;
+use crate::node::{Call, Node};
 use crate::rpc::Rpc;
-use crate::schema::{NodeId, NodeKind};
+use crate::schema::{Instance, NodeId, NodeKind};
 
 #[allow(clippy::all, dead_code, reason = "generated")]
 mod pb {
     include!("../../../proto/generated/hbase.pb.rs");
 }
 
-impl Builder {
-    /// Has each manager and tablet server also speak HBase's protocol, on a free port of `ip`. HBase's
-    /// clients find them through [ZooKeeper's port](crate::MiniCluster::serve_zookeeper). It needs a real
-    /// clock.
-    ///
-    /// To traps and partitions, all those clients together are `client-1`.
-    ///
-    /// ```
-    /// use minicluster::MiniCluster;
-    ///
-    /// # #[tokio::main(flavor = "current_thread")]
-    /// # async fn main() -> minicluster::Result<()> {
-    /// let cluster = MiniCluster::builder().hbase([127, 0, 0, 1]).start().await?;
-    /// let quorum = cluster.serve_zookeeper(([127, 0, 0, 1], 0))?;
-    /// println!("hbase.zookeeper.quorum={quorum}");
-    /// # cluster.shutdown().await
-    /// # }
-    /// ```
-    pub fn hbase(mut self, ip: impl Into<IpAddr>) -> Self {
-        self.front_ends.insert("HBase", Arc::new(HBaseConfig { ip: ip.into() }));
-        self
+struct HBase {
+    ports: Ports,
+    znodes: Arc<Znodes>,
+    /// Who calls from outside are from, on the cluster's network.
+    clients: NodeId,
+    /// The name of each node's latest incarnation.
+    names: Mutex<BTreeMap<NodeId, (Instance, pb::ServerName)>>,
+}
+
+impl FrontEndConfig for HBaseOptions {
+    fn open(&self, observer: &Node, clients: NodeId) -> Result<Arc<dyn FrontEnd>> {
+        let ports = Ports::new("HBase", self.ip, self.first_port, observer)?;
+        let znodes = Arc::new(Znodes::under(&self.znode_parent)?);
+        Ok(Arc::new(HBase { ports, znodes, clients, names: Mutex::default() }))
     }
 }
 
-#[derive(Debug)]
-struct HBaseConfig {
-    ip: IpAddr,
-}
-
-struct HBase {
-    ip: IpAddr,
-    /// Who calls from outside are from, on the cluster's network.
-    clients: NodeId,
-}
-
-impl FrontEndConfig for HBaseConfig {
-    fn open(&self, observer: &Node, clients: NodeId) -> Result<Arc<dyn FrontEnd>> {
-        let ip = self.ip;
-        if ip.is_unspecified() {
-            return Err(error!(
-                InvalidInput,
-                "HBase's clients are told where servers listen, so {ip} will not do; name an address"
-            ));
-        }
-        // Here the error reaches the caller. In a node it would be a crash.
-        observer.bind("HBase", (ip, 0).into())?;
-        Ok(Arc::new(HBase { ip, clients }))
+impl HBase {
+    /// The start code tells two incarnations on one port apart, so it rises even within a millisecond.
+    fn new_name(&self, node: &Node, port: u16) -> pb::ServerName {
+        let mut names = self.names.lock();
+        let least = names.get(&node.id()).map_or(0, |(_, last)| last.start_code + 1);
+        let start_code = node.world().clock.millis().max(least);
+        let name = pb::ServerName { host: self.ports.host.clone(), port: port.into(), start_code };
+        names.insert(node.id(), (node.instance(), name.clone()));
+        name
     }
 }
 
@@ -96,8 +79,8 @@ impl FrontEndConfig for HBaseConfig {
 impl FrontEnd for HBase {
     fn attach(&self, rpc: Rpc, zookeeper: ZooKeeper) -> Result<OnLockAcquired> {
         let node = rpc.node().clone();
-        let (listener, address) = node.bind("HBase", (self.ip, 0).into())?;
-        let name = pb::ServerName::new(address, node.world().clock.millis());
+        let (listener, port) = self.ports.open(&node)?;
+        let (name, paths) = (self.new_name(&node, port), self.znodes.clone());
         let link = OutsideLink { node: node.clone(), clients: self.clients };
         let port = Arc::new(Port { link, service: OnceLock::new() });
         let (acquired, role) = oneshot::channel();
@@ -106,14 +89,14 @@ impl FrontEnd for HBase {
         node.spawn(async move {
             let node = &port.link.node;
             if node.id().kind() == NodeKind::Manager {
-                znodes::register(&zookeeper, znodes::BACKUP_MASTERS, &name).await;
+                znodes::register(&zookeeper, &paths.backup_masters, &name).await;
             }
             let (Ok(role), Some(lock)) = (role.await, node.lock()) else { return };
-            let tables = Tables::new(rpc.holding(lock.clone()), zookeeper.clone());
+            let tables = Tables::new(rpc.holding(lock.clone()), zookeeper.clone(), paths.clone());
             match role {
                 Role::TabletServer(server) => {
                     _ = port.service.set(Service::Region(RegionServer::new(server, tables).into()));
-                    znodes::register(&zookeeper, znodes::SERVERS, &name).await;
+                    znodes::register(&zookeeper, &paths.servers, &name).await;
                 }
                 Role::ActiveManager => {
                     let master = Arc::new(Master::new(name, lock, tables));
@@ -125,7 +108,16 @@ impl FrontEnd for HBase {
         Ok(Box::new(|role| _ = acquired.send(role)))
     }
 
+    fn server_name(&self, node: Instance) -> Option<String> {
+        let names = self.names.lock();
+        names.get(&node.node).filter(|(named, _)| *named == node).map(|(_, name)| name.to_string())
+    }
+
+    fn calls(&self) -> &[Call] {
+        &wire::CALLS
+    }
+
     async fn check_published(&self, catalog: &dyn Catalog) -> Result<()> {
-        znodes::check_published(catalog).await
+        self.znodes.check_published(catalog).await
     }
 }

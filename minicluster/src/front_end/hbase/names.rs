@@ -1,7 +1,6 @@
 //! What HBase calls tables, regions and servers. Clients compute the same names, so every byte counts.
 
 use std::fmt;
-use std::net::SocketAddr;
 
 use bytes::Bytes;
 use minicluster_storage::RowRange;
@@ -118,8 +117,10 @@ impl<'a> MetaKey<'a> {
 }
 
 impl ServerName {
-    pub(super) fn new(address: SocketAddr, start_code: u64) -> Self {
-        Self { host: address.ip().to_string(), port: address.port().into(), start_code }
+    /// `host:port`, with brackets around an IPv6 address.
+    pub(super) fn address(&self) -> String {
+        let Self { host, port, .. } = self;
+        if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
     }
 
     pub(super) fn parse(name: &str) -> Option<Self> {

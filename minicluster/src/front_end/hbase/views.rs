@@ -51,7 +51,8 @@ impl Tables {
             Bound::Included(key) | Bound::Excluded(key) => Bound::Included(key.table),
             Bound::Unbounded => Bound::Unbounded,
         });
-        let (ports, mut rows) = (znodes::ports(self.catalog(), znodes::SERVERS).await?, Vec::new());
+        let (ports, mut rows) =
+            (znodes::ports(self.catalog(), &self.znodes.servers).await?, Vec::new());
         let listed = match tables {
             // A lookup, which should not take longer for there being other tables.
             [Bound::Included(first), Bound::Included(last)] if first == last => {
@@ -93,7 +94,7 @@ impl Tables {
         if let Some(name) = server.and_then(|server| ports.get(&server)) {
             columns.extend([
                 info("seqnumDuringOpen", tablet.epoch.to_be_bytes().into()),
-                info("server", format!("{}:{}", name.host, name.port).into()),
+                info("server", name.address().into()),
                 info("serverstartcode", name.start_code.to_be_bytes().into()),
                 info("sn", name.to_string().into()),
             ]);

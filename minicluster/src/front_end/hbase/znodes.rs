@@ -1,10 +1,12 @@
-//! What HBase's clients read in ZooKeeper, under `/hbase`.
+//! What HBase's clients read in ZooKeeper, under a parent such as `/hbase`.
 //!
 //! These only say where ports are. Who is alive, and who is active, is decided by the cluster's own locks.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use prost::Message;
+use zk_emulator::internal::validate_path;
 use zk_emulator::{CreateMode, Op};
 
 use super::pb::{self, ServerName};
@@ -13,14 +15,19 @@ use crate::error::{Result, error};
 use crate::node::Retry;
 use crate::schema::{Instance, LockId};
 
-pub(super) const CLUSTER_ID: &str = "/hbase/hbaseid";
-pub(super) const MASTER: &str = "/hbase/master";
-pub(super) const META: &str = "/hbase/meta-region-server";
-/// These two have an ephemeral node for each port, which holds the name of its incarnation.
-pub(super) const SERVERS: &str = "/hbase/rs";
-pub(super) const BACKUP_MASTERS: &str = "/hbase/backup-masters";
-/// The descriptor of each namespace that has been created.
+/// The descriptor of each namespace that has been created. That is stored data, so it stays here whatever the
+/// parent is.
 pub(super) const NAMESPACES: &str = "/hbase/namespace";
+
+/// The paths beneath one parent.
+pub(super) struct Znodes {
+    pub(super) cluster_id: String,
+    pub(super) master: String,
+    pub(super) meta: String,
+    /// These two have an ephemeral node for each port, which holds the name of its incarnation.
+    pub(super) servers: String,
+    pub(super) backup_masters: String,
+}
 
 pub(super) const MAGIC: &[u8] = b"PBUF";
 /// A marker, and a writer's name after its length. Clients skip the name, but want one.
@@ -90,29 +97,48 @@ pub(super) async fn ports(
     Ok(ports)
 }
 
-/// The tablet servers that hold their locks, each with its port once that is listed.
-pub(super) async fn live_servers(
-    catalog: &dyn Catalog,
-) -> Result<BTreeMap<Instance, Option<ServerName>>> {
-    let (mut ports, mut live) = (ports(catalog, SERVERS).await?, BTreeMap::new());
-    for instance in
-        catalog.children(paths::SERVERS).await?.iter().filter_map(|e| Instance::parse(e))
-    {
-        let entry = paths::server(instance);
-        if ServiceLock::first(&entry, catalog.children(&entry).await?).is_some() {
-            live.insert(instance, ports.remove(&instance));
+impl Znodes {
+    pub(super) fn under(parent: &str) -> Result<Self> {
+        let invalid =
+            |cause: &dyn Display| error!(InvalidInput, "the znode parent is invalid: {cause}");
+        validate_path(parent).map_err(|cause| invalid(&cause))?;
+        let is_within = |own: &&str| format!("{parent}/").starts_with(&format!("{own}/"));
+        if let Some(own) =
+            ["/", "/minicluster", "/zookeeper", NAMESPACES].into_iter().find(is_within)
+        {
+            return Err(invalid(&format_args!("{own} is reserved")));
         }
+        let [cluster_id, master, meta, servers, backup_masters] =
+            ["hbaseid", "master", "meta-region-server", "rs", "backup-masters"]
+                .map(|name| format!("{parent}/{name}"));
+        Ok(Self { cluster_id, master, meta, servers, backup_masters })
     }
-    Ok(live)
-}
 
-pub(super) async fn check_published(catalog: &dyn Catalog) -> Result<()> {
-    let ports: Option<Vec<_>> = live_servers(catalog).await?.into_values().collect();
-    let meta = read::<pb::MetaZnode>(catalog, META).await?;
-    // A named directory still has the last start's.
-    let has_meta = ports.zip(meta).is_some_and(|(ports, meta)| ports.contains(&meta.server));
-    if has_meta && catalog.data(MASTER).await?.is_some() {
-        return Ok(());
+    /// The tablet servers that hold their locks, each with its port once that is listed.
+    pub(super) async fn live_servers(
+        &self,
+        catalog: &dyn Catalog,
+    ) -> Result<BTreeMap<Instance, Option<ServerName>>> {
+        let (mut ports, mut live) = (ports(catalog, &self.servers).await?, BTreeMap::new());
+        for instance in
+            catalog.children(paths::SERVERS).await?.iter().filter_map(|e| Instance::parse(e))
+        {
+            let entry = paths::server(instance);
+            if ServiceLock::first(&entry, catalog.children(&entry).await?).is_some() {
+                live.insert(instance, ports.remove(&instance));
+            }
+        }
+        Ok(live)
     }
-    Err(error!(Unavailable, "/hbase lacks a server, the master or meta's location"))
+
+    pub(super) async fn check_published(&self, catalog: &dyn Catalog) -> Result<()> {
+        let ports: Option<Vec<_>> = self.live_servers(catalog).await?.into_values().collect();
+        let meta = read::<pb::MetaZnode>(catalog, &self.meta).await?;
+        // A named directory still has the last start's.
+        let has_meta = ports.zip(meta).is_some_and(|(ports, meta)| ports.contains(&meta.server));
+        if has_meta && catalog.data(&self.master).await?.is_some() {
+            return Ok(());
+        }
+        Err(error!(Unavailable, "HBase's znodes lack a server, the master or meta's location"))
+    }
 }

@@ -33,7 +33,7 @@ impl Manager {
         for host in &hosts {
             greatest = greatest.max(self.command(host, StatusRequest::default()).await?.time);
         }
-        txn.notes.time = Some(self.node.world().clock.millis().max(greatest.saturating_add(1)));
+        txn.notes.time = Some(self.node.world().data_time().millis.max(greatest.saturating_add(1)));
         Ok(())
     }
 

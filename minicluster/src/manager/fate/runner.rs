@@ -122,6 +122,7 @@ impl Manager {
     }
 
     async fn go_back(self: &Arc<Self>, step: Step, txn: &Transaction) -> Result<()> {
+        debug_assert!(step.can_be_undone());
         let mut retry = Retry::forever(&self.node, &"undo a step");
         self.report(txn, format_args!("is undoing {step:?}"));
         let undo = || async {

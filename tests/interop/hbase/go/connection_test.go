@@ -59,6 +59,6 @@ func dial(t *testing.T, zooKeeper string, options ...gohbase.Option) connection 
 	client := gohbase.NewClient(zooKeeper, options...)
 	t.Cleanup(client.Close)
 	// An admin client cannot be closed, and would log an error when its cluster stops.
-	admin := gohbase.NewAdminClient(zooKeeper, gohbase.Logger(slog.New(slog.DiscardHandler)))
+	admin := gohbase.NewAdminClient(zooKeeper, append(options, gohbase.Logger(slog.New(slog.DiscardHandler)))...)
 	return connection{t, ctx, zooKeeper, client, admin}
 }

@@ -16,7 +16,8 @@ final class Minicluster implements BeforeAllCallback, AfterAllCallback {
 
     @Override
     public void beforeAll(ExtensionContext context) throws IOException {
-        String command = "minicluster up --hbase --json --port 0 --zk-port 0 --monitor-port 0";
+        String ports = "--port 0 --zk-port 0 --monitor-port 0";
+        String command = "minicluster up --hbase --json --exit-with-stdin " + ports;
         process = new ProcessBuilder(command.split(" ")).redirectError(Redirect.INHERIT).start();
         addresses = Objects.requireNonNull(process.inputReader().readLine(), "it did not start");
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::{Arg, CommandFactory};
-use minicluster::RemoteCluster;
+use minicluster::{Breakpoint, Call, RemoteCluster};
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::highlight::Highlighter;
 use rustyline::hint::Hinter;
@@ -14,7 +14,7 @@ use tokio::runtime::Runtime;
 use super::Line;
 
 /// How long Tab waits for the cluster.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 pub(super) struct Completions<'a> {
     runtime: &'a Runtime,
@@ -32,13 +32,15 @@ impl<'a> Completions<'a> {
     /// The names that make sense for an argument, which its own name tells.
     fn values(&self, argument: &Arg) -> Vec<String> {
         let status = || {
-            let status = async { tokio::time::timeout(PATIENCE, self.cluster.status()).await };
+            let status = async { tokio::time::timeout(TIMEOUT, self.cluster.status()).await };
             self.runtime.block_on(status).ok().and_then(Result::ok).unwrap_or_default()
         };
         let nodes = || status().nodes.into_iter().map(|node| node.id.to_string());
         match argument.get_id().as_str() {
             "table" => status().tables.into_iter().map(|table| table.name).collect(),
-            "node" | "server" => nodes().collect(),
+            "node" | "server" | "on" => nodes().collect(),
+            "breakpoint" => Breakpoint::all().map(|it| it.to_string()).collect(),
+            "call" => Call::all().map(|it| it.to_string()).collect(),
             "a" | "b" => nodes().chain(["zookeeper".into(), "everyone".into()]).collect(),
             _ => {
                 argument.get_possible_values().iter().map(|value| value.get_name().into()).collect()
@@ -74,21 +76,25 @@ impl Completer for Completions<'_> {
         let start = line[..cursor].rfind(' ').map_or(0, |space| space + 1);
         let (before, begun) =
             (shlex::split(&line[..start]).unwrap_or_default(), &line[start..cursor]);
-        let command = before
-            .first()
-            .filter(|name| *name != "help")
-            .map(|name| self.commands.find_subcommand(name));
-        let mut words = match command {
-            None => {
-                self.commands.get_subcommands().map(|command| command.get_name().into()).collect()
+        let (mut command, mut rest) = (&self.commands, &before[..]);
+        while let Some((name, after)) = rest.split_first().filter(|_| command.has_subcommands()) {
+            match command.find_subcommand(name) {
+                _ if name == "help" => {}
+                Some(inner) => command = inner,
+                None => return Ok((start, Vec::new())),
             }
-            Some(None) => Vec::new(),
-            Some(Some(command)) if begun.starts_with('-') => command
+            rest = after;
+        }
+        let mut words = match command {
+            _ if command.has_subcommands() => {
+                command.get_subcommands().map(|command| command.get_name().into()).collect()
+            }
+            _ if begun.starts_with('-') => command
                 .get_arguments()
                 .filter_map(Arg::get_long)
                 .map(|name| format!("--{name}"))
                 .collect(),
-            Some(Some(command)) => match next_argument(command, &before[1..]) {
+            _ => match next_argument(command, rest) {
                 Some(file) if file.get_id() == "file" => {
                     return FilenameCompleter::new().complete(line, cursor, context);
                 }

@@ -8,6 +8,7 @@ use super::Master;
 use crate::coordination::{found, paths};
 use crate::error::{ErrorKind, Result};
 use crate::front_end::hbase::pb::meta_znode::State;
+use crate::front_end::hbase::znodes::Znodes;
 use crate::front_end::hbase::{pb, znodes};
 use crate::node::Retry;
 use crate::schema::{TabletRow, record};
@@ -34,34 +35,30 @@ impl Master {
     /// Returns the watches on what meta's location was made from.
     async fn publish_once(&self) -> Result<[Watch; 2]> {
         let (zookeeper, catalog) = (&self.tables.zookeeper, self.tables.catalog());
-        zookeeper.ensure_path(znodes::SERVERS).await?;
-        if catalog.data(znodes::CLUSTER_ID).await?.is_none() {
+        let Znodes { cluster_id, master, meta, servers, backup_masters } = &*self.tables.znodes;
+        zookeeper.ensure_path(servers).await?;
+        if catalog.data(cluster_id).await?.is_none() {
             let world = zookeeper.node().world();
             self.write(
-                znodes::CLUSTER_ID,
+                cluster_id,
                 pb::ClusterId { id: uuid([world.random(), world.random()]) },
                 Persistent,
             )
             .await?;
         }
-        self.write(znodes::MASTER, pb::MasterZnode { server: self.name.clone() }, Ephemeral)
-            .await?;
+        self.write(master, pb::MasterZnode { server: self.name.clone() }, Ephemeral).await?;
         let session = zookeeper.session();
-        found(session.delete(&format!("{}/{}", znodes::BACKUP_MASTERS, self.name), None).await)?;
+        found(session.delete(&format!("{backup_masters}/{}", self.name), None).await)?;
 
         let (root, _, root_changed) = session.watch_data(paths::ROOT).await?;
-        let (_, ports_changed) = session.watch_children(znodes::SERVERS).await?;
-        let ports = znodes::ports(catalog, znodes::SERVERS).await?;
+        let (_, ports_changed) = session.watch_children(servers).await?;
+        let ports = znodes::ports(catalog, servers).await?;
         self.note_servers(ports.values());
         // While it has no host, the old location stays. Clients are turned away there, and ask again.
         let root: TabletRow = record::decode(&root, paths::ROOT)?;
         if let Some(server) = root.host().and_then(|host| ports.get(&host.instance)).cloned() {
-            self.write(
-                znodes::META,
-                pb::MetaZnode { server, state: State::Open.into() },
-                Persistent,
-            )
-            .await?;
+            self.write(meta, pb::MetaZnode { server, state: State::Open.into() }, Persistent)
+                .await?;
         }
         Ok([root_changed, ports_changed])
     }

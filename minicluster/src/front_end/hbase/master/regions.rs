@@ -28,7 +28,7 @@ impl Master {
         let table = self.tables.find(&region.table).await?;
         table.require_enabled()?;
         let mut servers: Vec<_> =
-            znodes::live_servers(self.tables.catalog()).await?.into_iter().collect();
+            self.tables.znodes.live_servers(self.tables.catalog()).await?.into_iter().collect();
         match &request.to {
             Some(to) => {
                 servers.retain(|(_, name)| name.as_ref() == Some(to));

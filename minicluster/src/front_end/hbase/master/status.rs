@@ -28,7 +28,7 @@ impl Master {
 
     pub(super) async fn status(&self) -> Answer<ClusterStatus> {
         let (catalog, mut status) = (self.tables.catalog(), ClusterStatus::default());
-        let live = znodes::live_servers(catalog).await?.into_iter();
+        let live = self.tables.znodes.live_servers(catalog).await?.into_iter();
         let mut live: BTreeMap<_, _> = live
             .filter_map(|(instance, name)| {
                 Some((instance, LiveServer { name: name?, load: Load::default() }))
@@ -64,10 +64,11 @@ impl Master {
         let server_names: Vec<_> = live.values().map(|server| server.name.clone()).collect();
         let dead_servers =
             self.seen.lock().iter().filter(|seen| !server_names.contains(seen)).cloned().collect();
-        let standbys = znodes::ports(catalog, znodes::BACKUP_MASTERS).await?.into_values();
+        let standbys =
+            znodes::ports(catalog, &self.tables.znodes.backup_masters).await?.into_values();
         Ok(ClusterStatus {
             version: Version { version: VERSION.into() },
-            id: znodes::read(catalog, znodes::CLUSTER_ID).await?.unwrap_or_default(),
+            id: znodes::read(catalog, &self.tables.znodes.cluster_id).await?.unwrap_or_default(),
             master: self.name.clone(),
             backup_masters: standbys.filter(|standby| *standby != self.name).collect(),
             is_balancing: self.tables.zookeeper.is_balancing().await?,

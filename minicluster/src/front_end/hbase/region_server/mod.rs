@@ -145,7 +145,8 @@ impl RegionServer {
     async fn redirect(&self, table: TableId, start: &[u8], error: Error) -> Exception {
         if error.kind() == ErrorKind::NotServing
             && let Some((successor, epoch)) = self.server.successor(table, start)
-            && let Ok(ports) = znodes::ports(self.tables.catalog(), znodes::SERVERS).await
+            && let Ok(ports) =
+                znodes::ports(self.tables.catalog(), &self.tables.znodes.servers).await
             && let Some((_, to)) = ports.iter().rfind(|(instance, _)| instance.node == successor)
         {
             return Class::RegionMoved.because(format_args!(

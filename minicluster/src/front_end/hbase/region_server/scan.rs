@@ -41,8 +41,8 @@ impl RegionServer {
             match (request.scanner, request.region.take().zip(request.scan.take())) {
                 (Some(id), _) => (id, self.continue_scan(id, &request, call).await?),
                 (None, Some((region, scan))) => {
-                    // Java and Go both take an id with its top bit set for none.
-                    let id = self.node.world().random() >> 1;
+                    // Java and Go would both take an id with its top bit set for none.
+                    let id = self.server.scanners.new_id();
                     let scanner = self.new_scanner(&region, scan, call).await?;
                     (id, self.begin_scan(id, scanner, &request, call).await?)
                 }
@@ -124,6 +124,7 @@ impl RegionServer {
             Err(Ending::Finished { next_call }) => {
                 return check_sequence(request, next_call).map(|()| ScanResponse::default());
             }
+            Err(Ending::Unknown) => return Err(scanners.explain(scanners.origin_of(id)).into()),
             Err(ending) => return Err(scanners.explain(ending).into()),
         };
         let mut scanner = scanner.lock().await;
@@ -138,16 +139,14 @@ impl RegionServer {
     }
 
     /// Starts the lease afresh, and reads as many rows again while the client takes in `response`. That ends
-    /// when a call takes the scanner, and when a trap is set, so that a disk fault strikes a call.
+    /// when a call takes the scanner.
     fn await_next_call(&self, id: u64, response: &ScanResponse) {
         let rows = response.cell_counts.len() + response.rows.len();
         if let Ok(scanner) = self.server.scanners.renew::<Scanner>(id)
             && rows >= MIN_ROWS_AHEAD
         {
-            let node = self.node.clone();
             self.node.spawn(async move {
-                while node.world().traps.is_empty()
-                    && let Ok(mut scanner) = scanner.try_lock()
+                while let Ok(mut scanner) = scanner.try_lock()
                     && scanner.cursor.source.prepare(rows).await
                 {}
             });

@@ -1,6 +1,8 @@
 //! What real clients hide or cannot provoke, through a bare one. They are in `tests/interop/hbase/`.
 
+mod addresses;
 mod bad_input;
+mod clock;
 mod faults;
 mod restart;
 mod scans;
@@ -168,7 +170,7 @@ fn builder() -> Builder {
 
 impl MiniCluster {
     async fn port_of(&self, id: NodeId) -> ServerName {
-        let ports = znodes::ports(self.client().router().catalog(), znodes::SERVERS).await.unwrap();
+        let ports = znodes::ports(self.client().router().catalog(), "/hbase/rs").await.unwrap();
         ports.into_iter().find(|(instance, _)| instance.node == id).unwrap().1
     }
 
@@ -177,7 +179,7 @@ impl MiniCluster {
         let client = self.client();
         let read = |_| async {
             let master =
-                znodes::read::<pb::MasterZnode>(client.router().catalog(), znodes::MASTER).await?;
+                znodes::read::<pb::MasterZnode>(client.router().catalog(), "/hbase/master").await?;
             let master = master.map(|it| it.server).filter(|it| Some(it) != former);
             master.ok_or_else(|| crate::error::error!(Unavailable, "there is no new master"))
         };

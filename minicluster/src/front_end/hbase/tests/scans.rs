@@ -1,9 +1,11 @@
-//! Scanners that read ahead of their client.
+//! Scanners: reading ahead of their client, and why they end.
 
 use super::*;
 use crate::client::Mutation;
-use crate::error::Result;
+use crate::cluster::FileKind;
+use crate::error::{ErrorKind, Result};
 use crate::front_end::hbase::wire::decode_cells;
+use crate::node::{Breakpoint, Call, DiskOp};
 
 /// Writes rows of up to three cells, of which some are deleted again. Returns what is left, as `row/column`.
 async fn fill(table: &crate::client::Table, rng: &mut Rng) -> Result<Vec<Bytes>> {
@@ -101,5 +103,81 @@ async fn a_limit_ends_a_scan_among_the_rows_that_were_read_ahead() -> Result<()>
         request.scanner = reply.scanner;
     }
     assert_eq!(host.open_scanners(), 0);
+    cluster.shutdown().await
+}
+
+/// Opens a scanner, takes `rows` from it, and returns the request for as many more.
+async fn open(connection: &mut Connection, region: RegionSpecifier, rows: u32) -> pb::ScanRequest {
+    let next = pb::ScanRequest { results: Some(rows), ..Default::default() };
+    let first =
+        pb::ScanRequest { region: Some(region), scan: Some(pb::Scan::default()), ..next.clone() };
+    let scanner = connection.call::<pb::ScanResponse>("Scan", &first).await.unwrap().scanner;
+    pb::ScanRequest { scanner, ..next }
+}
+
+#[tokio::test]
+async fn a_scanner_reads_ahead_although_a_trap_is_armed() -> Result<()> {
+    let cluster = builder().start().await?;
+    let table = cluster.client().create_table("t").await?;
+    for row in 0..200 {
+        table.put(format!("{row:03}"), "info", "a", [0; 4000]).await?;
+    }
+    table.flush().await?;
+    let (region, _, mut connection) = cluster.region("t").await;
+    let _idle = cluster.at(Breakpoint::BeforeReplay).hold();
+    let answered = cluster.intercept(Call::Scan).from("client-1".parse()?).hold_reply();
+    let reads = cluster.disk(FileKind::Sorted).only([DiskOp::Read]).always().stall();
+    // Reads of the first batch are let go one by one. One that comes after its reply is a read ahead.
+    let request = pb::ScanRequest {
+        region: Some(region),
+        scan: Some(pb::Scan::default()),
+        results: Some(100),
+        ..Default::default()
+    };
+    connection.send("Scan", &request).await;
+    let timeout = cluster.world().config.operation_timeout;
+    for count in 1.. {
+        reads.await_hits(count, timeout, "a read").await?;
+        if answered.hits() > 0 {
+            break;
+        }
+        reads.let_go();
+    }
+    cluster.shutdown().await
+}
+
+#[tokio::test]
+async fn a_scanner_that_is_gone_is_told_the_true_cause() -> Result<()> {
+    let cluster = builder().start().await?;
+    let table = cluster.client().create_table("t").await?;
+    fill(&table, &mut Rng::with_seed(0)).await?;
+    let unknown = |outcome: Result<(), _>, cause: &str| {
+        assert_throws(outcome, "UnknownScannerException", cause)
+    };
+
+    let (region, first, mut connection) = cluster.region("t").await;
+    let next = open(&mut connection, region.clone(), 1).await;
+    assert_eq!(first.node()?.expire_scanners(), 1);
+    unknown(connection.run("Scan", &next).await, "a hook expired its lease");
+
+    let next = open(&mut connection, region.clone(), 1).await;
+    let second = cluster.metadata_server().await?;
+    table.move_tablet("", second.id()).await?;
+    assert_throws(connection.run("Scan", &next).await, "NotServingRegionException", "unloading");
+    unknown(connection.run("Scan", &next).await, "when a read failed");
+    let (_, _, mut connection) = cluster.region("t").await;
+    unknown(connection.run("Scan", &next).await, &format!("{} opened it", first.id()));
+
+    first.kill();
+    let next = open(&mut connection, region, 1).await;
+    second.restart().await?;
+    cluster.settle().await?;
+    let (_, _, mut connection) = cluster.region("t").await;
+    unknown(connection.run("Scan", &next).await, "has been restarted since");
+    let made_up = pb::ScanRequest { scanner: Some(7), ..next };
+    unknown(connection.run("Scan", &made_up).await, "has no such scanner");
+
+    let never = cluster.intercept(Call::NextBatch).from("client-1".parse()?).fail();
+    assert_eq!(never.reached().await.unwrap_err().kind(), ErrorKind::InvalidInput);
     cluster.shutdown().await
 }

@@ -147,6 +147,12 @@ impl Port {
     }
 }
 
+/// All that [`kind_of`] returns.
+pub(in crate::front_end::hbase) const CALLS: [node::Call; 6] = {
+    use node::Call::*;
+    [Get, Scan, Write, Flush, Compact, Admin]
+};
+
 /// What traps take a call for.
 fn kind_of(method: &str) -> node::Call {
     match method {

@@ -14,7 +14,7 @@ use prost::Message;
 pub(super) use self::cells::CellKind;
 #[cfg(test)]
 pub(super) use self::cells::decode as decode_cells;
-pub(super) use self::connection::{Port, Service};
+pub(super) use self::connection::{CALLS, Port, Service};
 pub(super) use self::queue::RowQueue;
 use super::exception::{Answer, Exception};
 use super::pb;

@@ -3,9 +3,13 @@
 use std::time::Duration;
 
 use fastrand::Rng;
+use strum::{IntoStaticStr, VariantArray};
+
+pub(crate) const MAX_FAULTS: usize = 100_000;
 
 /// A kind of fault that a sound cluster survives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum FaultKind {
     /// A node is killed, and stays down for a while.
@@ -60,26 +64,13 @@ pub enum FaultKind {
     FailAtBreakpoint,
 }
 
-impl FaultKind {
-    #[rustfmt::skip]
-    pub(super) const ALL: [Self; 25] = {
-        use FaultKind::*;
-        [
-            Kill, SilentKill, PowerLoss, Stop, Pause, LockDeletion, SessionExpiry, WithheldWatches,
-            Zombie, SleepingZombie, CutOffZombie,
-            Partition, OneWayPartition, Delay, LostRequests, LostReplies, RefusedCalls,
-            DiskError, DiskFull, DiskStall, DiskCorruption,
-            KillAtBreakpoint, ZombieAtBreakpoint, HoldAtBreakpoint, FailAtBreakpoint,
-        ]
-    };
-}
-
 /// A fault that is still to find its victim.
-#[derive(Clone, Debug)]
-pub(super) struct Planned {
-    pub(super) index: usize,
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Planned {
+    pub(crate) index: usize,
     /// From the start of the faults.
     pub(super) at: Duration,
+    /// With production's timeouts.
     pub(super) lasts: Duration,
     pub(super) kind: FaultKind,
     /// Seeds its choices, so that they do not depend on which other faults there are.
@@ -88,7 +79,7 @@ pub(super) struct Planned {
 
 /// `count` faults within `duration`, in order. Each seed uses only some of the `kinds`, since a bug that
 /// needs two of them to meet is rare among all.
-pub(super) fn plan(
+pub(crate) fn plan(
     seed: u64,
     kinds: &[FaultKind],
     count: usize,
@@ -96,7 +87,7 @@ pub(super) fn plan(
 ) -> Vec<Planned> {
     let (mut rng, mut kinds) = (Rng::with_seed(seed).fork(), kinds.to_vec());
     rng.shuffle(&mut kinds);
-    kinds.truncate(rng.usize(3..=FaultKind::ALL.len()));
+    kinds.truncate(rng.usize(3..=FaultKind::VARIANTS.len()));
 
     let millis = duration.as_millis() as u64;
     let mut times: Vec<_> = (0..count).map(|_| rng.u64(..=millis)).collect();

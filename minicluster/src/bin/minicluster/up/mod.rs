@@ -1,43 +1,33 @@
 //! `minicluster up`.
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
-use std::path::PathBuf;
-use std::time::Duration;
-use std::{fmt, io};
+pub(crate) mod settings;
+mod stop;
 
-use minicluster::{Builder, ErrorKind, MiniCluster, Result};
+use std::fmt;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+
+use minicluster::{Builder, ErrorKind, HBaseOptions, MiniCluster, Result};
 use serde::Serialize;
 
-use crate::argument;
+use self::settings::Settings;
 use crate::output::{self, Failure, Outcome, Output};
 
 pub(crate) const GATEWAY_PORT: u16 = 7070;
 const ZOOKEEPER_PORT: u16 = 2181;
 const MONITOR_PORT: u16 = 7071;
 
-/// Starts a cluster, and runs it until Ctrl-C or SIGTERM
+/// Starts a cluster, and runs it until Ctrl-C, SIGTERM, SIGHUP or SIGQUIT
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minicluster up
   minicluster up --dir data
   minicluster up --hbase --scanner-lease 5s
   minicluster up --servers 5 --session-timeout 5s
-  minicluster up --port 0 --json
+  minicluster up --hbase --timeouts short --port 0 --json --exit-with-stdin
+  minicluster up --bind 0.0.0.0 --advertise localhost --hbase-ports 16020
 
 Port 0 picks a free one.")]
 pub(crate) struct Args {
-    /// Keep the data in this directory, and go on from what it holds [default: a temporary one]
-    #[arg(long, value_name = "D")]
-    dir: Option<PathBuf>,
-    /// How many tablet servers to start
-    #[arg(long, value_name = "N", default_value_t = 3)]
-    servers: usize,
-    /// How many scan servers
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    scan_servers: usize,
-    /// How many managers; all but one stand by
-    #[arg(long, value_name = "N", default_value_t = 2)]
-    managers: usize,
     /// The gateway's port, which commands and `Client::connect` use
     #[arg(long, value_name = "P", default_value_t = GATEWAY_PORT)]
     port: u16,
@@ -53,12 +43,20 @@ pub(crate) struct Args {
     /// The address to listen on. Nobody is authenticated, so think before you widen it
     #[arg(long, value_name = "IP", default_value_t = Ipv4Addr::LOCALHOST.into())]
     bind: IpAddr,
-    /// How long a node may be silent before it loses its lock [default: 30s]
-    #[arg(long, value_name = "DURATION", value_parser = argument::duration)]
-    session_timeout: Option<Duration>,
-    /// How long a server keeps a scanner that gets no request [default: 60s]
-    #[arg(long, value_name = "DURATION", value_parser = argument::duration)]
-    scanner_lease: Option<Duration>,
+    /// The host that clients are told, if they do not reach the cluster at the address of --bind
+    #[arg(long, value_name = "HOST")]
+    advertise: Option<String>,
+    /// Gives HBase's ports from this one on: tablet servers first, then managers. Implies --hbase
+    #[arg(long, value_name = "FIRST")]
+    hbase_ports: Option<u16>,
+    /// What HBase's clients have as zookeeper.znode.parent [default: /hbase]. Implies --hbase
+    #[arg(long, value_name = "PATH")]
+    znode_parent: Option<String>,
+    /// Also stops when standard input ends, as it does when the process that holds the pipe dies
+    #[arg(long)]
+    exit_with_stdin: bool,
+    #[command(flatten)]
+    settings: Settings,
 }
 
 pub(crate) async fn run(args: Args, is_json: bool) -> Outcome {
@@ -68,7 +66,7 @@ pub(crate) async fn run(args: Args, is_json: bool) -> Outcome {
             args.bind
         ));
     }
-    let interrupted = interrupted()?;
+    let interrupted = stop::requested(args.exit_with_stdin)?;
     tokio::pin!(interrupted);
     let cluster = tokio::select! {
         biased;
@@ -86,27 +84,38 @@ pub(crate) async fn run(args: Args, is_json: bool) -> Outcome {
 }
 
 impl Args {
+    fn has_hbase(&self) -> bool {
+        self.hbase || self.hbase_ports.is_some() || self.znode_parent.is_some()
+    }
+
     fn builder(&self) -> Builder {
-        let builder = MiniCluster::builder()
-            .tablet_servers(self.servers)
-            .scan_servers(self.scan_servers)
-            .managers(self.managers);
-        let builder = if self.hbase { builder.hbase(self.bind) } else { builder };
-        let builder = self.dir.iter().fold(builder, Builder::directory);
-        let builder = self.session_timeout.into_iter().fold(builder, Builder::session_timeout);
-        self.scanner_lease.into_iter().fold(builder, Builder::scanner_lease)
+        let hbase = self
+            .hbase_ports
+            .into_iter()
+            .fold(HBaseOptions::new(self.bind), HBaseOptions::first_port);
+        let hbase = self.znode_parent.iter().fold(hbase, HBaseOptions::znode_parent);
+        let builder = self.advertise.iter().fold(self.settings.builder(), Builder::advertise);
+        if self.has_hbase() { builder.hbase_with(hbase) } else { builder }
+    }
+
+    /// Where clients reach a port that is bound to `address`.
+    fn advertised(&self, address: SocketAddr) -> String {
+        match (&self.advertise, address.port()) {
+            (None, _) => address.to_string(),
+            (Some(host), port) if host.contains(':') => format!("[{host}]:{port}"),
+            (Some(host), port) => format!("{host}:{port}"),
+        }
     }
 
     fn open_ports(&self, cluster: &MiniCluster) -> Result<Addresses> {
-        Ok(Addresses {
-            has_hbase: self.hbase,
-            // No other port will do for this one: commands would reach whoever has taken it.
-            grpc: cluster.serve_gateway((self.bind, self.port))?,
-            zookeeper: self
-                .open(self.zk_port, ZOOKEEPER_PORT, |address| cluster.serve_zookeeper(address))?,
-            monitor: self
-                .open(self.monitor_port, MONITOR_PORT, |address| cluster.serve_monitor(address))?,
-        })
+        // No other port will do for this one: commands would reach whoever has taken it.
+        let grpc = cluster.serve_gateway((self.bind, self.port))?;
+        let zookeeper =
+            self.open(self.zk_port, ZOOKEEPER_PORT, |at| cluster.serve_zookeeper(at))?;
+        let monitor = self.open(self.monitor_port, MONITOR_PORT, |at| cluster.serve_monitor(at))?;
+        let [grpc, zookeeper, monitor] = [grpc, zookeeper, monitor].map(|it| self.advertised(it));
+        let (has_hbase, znode_parent) = (self.has_hbase(), self.znode_parent.clone());
+        Ok(Addresses { grpc, zookeeper, monitor, has_hbase, znode_parent })
     }
 
     /// Serves on the `chosen` port. Without one, on the `usual` one or failing that on any.
@@ -123,9 +132,11 @@ impl Args {
 
 #[derive(Serialize)]
 struct Addresses {
-    grpc: SocketAddr,
-    zookeeper: SocketAddr,
-    monitor: SocketAddr,
+    grpc: String,
+    zookeeper: String,
+    monitor: String,
+    #[serde(skip)]
+    znode_parent: Option<String>,
     #[serde(skip)]
     has_hbase: bool,
 }
@@ -139,8 +150,11 @@ impl fmt::Display for Addresses {
         if self.has_hbase {
             writeln!(f, "\nHBase's clients need hbase.zookeeper.quorum={}", self.zookeeper)?;
         }
+        if let Some(parent) = &self.znode_parent {
+            writeln!(f, "and zookeeper.znode.parent={parent}")?;
+        }
         writeln!(f, "\nTry these in another terminal:\n")?;
-        if self.grpc != (Ipv4Addr::LOCALHOST, GATEWAY_PORT).into() {
+        if self.grpc != format!("{}:{GATEWAY_PORT}", Ipv4Addr::LOCALHOST) {
             writeln!(f, "  export MINICLUSTER_ADDR={}", self.grpc)?;
         }
         // As it was called, since `cargo run` leaves it off the search path.
@@ -155,25 +169,4 @@ impl fmt::Display for Addresses {
         ];
         commands.iter().try_for_each(|command| writeln!(f, "  {} {command}", program.display()))
     }
-}
-
-/// Resolves at the first Ctrl-C or SIGTERM after this call.
-#[cfg(unix)]
-fn interrupted() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            biased;
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn interrupted() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { _ = interrupt.recv().await })
 }

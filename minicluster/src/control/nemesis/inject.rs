@@ -10,11 +10,11 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 use zk_emulator::OpKind;
 
-use super::report::Fault;
 use super::schedule::{FaultKind, Planned};
 use crate::cluster::{FileKind, MiniCluster, NodeHandle};
-use crate::node::{Breakpoint, Call, NodeState, Trap};
-use crate::schema::{NodeId, NodeKind, Step};
+use crate::config::PRODUCTION_SESSION_TIMEOUT;
+use crate::node::{Breakpoint, Call, EventKind, NodeState, Trap};
+use crate::schema::{NodeId, NodeKind};
 
 /// How soon a dead node is restarted, unless a fault keeps it down.
 const RESTART_PERIOD: Duration = Duration::from_secs(5);
@@ -23,50 +23,51 @@ const TRAP_LIFETIME: Duration = Duration::from_secs(60);
 /// How long a zombie runs before it may halt.
 const ZOMBIE_LIFETIME: Duration = Duration::from_secs(90);
 
-#[rustfmt::skip]
-const BREAKPOINTS: &[Breakpoint] = {
-    use Breakpoint::*;
-    &[
-        BeforeLock, BeforeEntryDelete, BeforeHalt,
-        BeforeLogMarker, BeforeLogAppend, BeforeLogSync, AfterLogSync,
-        BeforeFlushWrite, BeforeFlushCommit, AfterFlushCommit,
-        BeforeCompactionWrite, BeforeCompactionCommit, AfterCompactionCommit,
-        BeforeRefreshInstall, BeforeScanRead, BeforePin, BeforeCollect,
-        BeforeLogClose, BeforeLogAttach, BeforeLoadRequest, BeforeReplay, BeforeLoadCommit, AfterLoadCommit,
-        BeforeUnloadCommit, BeforeMetadataUpdate,
-    ]
-};
-
-#[rustfmt::skip]
-const STEPS: &[Step] = {
-    use Step::*;
-    &[
-        FindTable, ReserveTablets, AwaitUnloaded, SplitTablets, MergeTablets, ReleaseTablets, AwaitHosted,
-        CheckFiles, ChooseTime, CopyFiles, LoadFiles, RefreshTablets, RemoveMarkers, RequestMove, AwaitMove,
-    ]
-};
-
 const ZOOKEEPER_CALLS: [OpKind; 4] =
     [OpKind::Multi, OpKind::Create, OpKind::Exists, OpKind::GetData];
 
-pub(super) struct Injector<'a> {
+/// A fault that found something to act on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// Its place in the seed's schedule, for [`only_faults`](crate::chaos::Simulation::only_faults).
+    pub index: usize,
+    /// How long after the cluster's start it struck.
+    pub at: Duration,
+    /// What it did.
+    pub kind: FaultKind,
+    /// To whom, and where.
+    pub target: String,
+}
+
+pub(crate) struct Injector<'a> {
     cluster: &'a MiniCluster,
+    session_timeout: Duration,
     down_until: Mutex<BTreeMap<NodeId, Instant>>,
     /// The faults that have found something to act on.
     injected: Mutex<Vec<Fault>>,
 }
 
 impl<'a> Injector<'a> {
-    pub(super) fn new(cluster: &'a MiniCluster) -> Self {
-        Self { cluster, down_until: Mutex::default(), injected: Mutex::default() }
+    /// The times in this module and in a schedule suit production's session timeout. The injector scales
+    /// them to `session_timeout`.
+    pub(crate) fn new(cluster: &'a MiniCluster, session_timeout: Duration) -> Self {
+        cluster.world().traps.start_counting();
+        Self { cluster, session_timeout, down_until: Mutex::default(), injected: Mutex::default() }
     }
 
-    pub(super) fn injected(&self) -> Vec<Fault> {
+    fn scaled(&self, time: Duration) -> Duration {
+        let nanos = time.as_nanos() * self.session_timeout.as_nanos()
+            / PRODUCTION_SESSION_TIMEOUT.as_nanos();
+        Duration::from_nanos(nanos as u64)
+    }
+
+    pub(crate) fn injected(&self) -> Vec<Fault> {
         self.injected.lock().clone()
     }
 
     /// Never ends, since nodes can halt long after their faults.
-    pub(super) async fn run(&self, schedule: &[Planned]) {
+    pub(crate) async fn run(&self, schedule: &[Planned]) {
         let inject = |plan| async move {
             let mut injection = Injection { injector: self, plan, rng: Rng::with_seed(plan.seed) };
             sleep(plan.at).await;
@@ -77,7 +78,7 @@ impl<'a> Injector<'a> {
 
     async fn restart_the_dead(&self) {
         loop {
-            sleep(RESTART_PERIOD).await;
+            sleep(self.scaled(RESTART_PERIOD)).await;
             for node in self.nodes() {
                 let is_finished =
                     node.id().kind() == NodeKind::App && node.state() == NodeState::Exited;
@@ -119,7 +120,7 @@ impl Injection<'_> {
             Pause | LockDeletion | SessionExpiry | WithheldWatches => self.disturb_node().await,
             Zombie | SleepingZombie | CutOffZombie => self.make_zombie().await,
             Partition | OneWayPartition | Delay => self.break_link().await,
-            LostRequests | LostReplies | RefusedCalls => self.spoil_calls().await,
+            LostRequests | LostReplies | RefusedCalls => self.fail_calls().await,
             DiskError | DiskFull | DiskStall | DiskCorruption => self.break_disk().await,
             KillAtBreakpoint | ZombieAtBreakpoint | HoldAtBreakpoint | FailAtBreakpoint => {
                 self.spring_breakpoint().await
@@ -140,11 +141,11 @@ impl Injection<'_> {
             }
             _ => {
                 let unsynced = cluster.at(Breakpoint::BeforeLogSync).on(node.id()).hold();
-                _ = timeout(self.plan.lasts, unsynced.reached()).await;
+                _ = timeout(self.lasts(), unsynced.reached()).await;
                 node.lose_power(self.rng.choice([PowerLoss::Drop, PowerLoss::Tear])?).await.ok()?;
             }
         }
-        self.injector.down_until.lock().insert(node.id(), Instant::now() + self.plan.lasts);
+        self.injector.down_until.lock().insert(node.id(), Instant::now() + self.lasts());
         self.record(node.id());
         Some(())
     }
@@ -158,7 +159,7 @@ impl Injection<'_> {
             _ => _trap = Some(node.withhold_watch_events()),
         }
         self.record(node.id());
-        sleep(self.plan.lasts).await;
+        sleep(self.lasts()).await;
         (self.plan.kind == FaultKind::Pause).then(|| _ = node.resume())
     }
 
@@ -171,16 +172,17 @@ impl Injection<'_> {
             FaultKind::SleepingZombie => {
                 node.pause();
                 // Often past a blob lease too.
-                sleep(Duration::from_secs(self.rng.u64(35..150))).await;
+                let seconds = self.rng.u64(35..150);
+                self.wait(Duration::from_secs(seconds)).await;
                 node.resume();
             }
             _ => {
                 cluster.partition(node.id(), "zookeeper").ok()?;
-                sleep(Duration::from_secs(35) + self.plan.lasts).await;
+                self.wait(Duration::from_secs(35) + self.plan.lasts).await;
                 cluster.heal(node.id(), "zookeeper").ok()?;
             }
         }
-        sleep(ZOMBIE_LIFETIME).await;
+        self.wait(ZOMBIE_LIFETIME).await;
         node.allow_halt().check().ok()
     }
 
@@ -203,15 +205,19 @@ impl Injection<'_> {
         let broken = match self.plan.kind {
             FaultKind::Partition => cluster.partition(a, b),
             FaultKind::OneWayPartition => cluster.partition_one_way(a, b),
-            _ => cluster.delay(a, b, Duration::from_millis(1 << self.rng.u8(5..15))),
+            _ => cluster.delay(
+                a,
+                b,
+                self.injector.scaled(Duration::from_millis(1 << self.rng.u8(5..15))),
+            ),
         };
         broken.ok()?;
         self.record(format_args!("{a} to {b}"));
-        sleep(self.plan.lasts).await;
+        sleep(self.lasts()).await;
         cluster.heal(a, b).ok()
     }
 
-    async fn spoil_calls(&mut self) -> Option<()> {
+    async fn fail_calls(&mut self) -> Option<()> {
         // Of RPCs, those that this workload makes.
         let calls = match self.rng.u8(..4) {
             0 => ZOOKEEPER_CALLS.map(Call::ZooKeeper).into(),
@@ -230,7 +236,7 @@ impl Injection<'_> {
             _ => calls.fail(),
         };
         self.await_hit(&trap, format!("{call:?}")).await?;
-        sleep(self.plan.lasts).await;
+        sleep(self.lasts()).await;
         Some(())
     }
 
@@ -247,22 +253,32 @@ impl Injection<'_> {
             _ => disk.times(self.rng.usize(1..5)).corrupt(),
         };
         self.await_hit(&trap, format!("{files:?} files")).await?;
-        sleep(self.plan.lasts).await;
+        sleep(self.lasts()).await;
         Some(())
     }
 
     async fn spring_breakpoint(&mut self) -> Option<()> {
-        let step = *self.rng.choice(STEPS)?;
+        let passed = self.injector.cluster.world().traps.coverage().breakpoints;
         // A user's node would crash if its own breakpoint failed.
-        let mut custom = self.injector.cluster.world().traps.coverage().breakpoints;
+        let mut custom = passed.clone();
         custom.retain(|at, _| {
             matches!(at, Breakpoint::Custom(_)) && self.plan.kind != FaultKind::FailAtBreakpoint
         });
+        let is_step = |at: &Breakpoint| {
+            matches!(
+                at,
+                Breakpoint::BeforeStep(_) | Breakpoint::AfterStep(_) | Breakpoint::BeforeUndo(_)
+            )
+        };
+        let (steps, others): (Vec<_>, Vec<_>) = Breakpoint::all().partition(is_step);
         let breakpoint = match self.rng.u8(..6) {
             2 | 3 if !custom.is_empty() => self.rng.choice(custom.into_keys())?,
-            0 => Breakpoint::BeforeStep(step),
-            1 => Breakpoint::AfterStep(step),
-            _ => *self.rng.choice(BREAKPOINTS)?,
+            // Few workloads take every step, so of three the one is chosen that this one has repeated.
+            0 | 1 => {
+                let drawn = (0..3).filter_map(|_| self.rng.choice(&steps));
+                *drawn.max_by_key(|at| passed.get(at).is_some_and(|count| *count > 1))?
+            }
+            _ => self.rng.choice(others)?,
         };
         let at = self.injector.cluster.at(breakpoint).skip(self.rng.usize(..2));
         let trap = match self.plan.kind {
@@ -273,20 +289,21 @@ impl Injection<'_> {
         };
         let node = self.await_hit(&trap, format!("{breakpoint:?}")).await?;
         if self.plan.kind != FaultKind::ZombieAtBreakpoint {
-            sleep(self.plan.lasts).await;
+            sleep(self.lasts()).await;
             return Some(());
         }
         let node = self.injector.cluster.node(node).ok()?;
         node.suppress_halt();
         _ = node.delete_lock().await;
-        sleep(self.plan.lasts).await;
+        sleep(self.lasts()).await;
         node.resume();
-        sleep(ZOMBIE_LIFETIME).await;
+        self.wait(ZOMBIE_LIFETIME).await;
         node.allow_halt().check().ok()
     }
 
     async fn await_hit(&self, trap: &Trap, what: String) -> Option<NodeId> {
-        let node = timeout(TRAP_LIFETIME, trap.reached()).await.ok()?.ok()?.node;
+        let node =
+            timeout(self.injector.scaled(TRAP_LIFETIME), trap.reached()).await.ok()?.ok()?.node;
         self.record(format_args!("{node}, {what}"));
         Some(node)
     }
@@ -304,8 +321,24 @@ impl Injection<'_> {
     }
 
     fn record(&self, target: impl std::fmt::Display) {
-        let (Planned { index, kind, .. }, at) =
-            (self.plan.clone(), self.injector.cluster.world().clock.elapsed());
-        self.injector.injected.lock().push(Fault { index, at, kind, target: target.to_string() });
+        let (Planned { index, kind, .. }, cluster) = (*self.plan, self.injector.cluster);
+        let (world, target) = (cluster.world(), target.to_string());
+        let event =
+            EventKind::FaultInjected { fault: <&str>::from(kind).into(), target: target.clone() };
+        world.emit(cluster.observer().id(), event);
+        self.injector.injected.lock().push(Fault {
+            index,
+            at: world.clock.elapsed(),
+            kind,
+            target,
+        });
+    }
+
+    fn lasts(&self) -> Duration {
+        self.injector.scaled(self.plan.lasts)
+    }
+
+    async fn wait(&self, time: Duration) {
+        sleep(self.injector.scaled(time)).await;
     }
 }

@@ -1,0 +1,40 @@
+//! HBase's timestamps on a frozen clock.
+
+use std::time::Duration;
+
+use super::*;
+use crate::error::Result;
+use crate::node::DataTime;
+
+#[tokio::test]
+async fn a_put_after_a_delete_shares_its_timestamp_and_stays_hidden() -> Result<()> {
+    let cluster = builder().start().await?;
+    let users = cluster.client().create_table("users").await?;
+    let (region, host, mut connection) = cluster.region("users").await;
+    let mut delete = mutate(&region, Kind::Delete, b"", 0);
+    delete.mutation.families.clear();
+    let put = |value: &str| mutate(&region, Kind::Put, value.as_bytes(), 0);
+
+    // One from before the freeze hides nothing after it.
+    connection.run("Mutate", &delete).await.unwrap();
+    let now_ms = cluster.set_data_time(DataTime::frozen)?.millis;
+    for value in ["first", "second"] {
+        connection.run("Mutate", &put(value)).await.unwrap();
+        assert_eq!(connection.get(&region).await.unwrap(), [value]);
+        users.flush().await?;
+    }
+    assert_eq!(users.scan(..).await?.into_vec().await?[0].timestamp, now_ms);
+
+    connection.run("Mutate", &delete).await.unwrap();
+    host.restart().await?;
+    cluster.settle().await?;
+    let (_, _, mut connection) = cluster.region("users").await;
+    connection.run("Mutate", &put("hidden")).await.unwrap();
+    assert_eq!(connection.get(&region).await.unwrap(), [""; 0]);
+
+    cluster.set_data_time(|now| now.advanced(Duration::from_millis(1)))?;
+    connection.run("Mutate", &put("seen")).await.unwrap();
+    assert_eq!(connection.get(&region).await.unwrap(), ["seen"]);
+    assert_eq!(users.scan(..).await?.into_vec().await?[0].timestamp, now_ms + 1);
+    cluster.shutdown().await
+}
