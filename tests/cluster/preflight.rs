@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use minicluster::{ErrorKind, Result, SortedFileWriter};
 use tempfile::{TempDir, tempdir};
@@ -99,4 +100,19 @@ async fn damage_to_a_log_that_has_been_replayed_is_no_obstacle() -> Result<()> {
     let cluster = builder(2).directory(home.path()).start().await?;
     assert_eq!(dump(&cluster.client().table("users").await?, ..).await?.len(), 2);
     cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_start_outlasts_writes_that_miss_their_deadlines() -> Result<()> {
+    let (sound, mut refused) = (used().await?, 0);
+    for seed in 1..=4 {
+        let home = copy_of(sound.path());
+        let slow = builder(2).seed(seed).random_delays(Duration::from_millis(80));
+        let cluster =
+            slow.rpc_timeout(Duration::from_millis(150)).directory(home.path()).start().await?;
+        refused += count!(cluster, WriteRefused { .. });
+        cluster.shutdown().await?;
+    }
+    assert!(refused > 0);
+    Ok(())
 }

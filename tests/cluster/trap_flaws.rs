@@ -27,6 +27,7 @@ async fn waiting_for_a_trap_that_can_never_fire_fails_at_once() -> Result<()> {
         (at(Breakpoint::AfterLogSync).times(0).hold(), "no passes"),
         (calls(Call::Write).path_prefix("/a").fail(), "write names no path"),
         (calls(Call::Write).to(scan_server).fail(), "sserver-0 never serves write"),
+        (calls(Call::Get).from(server).fail(), "never calls get"),
         (calls(Call::Load).from(client).fail(), "client-0 never calls load"),
         (calls(Call::Admin).table(table).fail(), "admin is not about a table"),
         (calls(get_data).table(table).fail(), "not about a table"),

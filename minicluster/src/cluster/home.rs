@@ -17,7 +17,7 @@ use zk_emulator::{self as zk, Emulator};
 
 use super::preflight;
 use crate::error::{Error, ErrorKind, Result, error};
-use crate::node::{EventKind, Events, Node, Past, Retry, Watched, World};
+use crate::node::{Event, EventKind, Events, Node, Past, Retry, Watched, World};
 use crate::schema::record;
 
 /// The groups of the directory's records.
@@ -30,7 +30,8 @@ const UPLOADS: &str = "/tmp";
 /// How far ahead a clock that is not the system's is recorded, for a kill leaves no time to do that.
 const CLOCK_LEAD: Duration = Duration::from_secs(60);
 
-/// About what a start writes besides the files of its replays: a catalog, and the first logs.
+/// About what a start writes besides the files of its replays: a catalog, and the first logs. These are
+/// several small files, which matters under a limit on the size of each.
 const RECORDS_ROOM: [u64; 8] = [32 << 10; 8];
 
 type Failure = Watched<Option<Error>>;
@@ -39,10 +40,17 @@ pub(super) struct Home {
     directory: Directory,
     /// What earlier starts have used up.
     pub(super) past: Past,
-    /// The greatest incarnation on record, and the latest time that the data clock has been set to. Locked
-    /// while the record is written.
-    used: Mutex<(u32, u64)>,
+    /// Locked while the record is written.
+    used: Mutex<Used>,
     journal_failure: Arc<Failure>,
+}
+
+#[derive(Clone, Copy)]
+struct Used {
+    /// The greatest of any node.
+    incarnation: u32,
+    /// The latest that the data clock has been set to.
+    data_time: Option<u64>,
 }
 
 impl Home {
@@ -69,7 +77,7 @@ impl Home {
         Ok(Self {
             directory,
             past,
-            used: Mutex::new((past.incarnation, 0)),
+            used: Mutex::new(Used { incarnation: past.incarnation, data_time: None }),
             journal_failure: Arc::default(),
         })
     }
@@ -80,27 +88,21 @@ impl Home {
 
     /// Records this start, with every node's first incarnation, and brings ZooKeeper back.
     pub(super) fn start(&self, world: &World, config: zk::Config) -> Result<Emulator> {
-        self.record(world, self.past.incarnation + 1, 0)?;
+        self.record(world, |used| used.incarnation += 1)?;
         let failure = Some(self.journal_failure.clone());
         recover(config, ZooKeeperJournal { directory: self.directory.clone(), failure })
     }
 
     /// Resolves when the disk has failed a step of the start, although the preflight check had passed.
     pub(super) async fn start_failure(&self, mut events: Events) -> Error {
-        let of_disk = |kind: &EventKind| match kind {
-            EventKind::WriteRefused { error, .. } => {
-                Some(error.clone().into_kind(ErrorKind::Storage))
-            }
-            EventKind::LoadFailed { error, .. } | EventKind::LogCloseFailed { error, .. } => {
-                matches!(error.kind(), ErrorKind::Storage | ErrorKind::Corrupt)
-                    .then(|| error.clone())
-            }
-            _ => None,
-        };
-        let in_node = async {
+        let failed_load = async {
             loop {
-                let event = events.wait_for(|event| of_disk(&event.kind).is_some()).await;
-                if let Some(error) = event.ok().and_then(|event| of_disk(&event.kind)) {
+                // A wait that has run out, or has missed events, is no failure of the disk.
+                let event =
+                    events.wait_for(|event| matches!(event.kind, EventKind::LoadFailed { .. }));
+                if let Ok(Event { kind: EventKind::LoadFailed { error, .. }, .. }) = event.await
+                    && matches!(error.kind(), ErrorKind::Storage | ErrorKind::Corrupt)
+                {
                     return error;
                 }
             }
@@ -108,18 +110,18 @@ impl Home {
         tokio::select! {
             biased;
             error = self.journal_failure.wait_for(|failure| failure.clone()) => error,
-            error = in_node => error,
+            error = failed_load => error,
         }
     }
 
     /// Holds `node` back until its incarnation is on record.
     pub(super) async fn admit(&self, node: &Node) -> Result<()> {
         let incarnation = node.instance().incarnation;
-        if incarnation <= self.used.lock().0 {
+        if incarnation <= self.used.lock().incarnation {
             return Ok(());
         }
         let record = |_| async move {
-            self.record(node.world(), incarnation, 0)
+            self.record(node.world(), |used| used.incarnation = used.incarnation.max(incarnation))
                 .map_err(|error| error!(Unavailable, "{error}"))
         };
         Retry::forever(node, &"record its incarnation").run(record).await
@@ -131,8 +133,8 @@ impl Home {
         node.spawn(async move {
             loop {
                 tokio::time::sleep(CLOCK_LEAD / 2).await;
-                if !world.clock.follows_system() || self.used.lock().1 > 0 {
-                    _ = self.record(&world, 0, 0);
+                if !world.clock.follows_system() || self.used.lock().data_time.is_some() {
+                    _ = self.record(&world, |_| {});
                 }
             }
         });
@@ -140,26 +142,27 @@ impl Home {
 
     /// Records a time that the data clock is about to be set to.
     pub(super) fn record_time(&self, world: &World, millis: u64) -> Result<()> {
-        self.record(world, 0, millis)
+        self.record(world, |used| used.data_time = used.data_time.max(Some(millis)))
     }
 
     /// Records the exact time. If that fails, the next start is one after a kill.
     pub(super) fn stop(&self, world: &World) {
-        _ = self.record(world, 0, 0);
+        _ = self.record(world, |_| {});
     }
 
-    fn record(&self, world: &World, incarnation: u32, set_to: u64) -> Result<()> {
-        let mut used = self.used.lock();
-        let (incarnation, set_to) = (incarnation.max(used.0), set_to.max(used.1));
-        let data = world.data_time().millis.max(set_to);
+    /// Records the time, and what has been used once `change` is made.
+    fn record(&self, world: &World, change: impl FnOnce(&mut Used)) -> Result<()> {
+        let mut on_record = self.used.lock();
+        let mut used = *on_record;
+        change(&mut used);
+        let data = world.data_time().millis.max(used.data_time.unwrap_or(0));
         let wall = world.clock.millis();
         // The next start reads the system's time for itself. Freezing the clock moves it by a millisecond.
         let is_exact = world.is_stopped() || world.clock.follows_system() && data <= wall + 1;
-        let lead = if is_exact { 0 } else { CLOCK_LEAD.as_millis() as u64 };
-        let past =
-            Past { starts: self.past.starts + 1, incarnation, millis: wall.max(data) + lead };
+        let millis = wall.max(data) + if is_exact { 0 } else { CLOCK_LEAD.as_millis() as u64 };
+        let past = Past { starts: self.past.starts + 1, incarnation: used.incarnation, millis };
         self.directory.record(CLUSTER, &[(PAST.into(), Some(record::encode(&past)))])?;
-        *used = (incarnation, set_to);
+        *on_record = used;
         Ok(())
     }
 }

@@ -35,6 +35,8 @@ pub(super) struct Machines {
     pub(super) zookeeper: ZooKeeper,
     pub(super) front_ends: Mutex<FrontEnds>,
     pub(super) remote_faults: Mutex<RemoteFaults>,
+    /// Held while the data clock is recorded and set.
+    pub(super) setting_clock: Mutex<()>,
     /// The name on the cluster's network of all the clients of its front ends.
     outside_clients: OnceLock<NodeId>,
     pub(super) home: Option<Arc<Home>>,
@@ -74,6 +76,7 @@ impl Machines {
             zookeeper,
             front_ends: Mutex::default(),
             remote_faults: Mutex::default(),
+            setting_clock: Mutex::default(),
             outside_clients: OnceLock::new(),
             network,
             closer,

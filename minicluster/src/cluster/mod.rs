@@ -83,6 +83,7 @@ impl MiniCluster {
         change: impl Fn(DataTime) -> Result<DataTime>,
     ) -> Result<DataTime> {
         let (world, home) = (self.world(), &self.machines.home);
+        let _alone = self.machines.setting_clock.lock();
         // Expired cells must not come back at the next start, so the time is recorded before it is shown.
         let record = |time: DataTime| {
             home.as_ref().map_or(Ok(()), |home| home.record_time(world, time.millis))

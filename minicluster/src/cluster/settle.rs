@@ -52,7 +52,7 @@ impl MiniCluster {
             _ = node.resume();
             node.allow_halt();
             // It gets another try.
-            _ = node.check_start();
+            node.take_start_failure();
         }
         let heal = |attempt| async move {
             world.check_crashes()?;
@@ -153,11 +153,9 @@ impl Machines {
             match node.state() {
                 _ if is_ready => Ok(()),
                 state if state.is_alive() => Err(not_yet(format_args!("it {state}"))),
-                state => node.check_start().and(Err(error!(
-                    InvalidState,
-                    "{} {state} while starting",
-                    node.id()
-                ))),
+                state => Err(node.take_start_failure().unwrap_or_else(|| {
+                    error!(InvalidState, "{} {state} while starting", node.id())
+                })),
             }
         };
         self.wait(format!("{} to ask for its lock", node.id()), check).await
@@ -179,7 +177,7 @@ impl Machines {
         nodes.retain(|node| matches!(node.id().kind(), Manager | TabletServer | ScanServer));
         for mut node in nodes {
             if self.has_lost_lock(&node).await? || !node.state().is_alive() {
-                node.check_start()?;
+                node.take_start_failure().map_or(Ok(()), Err)?;
                 // One that died in silence may still hold its lock.
                 node.expire_sessions();
                 node = self.start(node.id());

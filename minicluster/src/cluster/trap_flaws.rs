@@ -45,6 +45,10 @@ impl Machines {
         let callers: &[_] = match call {
             Refresh | Status | Pins | Load | Unload | Stop => &[Manager],
             Collect => &[TabletServer],
+            Get | Write | Update | Ping => &[Client, App],
+            // A front end makes these on a manager, for its table operations.
+            NextBatch | RenewScanner | CloseScanner | Flush | Compact => &[Manager, Client, App],
+            ConditionalWrite | Admin => &[Manager, TabletServer, Client, App],
             _ => &[Manager, TabletServer, ScanServer, Client, App],
         };
         let callees: &[_] = match call {
@@ -55,7 +59,7 @@ impl Machines {
             _ => &[TabletServer],
         };
         let has_table = match call {
-            Admin => may_be_from_outside,
+            Admin => may_be_from_outside && rule.peer.is_none_or(|peer| peer.kind() != Manager),
             _ => !matches!(call, Status | Ping | Pins | Stop | Collect | ZooKeeper(_)),
         };
         check_kind(rule.node, callers, format_args!("calls {call}"))?;

@@ -132,7 +132,8 @@ pub enum Command {
     /// Ends the lease of every open scanner, on one server or on all, and replies with their number.
     ExpireScanners { node: Option<NodeId> },
     /// Causes the faults that `seed` gives over this duration, heals the cluster, and only then replies.
-    /// Each fault is an event of the kind `FaultInjected`. If the caller goes away, it heals at once.
+    /// Each fault is an event of the kind `FaultInjected`. If the caller goes away, it heals at once. If
+    /// `heal-all` stops it, it replies without waiting for that to end.
     Nemesis {
         seed: u64,
         #[serde(rename = "duration_ms", with = "json::millis")]

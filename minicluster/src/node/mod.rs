@@ -247,9 +247,9 @@ impl Node {
         self.stop(NodeState::Exited);
     }
 
-    /// Fails, once, if the node [could not start](Self::fail_to_start).
-    pub(crate) fn check_start(&self) -> Result<()> {
-        self.0.start_failure.lock().take().map_or(Ok(()), Err)
+    /// Why the node [could not start](Self::fail_to_start), unless that has been taken before.
+    pub(crate) fn take_start_failure(&self) -> Option<Error> {
+        self.0.start_failure.lock().take()
     }
 
     pub(crate) fn stop(&self, state: NodeState) {

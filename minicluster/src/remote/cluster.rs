@@ -7,6 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use minicluster_storage::fs::FileSystem;
+use serde::de::DeserializeOwned;
 use tonic::{Code, Response};
 
 use super::control::Request;
@@ -15,9 +16,9 @@ use super::uplink::Uplink;
 use crate::client::{Client, Router};
 use crate::cluster::status::{EventRecord, Status};
 use crate::control::hook::Hook;
-use crate::control::{Command, EventQuery, Reply};
+use crate::control::{Command, Reply};
 use crate::coordination::Catalog;
-use crate::error::{Error, Result, error};
+use crate::error::{Result, error};
 use crate::rpc::proto::{Json, ReadZnodeReply, ReadZnodeRequest};
 use crate::rpc::{Network, Rpc};
 use crate::schema::{NodeId, NodeKind};
@@ -85,7 +86,7 @@ impl RemoteCluster {
 
     /// Carries any command out. See [`MiniCluster::execute`](crate::MiniCluster::execute).
     pub async fn execute(&self, command: Command) -> Result<Reply> {
-        let operation = self.client.node().config().operation_timeout;
+        let operation = self.operation_timeout();
         let wait = match &command {
             Command::Status => Duration::ZERO,
             Command::Events(query) => query.longest_wait(),
@@ -93,18 +94,12 @@ impl RemoteCluster {
             Command::Nemesis { duration, .. } => duration.saturating_add(operation),
             _ => operation,
         };
-        let text = serde_json::json!(Request::Execute(command)).to_string();
-        let call = |mut gateway: Gateway| {
-            let request = Json { text: text.clone() };
-            async move { gateway.control(request).await }
-        };
-        let reply = self.uplink.ask(wait, call).await?;
-        serde_json::from_str(&reply.text).unwrap_or_else(|error| Err(unreadable(error)))
+        self.control(Request::Execute(command), wait).await
     }
 
     /// Causes or ends a fault. See [`MiniCluster::apply`](crate::MiniCluster::apply).
     pub async fn apply(&self, hook: Hook) -> Result<()> {
-        self.execute(hook.into()).await.map(drop)
+        self.control(Request::Apply(hook), self.operation_timeout()).await
     }
 
     /// See [`MiniCluster::add_tablet_server`](crate::MiniCluster::add_tablet_server).
@@ -122,38 +117,42 @@ impl RemoteCluster {
         self.add(NodeKind::Manager, None).await
     }
 
-    async fn add(&self, kind: NodeKind, group: Option<String>) -> Result<NodeId> {
-        match self.execute(Command::AddNode { kind, group }).await? {
-            Reply::Node { node } => Ok(node),
-            _ => Err(unreadable("it names no node")),
-        }
-    }
-
     /// See [`MiniCluster::settle`](crate::MiniCluster::settle).
     pub async fn settle(&self) -> Result<()> {
-        self.execute(Command::Settle).await.map(drop)
+        self.control(Request::Settle, self.operation_timeout()).await
     }
 
     /// See [`MiniCluster::status`](crate::MiniCluster::status).
     pub async fn status(&self) -> Result<Status> {
-        match self.execute(Command::Status).await? {
-            Reply::Status(status) => Ok(status),
-            _ => Err(unreadable("it has no status")),
-        }
+        self.control(Request::Status, Duration::ZERO).await
     }
 
     /// The next events from the index `from` on, a thousand at most, but for clients' comings and goings.
     /// If there are none, it waits up to `wait` for one.
     pub async fn events(&self, from: u64, wait: Duration) -> Result<Vec<EventRecord>> {
-        match self.execute(Command::Events(EventQuery::since(from).wait(wait))).await? {
-            Reply::Events { events, .. } => Ok(events),
-            _ => Err(unreadable("it has no events")),
-        }
+        self.control(Request::Events { from, wait }, wait).await
     }
-}
 
-fn unreadable(cause: impl fmt::Display) -> Error {
-    error!(Unsupported, "cannot read the cluster's answer: {cause}")
+    async fn add(&self, kind: NodeKind, group: Option<String>) -> Result<NodeId> {
+        self.control(Request::Add { kind, group }, self.operation_timeout()).await
+    }
+
+    fn operation_timeout(&self) -> Duration {
+        self.client.node().config().operation_timeout
+    }
+
+    /// The cluster may `wait` this long before it answers.
+    async fn control<T: DeserializeOwned>(&self, request: Request, wait: Duration) -> Result<T> {
+        let text = serde_json::json!(request).to_string();
+        let call = |mut gateway: Gateway| {
+            let request = Json { text: text.clone() };
+            async move { gateway.control(request).await }
+        };
+        let reply = self.uplink.ask(wait, call).await?;
+        serde_json::from_str(&reply.text).unwrap_or_else(|error| {
+            Err(error!(Unsupported, "cannot read the cluster's answer: {error}"))
+        })
+    }
 }
 
 impl fmt::Debug for RemoteCluster {

@@ -17,7 +17,7 @@ pub(super) enum Request {
     /// Its answer is the [`Reply`].
     Execute(Command),
 
-    // Released clients send these. Their answer is only the value within the reply.
+    // Short forms, which every release understands. Their answer is only the value within the reply.
     Apply(Hook),
     Add {
         kind: NodeKind,

@@ -34,7 +34,8 @@ pub(super) struct Timestamps {
     greatest: u64,
     keeps_history: bool,
     /// A millisecond of the clock, and the rows whose next call must not share it.
-    tick: (u64, BTreeSet<Bytes>),
+    tick: u64,
+    rows_of_tick: BTreeSet<Bytes>,
 }
 
 impl Timestamps {
@@ -70,8 +71,8 @@ impl Timestamps {
         mutations: impl Iterator<Item = (&'a Mutation, u64)>,
         clock: DataTime,
     ) {
-        if self.tick.0 != clock.millis || clock.is_frozen {
-            self.tick = (clock.millis, BTreeSet::new());
+        if self.tick != clock.millis || clock.is_frozen {
+            (self.tick, self.rows_of_tick) = (clock.millis, BTreeSet::new());
         }
         for (Mutation { row, changes, .. }, time) in mutations {
             for change in changes.iter().filter(|change| change.timestamp == Some(time)) {
@@ -81,7 +82,7 @@ impl Timestamps {
                 }
             }
             if self.keeps_history || changes.iter().any(|change| change.kind() != Kind::Put) {
-                self.tick.1.insert(copy(row));
+                self.rows_of_tick.insert(copy(row));
             }
         }
     }
@@ -91,7 +92,7 @@ impl Timestamps {
         rows: impl IntoIterator<Item = &'a Bytes>,
         clock: u64,
     ) -> bool {
-        self.tick.0 == clock && rows.into_iter().any(|row| self.tick.1.contains(row))
+        self.tick == clock && rows.into_iter().any(|row| self.rows_of_tick.contains(row))
     }
 
     /// Assigns the timestamps of one mutation of `row`, through `assign`.

@@ -28,7 +28,7 @@ pub(crate) struct Update {
     pub(crate) answer: Vec<Cell>,
 }
 
-/// The server's time for one update. It stands still while the update is decided.
+/// The server's time for one update. Each row keeps its timestamp while the update is decided.
 #[derive(Clone, Copy)]
 pub(crate) struct WriteTime<'a> {
     tablet: &'a Tablet,
@@ -42,11 +42,11 @@ impl WriteTime<'_> {
     pub(crate) fn of(self, row: &[u8]) -> u64 {
         let Self { tablet, clock: DataTime { millis, is_frozen }, earliest } = self;
         let mut timestamps = tablet.timestamps.lock();
-        match is_frozen {
-            // No later millisecond will come, so calls share one, as in HBase when they are quick enough.
-            true => millis.max(earliest - 1).max(timestamps.greatest()),
-            false => timestamps.next_of(row, millis.max(earliest)),
-        }
+        let next = timestamps.next_of(row, millis.max(earliest));
+        // On a frozen clock no later millisecond will come, so calls share the last one that has been used, as
+        // they do in HBase when they are quick enough. That is never above `next`, which later writes get.
+        let shared = millis.max(earliest - 1).max(timestamps.greatest());
+        if is_frozen { shared.min(next) } else { next }
     }
 }
 
@@ -75,6 +75,7 @@ impl TabletHandle {
             Ok(Some(Update { mutations, answer })) if !mutations.is_empty() => {
                 if policy == TimestampPolicy::FollowClock {
                     let times: Vec<_> = mutations.iter().map(|it| time.of(&it.row)).collect();
+                    // Deciding can take a while, and the next call is compared with the time of the commit.
                     let clock = server.node.world().data_time();
                     tablet.timestamps.lock().note_chosen(mutations.iter().zip(times), clock);
                 }

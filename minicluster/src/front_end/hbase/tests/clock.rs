@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::*;
+use crate::client::Mutation;
 use crate::error::Result;
 use crate::node::DataTime;
 
@@ -36,5 +37,29 @@ async fn a_put_after_a_delete_shares_its_timestamp_and_stays_hidden() -> Result<
     connection.run("Mutate", &put("seen")).await.unwrap();
     assert_eq!(connection.get(&region).await.unwrap(), ["seen"]);
     assert_eq!(users.scan(..).await?.into_vec().await?[0].timestamp, now_ms + 1);
+    cluster.shutdown().await
+}
+
+#[tokio::test]
+async fn a_row_that_has_run_ahead_does_not_hide_later_writes_to_another() -> Result<()> {
+    let cluster = builder().start().await?;
+    let users = cluster.client().create_table("users").await?;
+    let (region, _, mut connection) = cluster.region("users").await;
+    cluster.set_data_time(DataTime::frozen)?;
+    for _ in 0..200 {
+        users.mutate(Mutation::new("other").delete_row().put("info", "n", "")).await?;
+    }
+    for is_flushed in [false, true] {
+        connection.run("Mutate", &mutate(&region, Kind::Put, b"outside", 0)).await.unwrap();
+        assert_eq!(connection.get(&region).await.unwrap(), ["outside"]);
+        users.put("ada", "info", "n", "native").await?;
+        assert_eq!(connection.get(&region).await.unwrap(), ["native"]);
+        if !is_flushed {
+            users.flush().await?;
+        }
+    }
+    cluster.set_data_time(DataTime::running)?;
+    connection.run("Mutate", &mutate(&region, Kind::Put, b"last", 0)).await.unwrap();
+    assert_eq!(connection.get(&region).await.unwrap(), ["last"]);
     cluster.shutdown().await
 }
