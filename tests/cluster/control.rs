@@ -37,6 +37,8 @@ async fn an_event_is_awaited_from_a_cursor_and_has_typed_fields() -> Result<()> 
 
     let (own, ..) = events(&cluster, EventQuery::since(cursor).node(server.id())).await?;
     assert_eq!(Vec::from_iter(own.iter().map(|it| it.fields.state)), [Some(NodeState::Killed)]);
+    let stranger = events(&cluster, EventQuery::default().node("tserver-2".parse()?)).await;
+    assert_fails(stranger, ErrorKind::InvalidInput, "tserver-0, tserver-1");
     let misspelled = events(&cluster, EventQuery::default().kind("Loaded")).await;
     assert_fails(misspelled, ErrorKind::InvalidInput, "TabletLoaded, LoadFailed");
     cluster.shutdown().await

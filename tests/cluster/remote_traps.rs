@@ -141,6 +141,7 @@ async fn a_bad_trap_is_refused_with_the_valid_choices() -> Result<()> {
         ErrorKind::InvalidInput,
         "no trap 7; the cluster has 1",
     );
+    assert_fails(wait(&cluster, 1, 2).await, ErrorKind::InvalidInput, "never has 2 hits");
 
     let briefly = Command::AwaitTrap { trap: 1, hits: None, timeout: Some(Duration::from_secs(3)) };
     let late = "timed out after 3s waiting for trap 1 (at before-replay hold)";

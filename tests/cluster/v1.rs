@@ -37,6 +37,7 @@ async fn a_bad_request_gets_its_cause_and_changes_nothing() -> Result<()> {
     let (cluster, v1) = start().await?;
     let (large, deep) = (" ".repeat(limits::MAX_COMMAND_BYTES + 1), "[".repeat(100_000));
     let cases = [
+        ("", "", 404, "/v1/openapi.json lists"),
         ("kil", "{}", 404, "there are kill, kill-silently"),
         ("kill", "", 400, "missing field `node`"),
         ("kill", "tserver-0", 400, "not a JSON object"),

@@ -91,6 +91,10 @@ impl MiniCluster {
                 "there is no kind of event {kind:?}; there are {known}"
             ));
         }
+        // A client's events outlast it.
+        let node =
+            query.node.filter(|id| !matches!(id.kind(), NodeKind::Client | NodeKind::Observer));
+        node.map(|id| self.node(id)).transpose()?;
         let (log, deadline) = (&self.world().events, Instant::now() + query.longest_wait());
         let (mut next, mut missed) = (query.from.unwrap_or_else(|| log.end()), 0);
         loop {

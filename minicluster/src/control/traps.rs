@@ -127,7 +127,10 @@ impl TrapSpec {
                 places.iter().filter(|it| **it).count() == 1,
                 "a trap needs exactly one of at, call and disk",
             ),
-            (delay.is_some() || *action != TrapAction::Delay, "the action delay needs a duration"),
+            (
+                delay.is_some() || *action != TrapAction::Delay,
+                "the action delay needs a duration, in delay_ms or --delay",
+            ),
             (
                 delay.is_none() || *action == TrapAction::Delay,
                 "only the action delay takes a duration",

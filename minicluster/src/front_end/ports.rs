@@ -15,8 +15,8 @@ pub(super) struct Ports {
     ip: IpAddr,
     /// What clients are told.
     pub(super) host: String,
-    /// Without it, each start of a node gets any free port.
-    first: Option<u16>,
+    /// With zero, each start of a node gets any free port.
+    first: u16,
     /// How far above `first` each node's port is. Nodes count in the order of their first start.
     offsets: Mutex<BTreeMap<NodeId, usize>>,
 }
@@ -25,7 +25,7 @@ impl Ports {
     pub(super) fn new(
         protocol: &'static str,
         ip: IpAddr,
-        first: Option<u16>,
+        first: u16,
         observer: &Node,
     ) -> Result<Self> {
         let own = || (!ip.is_unspecified()).then(|| ip.to_string());
@@ -35,24 +35,21 @@ impl Ports {
                 "{protocol}'s clients are told where servers listen, so {ip} will not do; name an address, or advertise a host"
             )
         })?;
-        if first == Some(0) {
-            return Err(error!(InvalidInput, "{protocol}'s first port must be at least 1"));
-        }
         observer.bind(protocol, (ip, 0).into())?;
         Ok(Self { protocol, ip, host, first, offsets: Mutex::default() })
     }
 
     /// Opens the port of `node`, and returns it with its number.
     pub(super) fn open(&self, node: &Node) -> Result<(TcpListener, u16)> {
-        let port = self.first.map_or(Ok(0), |first| self.fixed_port(first, node.id()))?;
+        let port = if self.first == 0 { 0 } else { self.fixed_port(node.id())? };
         let (listener, address) = node.bind(self.protocol, (self.ip, port).into())?;
         Ok((listener, address.port()))
     }
 
-    fn fixed_port(&self, first: u16, node: NodeId) -> Result<u16> {
+    fn fixed_port(&self, node: NodeId) -> Result<u16> {
         let mut offsets = self.offsets.lock();
         let next = offsets.len();
-        let port = usize::from(first) + *offsets.entry(node).or_insert(next);
+        let port = usize::from(self.first) + *offsets.entry(node).or_insert(next);
         port.try_into().map_err(|_| {
             error!(InvalidInput, "its {} port would be {port}, which is none", self.protocol)
         })

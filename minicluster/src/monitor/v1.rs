@@ -18,7 +18,15 @@ use crate::schema::limits::MAX_COMMAND_BYTES;
 const OPENAPI: &str = include_str!("../../openapi.json");
 
 pub(super) fn routes() -> Router<Arc<MiniCluster>> {
+    let hint = || async {
+        (
+            StatusCode::NOT_FOUND,
+            Json(error!(Unsupported, "POST to /v1/COMMAND; /v1/openapi.json lists the commands")),
+        )
+    };
     Router::new()
+        .route("/v1", any(hint))
+        .route("/v1/", any(hint))
         .route("/v1/openapi.json", get(([(CONTENT_TYPE, "application/json")], OPENAPI)))
         .route("/v1/{*command}", any(serve))
 }

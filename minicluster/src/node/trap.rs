@@ -120,6 +120,8 @@ pub struct Hit {
 struct Armed {
     point: Point,
     action: Action,
+    /// How many passes it takes in all. The rule counts down.
+    times: usize,
     rule: Mutex<Rule>,
     /// Set when it takes a pass, which is before it acts and counts the hit.
     has_fired: AtomicBool,
@@ -301,6 +303,7 @@ impl Trap {
         let armed = Arc::new(Armed {
             point,
             action,
+            times: rule.times,
             rule: rule.into(),
             has_fired: AtomicBool::new(false),
             holding: Gauge::default(),
@@ -326,6 +329,13 @@ impl Trap {
         name: &str,
     ) -> Result<Hit> {
         self.check()?;
+        let times = self.armed.times;
+        if count > times {
+            return Err(error!(
+                InvalidInput,
+                "{name} takes {times} in all, and so never has {count} hits"
+            ));
+        }
         let outcome = |progress: &mut Progress| match &progress.first_hit {
             Some(first) if progress.hits >= count => Some(Ok(first.clone())),
             _ => progress.is_disarmed.then_some(Err(progress.hits)),
@@ -333,7 +343,14 @@ impl Trap {
         match tokio::time::timeout(timeout, self.armed.progress.wait_for(outcome)).await {
             Ok(Ok(first)) => Ok(first),
             Ok(Err(hits)) => Err(error!(InvalidState, "{name} was disarmed with {hits} hits")),
-            Err(_) => Err(error!(TimedOut, "timed out after {timeout:?} waiting for {name}")),
+            Err(_) => {
+                let so_far = if count > 1 {
+                    format!(", which has {} of {count} hits", self.hits())
+                } else {
+                    String::new()
+                };
+                Err(error!(TimedOut, "timed out after {timeout:?} waiting for {name}{so_far}"))
+            }
         }
     }
 

@@ -76,7 +76,10 @@ fn the_clock_and_zookeeper_are_stopped_and_status_says_so() {
     up.run("events --kind Stopped --on sserver-0 --wait");
     up.run("zookeeper pause");
     let status = up.run("status");
-    assert!(status.contains("zookeeper: paused\nclock: frozen at 2030-01-03T"), "{status}");
+    assert!(
+        status.contains("tables: unknown\nzookeeper: paused\nclock: frozen at 2030-01-03T"),
+        "{status}"
+    );
     up.run("heal --all");
     assert!(up.run("clock run").ends_with(" running\n"));
 }

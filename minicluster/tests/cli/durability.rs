@@ -347,7 +347,7 @@ fn a_start_without_room_to_recover_fails_and_the_next_one_has_everything() {
 
     for blocks in [0, 16, 2048] {
         let (mut limited, unlimited) = (Command::new("sh"), up(home.path(), 2));
-        limited.args(["-c", &format!(r#"trap "" XFSZ; ulimit -f {blocks}; exec "$0" "$@""#)]);
+        limited.args(["-c", &format!(r#"ulimit -f {blocks}; exec "$0" "$@""#)]);
         let output =
             limited.arg(unlimited.get_program()).args(unlimited.get_args()).output().unwrap();
         let message = String::from_utf8(output.stderr).unwrap();

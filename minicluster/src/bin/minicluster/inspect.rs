@@ -138,7 +138,9 @@ impl fmt::Display for Summary<'_> {
             format!("{}{}", table.name, if table.is_enabled { "" } else { " (disabled)" })
         });
         let names: Vec<_> = names.collect();
-        write!(f, "\ntables: {}", if names.is_empty() { "none".into() } else { names.join(", ") })?;
+        let is_unknown = problems.iter().any(|it| it.starts_with("cannot read the tables"));
+        let none = if is_unknown { "unknown" } else { "none" };
+        write!(f, "\ntables: {}", if names.is_empty() { none.into() } else { names.join(", ") })?;
 
         let is_wanted = |name| !tables.iter().any(|table| table.name == name && !table.is_enabled);
         for tablet in

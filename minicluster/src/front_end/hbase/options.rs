@@ -39,20 +39,21 @@ impl Builder {
 #[must_use]
 pub struct HBaseOptions {
     pub(super) ip: IpAddr,
-    pub(super) first_port: Option<u16>,
+    pub(super) first_port: u16,
     pub(super) znode_parent: String,
 }
 
 impl HBaseOptions {
     /// Listens on `ip`. If that is `0.0.0.0` or `::`, also [advertise](Builder::advertise) a host.
     pub fn new(ip: impl Into<IpAddr>) -> Self {
-        Self { ip: ip.into(), first_port: None, znode_parent: "/hbase".into() }
+        Self { ip: ip.into(), first_port: 0, znode_parent: "/hbase".into() }
     }
 
     /// Gives the nodes this port and the following ones: first the tablet servers, then the managers, and
-    /// then each node that is added. A node keeps its port when it is restarted.
+    /// then each node that is added. A node keeps its port when it is restarted. With zero, which is the
+    /// default, each start of a node gets any free port.
     pub fn first_port(self, port: u16) -> Self {
-        Self { first_port: Some(port), ..self }
+        Self { first_port: port, ..self }
     }
 
     /// What clients have as `zookeeper.znode.parent`. It is `/hbase` by default.

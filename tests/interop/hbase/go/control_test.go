@@ -3,6 +3,7 @@ package hbase
 import (
 	"net"
 	"testing"
+	"time"
 
 	"github.com/tsuna/gohbase"
 	"github.com/tsuna/gohbase/hrpc"
@@ -70,11 +71,11 @@ func TestAScannerExpiresOnCommand(t *testing.T) {
 
 func TestAPausedServerIsReplacedUnderShortTimeouts(t *testing.T) {
 	cluster, c := connectToMinicluster(t, "--timeouts=short")
-	tb := c.newTable(twoFamilies)
+	tb := c.newTable(twoFamilies).through(gohbase.RegionReadTimeout(time.Second))
 	tb.put("ada", "f:a=1")
 	cluster.Do(t, "pause", cluster.Do(t, "server-for", Fields{"table": tb.name, "row": "ada"}))
-	cluster.Do(t, "settle", Fields{})
-	equal(t, tb.through().get("ada"), "f:a=1")
+	tb.put("ada", "f:b=2")
+	equal(t, tb.get("ada"), "f:a=1 f:b=2")
 }
 
 func TestOtherAddresses(t *testing.T) {

@@ -26,7 +26,7 @@ const MONITOR_PORT: u16 = 7071;
   minicluster up --hbase --timeouts short --port 0 --json --exit-with-stdin
   minicluster up --bind 0.0.0.0 --advertise localhost --hbase-ports 16020
 
-Port 0 picks a free one.")]
+Port 0 picks a free one. A DURATION is like 500ms, 30s or 2m; a bare number is seconds.")]
 pub(crate) struct Args {
     /// The gateway's port, which commands and `Client::connect` use
     #[arg(long, value_name = "P", default_value_t = GATEWAY_PORT)]
@@ -70,7 +70,11 @@ pub(crate) async fn run(args: Args, is_json: bool) -> Outcome {
     tokio::pin!(interrupted);
     let cluster = tokio::select! {
         biased;
-        () = &mut interrupted => return Ok(()),
+        () = &mut interrupted => {
+            let or_input = if args.exit_with_stdin { ", or its standard input ended," } else { "" };
+            output::note(format_args!("the cluster was told to stop{or_input} before it had started"));
+            return Ok(());
+        }
         started = args.builder().start() => started.map_err(|error| match error.kind() {
             ErrorKind::InvalidInput => Failure::usage(error),
             _ => error.into(),

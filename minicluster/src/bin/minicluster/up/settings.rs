@@ -64,13 +64,13 @@ pub(super) struct Settings {
     /// Has half of all messages and syncs take a random time, of about this at most [default: 0]
     #[arg(long, value_name = "DURATION", value_parser = argument::duration)]
     random_delays: Option<Duration>,
-    /// The size at which a tablet's memtable is flushed [default: 16 MiB]
+    /// The size at which a tablet's memtable is flushed [default: 16777216]
     #[arg(long, value_name = "BYTES")]
     memtable_size: Option<usize>,
-    /// The size of all of a server's memtables at which writes wait [default: 64 MiB, or 4 memtables]
+    /// The size of all of a server's memtables at which writes wait [default: 67108864, or 4 memtables]
     #[arg(long, value_name = "BYTES")]
     memtable_budget: Option<usize>,
-    /// The size at which a server starts a new log [default: 32 MiB]
+    /// The size at which a server starts a new log [default: 33554432]
     #[arg(long, value_name = "BYTES")]
     log_size: Option<u64>,
     /// How many logs a server keeps before it flushes the tablets that need the oldest [default: 8]
@@ -79,7 +79,7 @@ pub(super) struct Settings {
     /// How many files make a tablet compact some of them [default: 16]
     #[arg(long, value_name = "N")]
     compaction_threshold: Option<usize>,
-    /// The size of a tablet's files at which it is split [default: 256 MiB]
+    /// The size of a tablet's files at which it is split [default: 268435456]
     #[arg(long, value_name = "BYTES")]
     split_size: Option<u64>,
     /// Whether the manager evens out the servers' tablets by itself [default: on]

@@ -26,6 +26,8 @@ fn signalled() -> io::Result<impl Future<Output = ()>> {
 
     use tokio::signal::unix::{SignalKind, signal};
 
+    // Once this has a handler, a write beyond `ulimit -f` fails as on a full disk, and does not end the process.
+    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
     let mut kinds = vec![SignalKind::interrupt(), SignalKind::terminate(), SignalKind::quit()];
     kinds.extend((!is_under_nohup()).then(SignalKind::hangup));
     let mut signals = kinds.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;

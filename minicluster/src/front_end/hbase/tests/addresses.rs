@@ -47,14 +47,13 @@ async fn clients_are_told_the_advertised_host_under_the_chosen_parent() -> Resul
 
 #[tokio::test]
 async fn bad_addresses_are_refused() {
-    let on_loopback = || HBaseOptions::new([127, 0, 0, 1]);
-    let under = |parent| builder().hbase_with(on_loopback().znode_parent(parent));
+    let under =
+        |parent| builder().hbase_with(HBaseOptions::new([127, 0, 0, 1]).znode_parent(parent));
     let cases = [
         (builder().hbase([0, 0, 0, 0]), "advertise a host"),
         (builder().advertise("db.test:16020"), "without a port"),
         (builder().advertise("a,b"), "cannot advertise"),
         (builder().advertise("0.0.0.0"), "cannot advertise"),
-        (builder().hbase_with(on_loopback().first_port(0)), "at least 1"),
         (under("hbase"), "does not start with '/'"),
         (under("/hbase/"), "has an empty name"),
         (under("/"), "/ is reserved"),
