@@ -8,7 +8,7 @@ use std::io::{self, BufRead, IsTerminal};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use minicluster::RemoteCluster;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
@@ -42,16 +42,18 @@ struct Shell<'a> {
     runtime: &'a Runtime,
     cluster: RemoteCluster,
     options: &'a Options,
+    /// Building the parser takes longer than most commands do, so all lines share one.
+    parser: clap::Command,
 }
 
 pub(crate) fn run(runtime: &Runtime, cluster: RemoteCluster, options: &Options) -> Outcome {
-    let shell = Shell { runtime, cluster, options };
+    let mut shell = Shell { runtime, cluster, options, parser: Line::command() };
     if io::stdin().is_terminal() { shell.converse() } else { shell.run_script() }
 }
 
 impl Shell<'_> {
     /// Stops at the first line that fails.
-    fn run_script(&self) -> Outcome {
+    fn run_script(&mut self) -> Outcome {
         for number in 1.. {
             let mut line = Vec::new();
             if io::stdin().lock().read_until(b'\n', &mut line)? == 0 {
@@ -73,11 +75,12 @@ impl Shell<'_> {
         Ok(())
     }
 
-    fn converse(&self) -> Outcome {
+    fn converse(&mut self) -> Outcome {
         let config = Config::builder().completion_type(CompletionType::List).auto_add_history(true);
         let config = config.max_history_size(1000).map_err(io::Error::other)?.build();
         let mut editor = Editor::<_, FileHistory>::with_config(config).map_err(io::Error::other)?;
-        editor.set_helper(Some(Completions::new(self.runtime, &self.cluster)));
+        let (runtime, cluster) = (self.runtime, self.cluster.clone());
+        editor.set_helper(Some(Completions::new(runtime, &cluster)));
         let history = history_file();
         // There is none at first, and the shell is of use without one.
         _ = history.as_ref().map(|path| editor.load_history(path));
@@ -100,7 +103,7 @@ impl Shell<'_> {
                     flow = self.obey(&line) => flow,
                 }
             };
-            match self.runtime.block_on(until_interrupted) {
+            match runtime.block_on(until_interrupted) {
                 Ok(ControlFlow::Break(())) => return Ok(()),
                 Ok(ControlFlow::Continue(())) => {}
                 Err(failure) => output::note(format_args!("error: {failure}")),
@@ -108,10 +111,11 @@ impl Shell<'_> {
         }
     }
 
-    async fn obey(&self, line: &str) -> Outcome<ControlFlow<()>> {
+    async fn obey(&mut self, line: &str) -> Outcome<ControlFlow<()>> {
         let words = shlex::split(line.trim_end_matches(['\r', '\n']));
         let words = words.ok_or_else(|| Failure::usage("a quote or an escape is not finished"))?;
-        match Line::try_parse_from(&words) {
+        let matches = self.parser.try_get_matches_from_mut(&words);
+        match matches.and_then(|mut matches| Line::from_arg_matches_mut(&mut matches)) {
             _ if words.is_empty() => {}
             Ok(Line { action: Action::Exit, .. }) => return Ok(ControlFlow::Break(())),
             Ok(Line { action: Action::Client(command), options }) => {
