@@ -62,6 +62,10 @@ pub enum ErrorKind {
     Stopped,
     /// A peer's message made no sense.
     Internal,
+    /// There is no such snapshot.
+    SnapshotNotFound,
+    /// A snapshot has that name.
+    SnapshotExists,
 }
 
 /// An [`ErrorKind`], with a message that names the thing and the cause.

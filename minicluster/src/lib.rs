@@ -99,7 +99,7 @@ pub use zk_emulator as zk;
 
 pub use crate::client::{
     BatchWriter, Client, ClientStats, Condition, FamilyOptions, Import, Mutation, ReadLevel, Scan,
-    Scanner, SortedFileWriter, Table, TableOptions, TabletInfo, TransactionInfo,
+    Scanner, SnapshotInfo, SortedFileWriter, Table, TableOptions, TabletInfo, TransactionInfo,
 };
 pub use crate::cluster::{
     Ack, BackgroundCluster, BreakpointTrap, Builder, CallTrap, DiskTrap, FileKind, MiniCluster,

@@ -58,11 +58,12 @@ impl Error {
         Self::new(ErrorKind::Corrupt, path, format_args!("corrupt: {what}"))
     }
 
-    pub(crate) fn check_version(path: &str, found: u32, supported: u32) -> Result<()> {
-        if found == supported {
+    /// A release reads every version up to the one that it writes.
+    pub(crate) fn check_version(path: &str, found: u32, newest: u32) -> Result<()> {
+        if (1..=newest).contains(&found) {
             return Ok(());
         }
-        let cause = format!("has format version {found}, and this release reads {supported}");
+        let cause = format!("has format version {found}, and this release reads up to {newest}");
         Err(Self::new(ErrorKind::Unsupported, path, cause))
     }
 

@@ -32,8 +32,12 @@
 
 pub use crate::fs::directory::Directory;
 pub use crate::memtable::Memtable;
-pub use crate::model::{Batch, BatchBuilder, Column, CurrentRow, Entry, EntryRef, Key, Scope};
-pub use crate::read::{Policy, Query, Reader, Retention, Snapshot};
+pub use crate::model::{
+    Batch, BatchBuilder, Column, CurrentRow, Entry, EntryKind, EntryRef, Key, Scope,
+};
+pub use crate::read::{
+    FamilyCells, FamilyRead, KeepDeleted, Policy, Pruning, Query, Reader, Retention, Snapshot,
+};
 pub use crate::sorted::{SortedFile, SortedFileWriter};
 
 /// Drives a log closer.

@@ -3,9 +3,11 @@
 //! ```text
 //! file    = "MCLOG\0\0\0" version:u32 crc:u32 frame*
 //! frame   = length:u32 crc:u32 record crc:u32
-//! record  = stream:varint time:varint after:varint entry*
+//! record  = stream:varint time:varint nonce:sized after:varint entry*
 //! entry   = key:sized bound:varint value:sized
 //! ```
+//!
+//! A nonce has 16 bytes or none. The records of version 1 lack that field.
 //!
 //! A file that ends inside its header or a frame was cut short by a crash: that part was never
 //! acknowledged, and is dropped. Any other damage is an error. The length has a checksum of its
@@ -20,7 +22,7 @@ use crate::fs::{FileSystem, FileWriter};
 use crate::{Batch, Error, ErrorKind, Result};
 
 const MAGIC: &[u8; 8] = b"MCLOG\0\0\0";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const HEADER_LEN: usize = MAGIC.len() + 4 + CHECKSUM_LEN;
 const LENGTH_LEN: usize = 4 + CHECKSUM_LEN;
 
@@ -32,19 +34,26 @@ pub struct Record {
     pub stream: u64,
     /// The greatest timestamp that the tablet has assigned, up to and with this batch.
     pub time: u64,
+    /// The name that a client has given its call, so that a server can tell when it is sent again.
+    pub nonce: Option<u128>,
     /// What was written.
     pub batch: Batch,
 }
 
 impl Record {
-    /// A record with these fields.
+    /// A record with these fields, and no nonce.
     pub fn new(stream: u64, time: u64, batch: Batch) -> Self {
-        Self { stream, time, batch }
+        Self { stream, time, nonce: None, batch }
     }
 
-    fn decode(bytes: Bytes) -> Option<Self> {
+    fn decode(bytes: Bytes, version: u32) -> Option<Self> {
         let mut decoder = Decoder::new(bytes);
-        Some(Self::new(decoder.varint()?, decoder.varint()?, Batch::decode(decoder)?))
+        let (stream, time) = (decoder.varint()?, decoder.varint()?);
+        let nonce = match &(if version == 1 { Bytes::new() } else { decoder.sized()? })[..] {
+            [] => None,
+            nonce => Some(u128::from_be_bytes(nonce.try_into().ok()?)),
+        };
+        Some(Self { stream, time, nonce, batch: Batch::decode(decoder)? })
     }
 }
 
@@ -79,21 +88,30 @@ impl LogWriter {
 
     /// Appends a record of less than 4 GiB. It is durable after the next [`sync`](Self::sync).
     pub async fn append(&mut self, record: &Record) -> Result<()> {
-        let mut frame = Vec::with_capacity(record.batch.size() + 64);
-        frame.put_bytes(0, LENGTH_LEN);
-        frame.put_varint(record.stream);
-        frame.put_varint(record.time);
-        record.batch.encode(&mut frame);
-        seal(&mut frame, LENGTH_LEN);
+        self.append_all(std::slice::from_ref(record)).await
+    }
 
-        let length = u32::try_from(frame.len() - LENGTH_LEN)
-            .map_err(|_| Error::new(ErrorKind::InvalidInput, &self.path, "record over 4 GiB"))?;
-        let mut length = length.to_be_bytes().to_vec();
-        seal(&mut length, 0);
-        frame[..LENGTH_LEN].copy_from_slice(&length);
+    /// Appends several records with one write.
+    pub async fn append_all(&mut self, records: &[Record]) -> Result<()> {
+        let mut frames = Vec::with_capacity(records.iter().map(|it| it.batch.size() + 64).sum());
+        for Record { stream, time, nonce, batch } in records {
+            let start = frames.len() + LENGTH_LEN;
+            frames.put_bytes(0, LENGTH_LEN);
+            frames.put_varint(*stream);
+            frames.put_varint(*time);
+            frames.put_sized(nonce.map(u128::to_be_bytes).as_slice().as_flattened());
+            batch.encode(&mut frames);
+            seal(&mut frames, start);
 
-        self.size += frame.len() as u64;
-        self.file.append(frame.into()).await
+            let length = u32::try_from(frames.len() - start).map_err(|_| {
+                Error::new(ErrorKind::InvalidInput, &self.path, "record over 4 GiB")
+            })?;
+            let mut length = length.to_be_bytes().to_vec();
+            seal(&mut length, 0);
+            frames[start - LENGTH_LEN..start].copy_from_slice(&length);
+        }
+        self.size += frames.len() as u64;
+        self.file.append(frames.into()).await
     }
 
     /// Makes the records so far durable.
@@ -136,9 +154,15 @@ impl Log {
             let Some(sealed) = decoder.bytes(length.ok_or_else(corrupt)? as usize) else {
                 return Ok(log);
             };
-            let record = unseal(&sealed).and_then(Record::decode).ok_or_else(corrupt)?;
+            let record = unseal(&sealed).and_then(|record| Record::decode(record, version));
+            let record = record.ok_or_else(corrupt)?;
             log.streams.entry(record.stream).or_default().push(record);
         }
+    }
+
+    /// The records of all its streams.
+    pub fn into_records(self) -> impl Iterator<Item = Record> {
+        self.streams.into_values().flatten()
     }
 }
 

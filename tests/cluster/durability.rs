@@ -149,9 +149,9 @@ async fn a_directory_serves_one_cluster_at_a_time_and_only_if_it_is_ours() -> Re
     let _handles = (cluster.filesystem(), cluster.client(), cluster.tablet_servers());
     drop(cluster);
     lasting(&home, 1).start().await?.shutdown().await?;
-    std::fs::write(home.path().join("minicluster.format"), "minicluster directory, format 2\n")
+    std::fs::write(home.path().join("minicluster.format"), "minicluster directory, format 3\n")
         .unwrap();
-    assert_fails(lasting(&home, 1).start().await, ErrorKind::Unsupported, "format version 2");
+    assert_fails(lasting(&home, 1).start().await, ErrorKind::Unsupported, "format version 3");
     Ok(())
 }
 

@@ -3,13 +3,14 @@
 use std::fs;
 use std::path::Path;
 
-const PROTOS: [&str; 6] = [
+const PROTOS: [&str; 7] = [
     "minicluster.proto",
     "gateway.proto",
     "hbase/rpc.proto",
     "hbase/client.proto",
     "hbase/admin.proto",
     "hbase/filter.proto",
+    "hbase/hfile.proto",
 ];
 
 #[test]

@@ -10,6 +10,7 @@ pub struct Config {
     pub(crate) sweep_period: Duration,
     pub(crate) max_frame_bytes: usize,
     pub(crate) start_time: Option<SystemTime>,
+    pub(crate) has_session_ids_from_time: bool,
 }
 
 impl Default for Config {
@@ -19,6 +20,7 @@ impl Default for Config {
             sweep_period: Duration::from_secs(60),
             max_frame_bytes: 0xf_ffff,
             start_time: None,
+            has_session_ids_from_time: true,
         }
     }
 }
@@ -43,9 +45,16 @@ impl Config {
     }
 
     /// The wall time at which the emulator starts, for the times in a [`Stat`](crate::Stat).
-    /// The system's by default.
+    /// The system's by default. Session ids start from that default, so that no earlier emulator has given
+    /// them out. With a time of your own, they count up from 1.
     pub fn start_time(self, time: SystemTime) -> Self {
-        Self { start_time: Some(time), ..self }
+        Self { start_time: Some(time), has_session_ids_from_time: false, ..self }
+    }
+
+    /// Whether session ids start from the start time, whichever that is.
+    #[doc(hidden)]
+    pub fn session_ids_from_time(self, has_session_ids_from_time: bool) -> Self {
+        Self { has_session_ids_from_time, ..self }
     }
 
     /// The timeout that a client gets when it asks for `wanted`.

@@ -66,9 +66,15 @@ impl Emulator {
         Ok(Self::start_from(State::recover(Box::new(journal))?, config))
     }
 
-    fn start_from(state: State, config: Config) -> Self {
+    fn start_from(mut state: State, config: Config) -> Self {
         #[expect(clippy::disallowed_methods, reason = "read once, as the clock's origin")]
         let start_time = config.start_time.unwrap_or_else(SystemTime::now);
+        if config.has_session_ids_from_time {
+            // A client that is left from an earlier emulator on this port resumes its old id. Were that a new
+            // client's id, the attempt alone would disconnect the new client.
+            let since_epoch = start_time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+            state.skip_session_ids(since_epoch.as_micros().min(1 << 62) as i64);
+        }
         Self(Arc::new_cyclic(|shared| Shared {
             state: Mutex::new(Some(state)),
             status_changed: Notify::new(),

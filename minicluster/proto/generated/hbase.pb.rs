@@ -7,8 +7,23 @@ pub struct ConnectionHeader {
     pub codec: ::core::option::Option<::prost::alloc::string::String>,
     #[prost(string, optional, tag = "4")]
     pub compressor: ::core::option::Option<::prost::alloc::string::String>,
+    #[prost(message, optional, tag = "5")]
+    pub version: ::core::option::Option<connection_header::Version>,
     #[prost(string, optional, tag = "6")]
     pub cipher: ::core::option::Option<::prost::alloc::string::String>,
+}
+/// Nested message and enum types in `ConnectionHeader`.
+pub mod connection_header {
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct Version {
+        /// Such as "2.6.4". Newer clients also give its first two numbers.
+        #[prost(string, required, tag = "1")]
+        pub text: ::prost::alloc::string::String,
+        #[prost(uint32, optional, tag = "7")]
+        pub major: ::core::option::Option<u32>,
+        #[prost(uint32, optional, tag = "8")]
+        pub minor: ::core::option::Option<u32>,
+    }
 }
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct CellBlock {
@@ -207,6 +222,43 @@ pub mod meta_znode {
         }
     }
 }
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ServerNames {
+    #[prost(message, repeated, tag = "1")]
+    pub servers: ::prost::alloc::vec::Vec<ServerName>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Masters {
+    #[prost(message, repeated, tag = "1")]
+    pub masters: ::prost::alloc::vec::Vec<masters::Master>,
+}
+/// Nested message and enum types in `Masters`.
+pub mod masters {
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct Master {
+        #[prost(message, required, tag = "1")]
+        pub server: super::ServerName,
+        #[prost(bool, required, tag = "2")]
+        pub is_active: bool,
+    }
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct MetaLocations {
+    #[prost(message, repeated, tag = "1")]
+    pub locations: ::prost::alloc::vec::Vec<meta_locations::Location>,
+}
+/// Nested message and enum types in `MetaLocations`.
+pub mod meta_locations {
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct Location {
+        #[prost(message, required, tag = "1")]
+        pub region: super::RegionInfo,
+        #[prost(message, required, tag = "2")]
+        pub server: super::ServerName,
+        #[prost(int64, required, tag = "3")]
+        pub sequence: i64,
+    }
+}
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct Cell {
     #[prost(bytes = "bytes", required, tag = "1")]
@@ -233,6 +285,13 @@ pub struct Row {
     pub exists: ::core::option::Option<bool>,
     #[prost(bool, optional, tag = "5")]
     pub is_partial: ::core::option::Option<bool>,
+    #[prost(message, optional, tag = "6")]
+    pub metrics: ::core::option::Option<QueryMetrics>,
+}
+#[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct QueryMetrics {
+    #[prost(uint64, required, tag = "1")]
+    pub block_bytes: u64,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct Family {
@@ -280,6 +339,8 @@ pub struct Get {
     pub closest_row_before: bool,
     #[prost(message, repeated, tag = "13")]
     pub family_time_ranges: ::prost::alloc::vec::Vec<FamilyTimeRange>,
+    #[prost(bool, required, tag = "15")]
+    pub wants_query_metrics: bool,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct GetRequest {
@@ -323,8 +384,8 @@ pub mod mutation {
         pub value: ::prost::bytes::Bytes,
         #[prost(uint64, optional, tag = "3")]
         pub timestamp: ::core::option::Option<u64>,
-        #[prost(uint32, required, tag = "4")]
-        pub delete_kind: u32,
+        #[prost(uint32, optional, tag = "4")]
+        pub delete_kind: ::core::option::Option<u32>,
         #[prost(bytes = "bytes", required, tag = "5")]
         pub tags: ::prost::bytes::Bytes,
     }
@@ -394,6 +455,8 @@ pub struct Condition {
     pub time_range: ::core::option::Option<TimeRange>,
     #[prost(bytes = "bytes", optional, tag = "7")]
     pub filter: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(bool, required, tag = "8")]
+    pub wants_query_metrics: bool,
 }
 /// Nested message and enum types in `Condition`.
 pub mod condition {
@@ -463,6 +526,8 @@ pub struct MutateResponse {
     pub row: ::core::option::Option<Row>,
     #[prost(bool, required, tag = "2")]
     pub is_applied: bool,
+    #[prost(message, optional, tag = "3")]
+    pub metrics: ::core::option::Option<QueryMetrics>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct MultiRequest {
@@ -485,7 +550,7 @@ pub mod multi_request {
         #[prost(message, optional, tag = "3")]
         pub get: ::core::option::Option<super::Get>,
         #[prost(message, optional, tag = "4")]
-        pub coprocessor_call: ::core::option::Option<super::Empty>,
+        pub endpoint_call: ::core::option::Option<super::EndpointCall>,
     }
     #[derive(Clone, PartialEq, ::prost::Message)]
     pub struct Batch {
@@ -508,6 +573,11 @@ pub struct MultiResponse {
 }
 /// Nested message and enum types in `MultiResponse`.
 pub mod multi_response {
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct EndpointResult {
+        #[prost(message, required, tag = "1")]
+        pub value: super::NamedBytes,
+    }
     #[derive(Clone, PartialEq, ::prost::Message)]
     pub struct Outcome {
         #[prost(uint32, required, tag = "1")]
@@ -516,6 +586,10 @@ pub mod multi_response {
         pub row: ::core::option::Option<super::Row>,
         #[prost(message, optional, tag = "3")]
         pub exception: ::core::option::Option<super::NamedBytes>,
+        #[prost(message, optional, tag = "4")]
+        pub endpoint_result: ::core::option::Option<EndpointResult>,
+        #[prost(message, optional, tag = "6")]
+        pub metrics: ::core::option::Option<super::QueryMetrics>,
     }
     #[derive(Clone, PartialEq, ::prost::Message)]
     pub struct Batch {
@@ -555,12 +629,17 @@ pub struct Scan {
     pub is_reversed: bool,
     #[prost(message, repeated, tag = "19")]
     pub family_time_ranges: ::prost::alloc::vec::Vec<FamilyTimeRange>,
+    /// Zero for the present.
+    #[prost(uint64, required, tag = "20")]
+    pub read_point: u64,
     #[prost(bool, optional, tag = "21", default = "true")]
     pub includes_start: ::core::option::Option<bool>,
     #[prost(bool, optional, tag = "22")]
     pub includes_stop: ::core::option::Option<bool>,
     #[prost(bool, required, tag = "24")]
     pub needs_cursor: bool,
+    #[prost(bool, required, tag = "25")]
+    pub wants_query_metrics: bool,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct ScanRequest {
@@ -611,8 +690,13 @@ pub struct ScanResponse {
     pub is_heartbeat: ::core::option::Option<bool>,
     #[prost(message, optional, tag = "10")]
     pub metrics: ::core::option::Option<scan_response::Metrics>,
+    #[prost(uint64, optional, tag = "11")]
+    pub read_point: ::core::option::Option<u64>,
     #[prost(message, optional, tag = "12")]
     pub cursor: ::core::option::Option<scan_response::Cursor>,
+    /// One for each result.
+    #[prost(message, repeated, tag = "13")]
+    pub query_metrics: ::prost::alloc::vec::Vec<QueryMetrics>,
 }
 /// Nested message and enum types in `ScanResponse`.
 pub mod scan_response {
@@ -634,6 +718,63 @@ pub mod scan_response {
         pub row: ::prost::bytes::Bytes,
     }
 }
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct EndpointCall {
+    #[prost(string, required, tag = "2")]
+    pub service: ::prost::alloc::string::String,
+    #[prost(string, required, tag = "3")]
+    pub method: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", required, tag = "4")]
+    pub request: ::prost::bytes::Bytes,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct EndpointRequest {
+    #[prost(message, required, tag = "1")]
+    pub region: RegionSpecifier,
+    #[prost(message, required, tag = "2")]
+    pub call: EndpointCall,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct EndpointResponse {
+    #[prost(message, required, tag = "1")]
+    pub region: RegionSpecifier,
+    /// The Java class of the answer, and its bytes.
+    #[prost(message, required, tag = "2")]
+    pub value: NamedBytes,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct MutateRowsRequest {
+    #[prost(message, repeated, tag = "1")]
+    pub mutations: ::prost::alloc::vec::Vec<Mutation>,
+    #[prost(uint64, required, tag = "2")]
+    pub nonce_group: u64,
+    #[prost(uint64, required, tag = "3")]
+    pub nonce: u64,
+    #[prost(message, repeated, tag = "5")]
+    pub conditions: ::prost::alloc::vec::Vec<Condition>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct BulkLoadRequest {
+    #[prost(message, required, tag = "1")]
+    pub region: RegionSpecifier,
+    #[prost(message, repeated, tag = "2")]
+    pub files: ::prost::alloc::vec::Vec<bulk_load_request::File>,
+}
+/// Nested message and enum types in `BulkLoadRequest`.
+pub mod bulk_load_request {
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct File {
+        #[prost(bytes = "bytes", required, tag = "1")]
+        pub family: ::prost::bytes::Bytes,
+        #[prost(string, required, tag = "2")]
+        pub path: ::prost::alloc::string::String,
+    }
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct BulkLoadToken {
+    #[prost(string, required, tag = "1")]
+    pub token: ::prost::alloc::string::String,
+}
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct FamilySchema {
     #[prost(bytes = "bytes", required, tag = "1")]
@@ -651,6 +792,14 @@ pub struct TableSchema {
     pub attributes: ::prost::alloc::vec::Vec<Pair>,
     #[prost(message, repeated, tag = "3")]
     pub families: ::prost::alloc::vec::Vec<FamilySchema>,
+    #[prost(message, repeated, tag = "4")]
+    pub configuration: ::prost::alloc::vec::Vec<Pair>,
+}
+/// A TableSchema without its families, which is quicker to decode.
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct TableAttributes {
+    #[prost(message, repeated, tag = "2")]
+    pub attributes: ::prost::alloc::vec::Vec<Pair>,
     #[prost(message, repeated, tag = "4")]
     pub configuration: ::prost::alloc::vec::Vec<Pair>,
 }
@@ -706,6 +855,72 @@ pub mod procedure_result {
             }
         }
     }
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Procedures {
+    #[prost(message, repeated, tag = "1")]
+    pub procedures: ::prost::alloc::vec::Vec<procedures::Procedure>,
+}
+/// Nested message and enum types in `Procedures`.
+pub mod procedures {
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct Procedure {
+        #[prost(string, required, tag = "1")]
+        pub class: ::prost::alloc::string::String,
+        #[prost(uint64, required, tag = "3")]
+        pub id: u64,
+        #[prost(uint64, required, tag = "4")]
+        pub submitted: u64,
+        #[prost(enumeration = "procedure::State", required, tag = "6")]
+        pub state: i32,
+        #[prost(uint64, required, tag = "8")]
+        pub updated: u64,
+    }
+    /// Nested message and enum types in `Procedure`.
+    pub mod procedure {
+        #[derive(
+            Clone,
+            Copy,
+            Debug,
+            PartialEq,
+            Eq,
+            Hash,
+            PartialOrd,
+            Ord,
+            ::prost::Enumeration
+        )]
+        #[repr(i32)]
+        pub enum State {
+            Runnable = 2,
+            Failed = 7,
+        }
+        impl State {
+            /// String value of the enum field names used in the ProtoBuf definition.
+            ///
+            /// The values are not transformed in any way and thus are considered stable
+            /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+            pub fn as_str_name(&self) -> &'static str {
+                match self {
+                    Self::Runnable => "RUNNABLE",
+                    Self::Failed => "FAILED",
+                }
+            }
+            /// Creates an enum from field names used in the ProtoBuf definition.
+            pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+                match value {
+                    "RUNNABLE" => Some(Self::Runnable),
+                    "FAILED" => Some(Self::Failed),
+                    _ => None,
+                }
+            }
+        }
+    }
+}
+/// For the messages that are one number.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Number {
+    #[prost(int64, required, tag = "1")]
+    pub value: i64,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct CreateTableRequest {
@@ -796,11 +1011,14 @@ pub mod named_procedure_request {
         pub instance: ::prost::alloc::string::String,
     }
 }
+/// For a flush, and for a snapshot.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct NamedProcedureResponse {
     /// Milliseconds for which the client will ask whether it is done.
     #[prost(int64, required, tag = "1")]
     pub timeout: i64,
+    #[prost(uint64, optional, tag = "2")]
+    pub procedure: ::core::option::Option<u64>,
 }
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct AlterStatus {
@@ -843,6 +1061,83 @@ pub struct TableNames {
 pub struct TableSchemas {
     #[prost(message, repeated, tag = "1")]
     pub schemas: ::prost::alloc::vec::Vec<TableSchema>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Snapshot {
+    #[prost(string, required, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(string, required, tag = "2")]
+    pub table: ::prost::alloc::string::String,
+    #[prost(int64, required, tag = "3")]
+    pub time: i64,
+    #[prost(enumeration = "snapshot::Kind", optional, tag = "4", default = "Flush")]
+    pub kind: ::core::option::Option<i32>,
+    #[prost(int32, required, tag = "5")]
+    pub version: i32,
+    #[prost(string, optional, tag = "6")]
+    pub owner: ::core::option::Option<::prost::alloc::string::String>,
+    /// Seconds. Zero for ever.
+    #[prost(int64, required, tag = "8")]
+    pub ttl: i64,
+    #[prost(int64, optional, tag = "9")]
+    pub max_file_size: ::core::option::Option<i64>,
+}
+/// Nested message and enum types in `Snapshot`.
+pub mod snapshot {
+    #[derive(
+        Clone,
+        Copy,
+        Debug,
+        PartialEq,
+        Eq,
+        Hash,
+        PartialOrd,
+        Ord,
+        ::prost::Enumeration
+    )]
+    #[repr(i32)]
+    pub enum Kind {
+        Disabled = 0,
+        Flush = 1,
+        SkipFlush = 2,
+    }
+    impl Kind {
+        /// String value of the enum field names used in the ProtoBuf definition.
+        ///
+        /// The values are not transformed in any way and thus are considered stable
+        /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+        pub fn as_str_name(&self) -> &'static str {
+            match self {
+                Self::Disabled => "DISABLED",
+                Self::Flush => "FLUSH",
+                Self::SkipFlush => "SKIP_FLUSH",
+            }
+        }
+        /// Creates an enum from field names used in the ProtoBuf definition.
+        pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+            match value {
+                "DISABLED" => Some(Self::Disabled),
+                "FLUSH" => Some(Self::Flush),
+                "SKIP_FLUSH" => Some(Self::SkipFlush),
+                _ => None,
+            }
+        }
+    }
+}
+/// To take, restore, delete or ask about one.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct SnapshotRequest {
+    #[prost(message, required, tag = "1")]
+    pub snapshot: Snapshot,
+    #[prost(uint64, optional, tag = "2")]
+    pub nonce_group: ::core::option::Option<u64>,
+    #[prost(uint64, optional, tag = "3")]
+    pub nonce: ::core::option::Option<u64>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Snapshots {
+    #[prost(message, repeated, tag = "1")]
+    pub snapshots: ::prost::alloc::vec::Vec<Snapshot>,
 }
 /// To create or modify one.
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -905,6 +1200,32 @@ pub struct MergeRegionsRequest {
     #[prost(uint64, required, tag = "5")]
     pub nonce: u64,
 }
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct TruncateRegionRequest {
+    #[prost(message, required, tag = "1")]
+    pub region: RegionInfo,
+    #[prost(uint64, required, tag = "2")]
+    pub nonce_group: u64,
+    #[prost(uint64, required, tag = "3")]
+    pub nonce: u64,
+}
+#[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct RegionSwitchQuery {
+    #[prost(enumeration = "RegionSwitch", required, tag = "1")]
+    pub switch: i32,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct RegionSwitchRequest {
+    #[prost(bool, required, tag = "1")]
+    pub is_on: bool,
+    #[prost(enumeration = "RegionSwitch", repeated, packed = "false", tag = "3")]
+    pub switches: ::prost::alloc::vec::Vec<i32>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Flags {
+    #[prost(bool, repeated, packed = "false", tag = "1")]
+    pub values: ::prost::alloc::vec::Vec<bool>,
+}
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct BalanceRequest {
     #[prost(bool, required, tag = "2")]
@@ -924,6 +1245,15 @@ pub struct BalanceResponse {
 pub struct RegionRequest {
     #[prost(message, required, tag = "1")]
     pub region: RegionSpecifier,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct CompactRegionRequest {
+    #[prost(message, required, tag = "1")]
+    pub region: RegionSpecifier,
+    #[prost(bool, required, tag = "2")]
+    pub is_major: bool,
+    #[prost(bytes = "bytes", optional, tag = "3")]
+    pub family: ::core::option::Option<::prost::bytes::Bytes>,
 }
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct FlushRegionResponse {
@@ -995,6 +1325,8 @@ pub struct RegionLoad {
     pub file_mebibytes: u32,
     #[prost(uint32, optional, tag = "6")]
     pub memory_mebibytes: ::core::option::Option<u32>,
+    #[prost(uint64, optional, tag = "17")]
+    pub compacted: ::core::option::Option<u64>,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct RegionLoadRequest {
@@ -1128,8 +1460,55 @@ pub mod cluster_status {
         pub counts: Counts,
     }
 }
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ServerInfoResponse {
+    #[prost(message, required, tag = "1")]
+    pub info: MasterZnode,
+}
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct ClusterStatusResponse {
     #[prost(message, required, tag = "1")]
     pub status: ClusterStatus,
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum RegionSwitch {
+    Splits = 0,
+    Merges = 1,
+}
+impl RegionSwitch {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Splits => "SPLITS",
+            Self::Merges => "MERGES",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "SPLITS" => Some(Self::Splits),
+            "MERGES" => Some(Self::Merges),
+            _ => None,
+        }
+    }
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct FileTrailer {
+    #[prost(uint64, required, tag = "1")]
+    pub info_offset: u64,
+    #[prost(uint64, required, tag = "7")]
+    pub cell_count: u64,
+    #[prost(uint32, optional, tag = "12", default = "2")]
+    pub compression: ::core::option::Option<u32>,
+    #[prost(bytes = "bytes", optional, tag = "13")]
+    pub encryption_key: ::core::option::Option<::prost::bytes::Bytes>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct FileInfo {
+    #[prost(message, repeated, tag = "1")]
+    pub entries: ::prost::alloc::vec::Vec<Pair>,
 }

@@ -490,6 +490,9 @@ pub struct CompactRequest {
     /// The same in every attempt, so that a retry does not start a long compaction over.
     #[prost(uint64, tag = "4")]
     pub token: u64,
+    /// If there are any, it drops all that these families hold, and keeps everything else as it is.
+    #[prost(bytes = "bytes", repeated, tag = "5")]
+    pub erased_families: ::prost::alloc::vec::Vec<::prost::bytes::Bytes>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct CompactReply {
@@ -595,6 +598,50 @@ pub struct Retention {
     /// How many of the newest versions outlive the ttl.
     #[prost(uint32, tag = "3")]
     pub min_versions: u32,
+    #[prost(enumeration = "retention::KeepDeleted", tag = "4")]
+    pub keep_deleted: i32,
+}
+/// Nested message and enum types in `Retention`.
+pub mod retention {
+    #[derive(
+        Clone,
+        Copy,
+        Debug,
+        PartialEq,
+        Eq,
+        Hash,
+        PartialOrd,
+        Ord,
+        ::prost::Enumeration
+    )]
+    #[repr(i32)]
+    pub enum KeepDeleted {
+        No = 0,
+        Yes = 1,
+        UntilExpiry = 2,
+    }
+    impl KeepDeleted {
+        /// String value of the enum field names used in the ProtoBuf definition.
+        ///
+        /// The values are not transformed in any way and thus are considered stable
+        /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+        pub fn as_str_name(&self) -> &'static str {
+            match self {
+                Self::No => "NO",
+                Self::Yes => "YES",
+                Self::UntilExpiry => "UNTIL_EXPIRY",
+            }
+        }
+        /// Creates an enum from field names used in the ProtoBuf definition.
+        pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+            match value {
+                "NO" => Some(Self::No),
+                "YES" => Some(Self::Yes),
+                "UNTIL_EXPIRY" => Some(Self::UntilExpiry),
+                _ => None,
+            }
+        }
+    }
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct TableOptions {
@@ -604,12 +651,17 @@ pub struct TableOptions {
     pub families: ::prost::alloc::vec::Vec<table_options::Family>,
     #[prost(message, repeated, tag = "3")]
     pub iterators: ::prost::alloc::vec::Vec<IteratorOptions>,
-    /// What an HBase client has said of the table. It is only kept.
+    /// What an HBase client has said of the table.
     #[prost(bytes = "bytes", optional, tag = "4")]
     pub descriptor: ::core::option::Option<::prost::bytes::Bytes>,
-    /// HBase's clients may use only the families that are listed.
+    /// An HBase client has created the table.
     #[prost(bool, tag = "5")]
     pub declared_only: bool,
+    /// Tablets are split, or compacted, only when a client asks.
+    #[prost(bool, tag = "6")]
+    pub manual_splits: bool,
+    #[prost(bool, tag = "7")]
+    pub manual_compactions: bool,
 }
 /// Nested message and enum types in `TableOptions`.
 pub mod table_options {
@@ -636,7 +688,7 @@ pub struct AdminRequest {
     pub target: ::core::option::Option<admin_request::Target>,
     #[prost(
         oneof = "admin_request::Operation",
-        tags = "16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28"
+        tags = "16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32"
     )]
     pub operation: ::core::option::Option<admin_request::Operation>,
 }
@@ -662,6 +714,20 @@ pub mod admin_request {
         pub directory: ::prost::alloc::string::String,
         #[prost(bool, tag = "2")]
         pub stamp_time: bool,
+        /// In place of a directory: files that the caller, a tablet server, has written and keeps pinned.
+        #[prost(string, repeated, tag = "3")]
+        pub files: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    }
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct TakeSnapshot {
+        #[prost(string, tag = "1")]
+        pub name: ::prost::alloc::string::String,
+        /// Takes only what is in files already.
+        #[prost(bool, tag = "2")]
+        pub skip_flush: bool,
+        /// What an HBase client has said of the snapshot.
+        #[prost(bytes = "bytes", optional, tag = "3")]
+        pub description: ::core::option::Option<::prost::bytes::Bytes>,
     }
     #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
     pub struct MoveTablet {
@@ -708,6 +774,15 @@ pub mod admin_request {
         Balance(Plain),
         #[prost(message, tag = "28")]
         StopServer(Plain),
+        #[prost(message, tag = "29")]
+        TakeSnapshot(TakeSnapshot),
+        /// These three hold the snapshot's name.
+        #[prost(string, tag = "30")]
+        CloneSnapshot(::prost::alloc::string::String),
+        #[prost(string, tag = "31")]
+        RestoreSnapshot(::prost::alloc::string::String),
+        #[prost(string, tag = "32")]
+        DeleteSnapshot(::prost::alloc::string::String),
     }
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -739,6 +814,8 @@ pub enum Outcome {
     Busy = 15,
     ScannerExpired = 16,
     IteratorFailed = 17,
+    SnapshotNotFound = 18,
+    SnapshotExists = 19,
 }
 impl Outcome {
     /// String value of the enum field names used in the ProtoBuf definition.
@@ -765,6 +842,8 @@ impl Outcome {
             Self::Busy => "BUSY",
             Self::ScannerExpired => "SCANNER_EXPIRED",
             Self::IteratorFailed => "ITERATOR_FAILED",
+            Self::SnapshotNotFound => "SNAPSHOT_NOT_FOUND",
+            Self::SnapshotExists => "SNAPSHOT_EXISTS",
         }
     }
     /// Creates an enum from field names used in the ProtoBuf definition.
@@ -788,6 +867,8 @@ impl Outcome {
             "BUSY" => Some(Self::Busy),
             "SCANNER_EXPIRED" => Some(Self::ScannerExpired),
             "ITERATOR_FAILED" => Some(Self::IteratorFailed),
+            "SNAPSHOT_NOT_FOUND" => Some(Self::SnapshotNotFound),
+            "SNAPSHOT_EXISTS" => Some(Self::SnapshotExists),
             _ => None,
         }
     }

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::rpc::proto::AdminRequest;
 use crate::rpc::proto::admin_request::{self as request, Operation, Plain};
 use crate::rpc::validate_splits;
-use crate::schema::{NodeId, TableId, TableRecord};
+use crate::schema::{Alphabet, NodeId, TableId, TableRecord};
 
 impl Client {
     /// Creates a table of one tablet, and waits until a server hosts it.
@@ -16,6 +16,12 @@ impl Client {
 
     /// Creates a table, and waits until servers host all its tablets.
     pub async fn create_table_with(&self, name: &str, options: TableOptions) -> Result<Table> {
+        Alphabet::Ascii.check_table_name(name)?;
+        self.create_as(name, options).await
+    }
+
+    /// Like [`create_table_with`](Self::create_table_with), with any name that HBase allows.
+    pub(crate) async fn create_as(&self, name: &str, options: TableOptions) -> Result<Table> {
         let TableOptions { splits, settings } = options;
         validate_splits(&splits)?;
         let create = request::CreateTable { splits, options: Some((&settings).into()) };
@@ -31,7 +37,7 @@ impl Client {
 
     /// Gives a table another name. Its tablets stay where they are, and open handles keep working.
     pub async fn rename_table(&self, from: &str, to: &str) -> Result<()> {
-        TableRecord::validate_name(to)?;
+        Alphabet::Ascii.check_table_name(to)?;
         self.admin_by_name("rename table", from, Operation::RenameTable(to.into())).await.map(drop)
     }
 
@@ -82,13 +88,13 @@ impl Client {
         self.retry(&Goal("list", "the tables")).run(list).await
     }
 
-    async fn admin_by_name(
+    pub(super) async fn admin_by_name(
         &self,
         verb: &'static str,
         name: &str,
         operation: Operation,
     ) -> Result<TableId> {
-        TableRecord::validate_name(name)?;
+        Alphabet::AnyLanguage.check_table_name(name)?;
         self.admin(Goal(verb, name), Some(request::Target::Name(name.into())), operation).await
     }
 

@@ -78,7 +78,7 @@ pub struct Import(request::Import);
 impl Import {
     /// Every file beneath `directory` in the cluster's filesystem. Cells keep their timestamps.
     pub fn new(directory: impl Into<String>) -> Self {
-        Self(request::Import { directory: directory.into(), stamp_time: false })
+        Self(request::Import { directory: directory.into(), ..Default::default() })
     }
 
     /// Gives all cells the time of the import, so that they replace earlier writes and later writes
@@ -121,5 +121,10 @@ impl Table {
     /// ```
     pub async fn import(&self, import: impl Into<Import>) -> Result<()> {
         self.admin("import into", Operation::Import(import.into().0)).await
+    }
+
+    /// For a tablet server: imports files that it keeps pinned, with their tombstones and write sequences.
+    pub(crate) async fn import_own_files(&self, files: Vec<String>) -> Result<()> {
+        self.import(Import(request::Import { files, ..Default::default() })).await
     }
 }

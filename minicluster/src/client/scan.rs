@@ -9,7 +9,7 @@ use minicluster_storage::RowRange;
 use crate::config::{LONGEST_WAIT, require_some};
 use crate::error::{Result, error};
 use crate::rpc::proto::{ColumnChoice, Selection};
-use crate::schema::{IteratorOptions, copy, validate_name};
+use crate::schema::{Alphabet, IteratorOptions, copy};
 
 /// How fresh a read must be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -189,7 +189,7 @@ impl Scan {
     pub(super) fn prepare(&mut self) -> Result<()> {
         self.selection.validate(&self.ranges)?;
         require_some("batch_rows", self.batch_rows.into())?;
-        self.group.iter().try_for_each(|group| validate_name("group name", group))?;
+        self.group.iter().try_for_each(|group| Alphabet::Ascii.check("group name", group))?;
         if matches!(self.renewal, Renewal::Every(interval) if interval < Duration::from_millis(1)) {
             return Err(error!(InvalidInput, "the interval of renewal must be at least 1ms"));
         }

@@ -69,10 +69,21 @@ impl Table {
     /// Flushes each tablet and merges all its files into one, without the cells that are deleted,
     /// expired or surplus, and without the deletes themselves.
     pub async fn compact(&self) -> Result<()> {
+        self.compact_erasing(Vec::new()).await
+    }
+
+    /// With any `families`, the compaction drops all that those hold, and nothing else.
+    pub(crate) async fn compact_erasing(&self, families: Vec<Bytes>) -> Result<()> {
         let (table, token) = (self.id().0, self.client.node().world().random());
         let mut next = Some(Bytes::new());
         while let Some(row) = next {
-            let request = CompactRequest { envelope: None, table, row: row.clone(), token };
+            let request = CompactRequest {
+                envelope: None,
+                table,
+                row: row.clone(),
+                token,
+                erased_families: families.clone(),
+            };
             next = self.call("compact", &row, request).await?.resume;
         }
         Ok(())

@@ -56,6 +56,7 @@ impl Machines {
     ) -> Result<Self> {
         let time = zk::Config::default().tick(world.config.zookeeper_tick());
         let time = time.start_time(world.clock.now());
+        let time = time.session_ids_from_time(home.is_some() || !world.is_seeded);
         let emulator = match &home {
             Some(home) => home.start(&world, time)?,
             None => Emulator::start(time),

@@ -39,7 +39,7 @@ pub use self::traps::{BreakpointTrap, CallTrap, DiskTrap, FileKind};
 use crate::client::Client;
 use crate::error::{Error, Result, error, listed};
 use crate::node::{DataTime, Event, Events, Node, Party, World};
-use crate::schema::{NodeId, NodeKind, validate_name};
+use crate::schema::{Alphabet, NodeId, NodeKind};
 
 /// A running cluster. Dropping it stops every node and removes its temporary directory;
 /// [`shutdown`](Self::shutdown) also waits for that and reports crashes.
@@ -184,7 +184,7 @@ impl MiniCluster {
     /// Starts a scan server in `group`, and waits until it holds its lock. Scans use the group `default`
     /// unless they [name](crate::Scan::group) another.
     pub async fn add_scan_server(&self, group: &str) -> Result<NodeHandle> {
-        validate_name("group name", group)?;
+        Alphabet::Ascii.check("group name", group)?;
         self.start(self.machines.new_scan_server(group)).await
     }
 

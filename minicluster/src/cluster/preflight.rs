@@ -2,7 +2,7 @@
 //!
 //! A running cluster retries a failed load for ever, since somebody may repair the file. At a start that would
 //! be a long silence, after the directory had been changed. So this reads what the loads will read: each
-//! wanted tablet's logs, and the indexes of its files. Damage to anything else is no obstacle.
+//! wanted tablet's logs and nonces, and the indexes of its files. Damage to anything else is no obstacle.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -31,6 +31,9 @@ pub(super) async fn check(fs: &dyn FileSystem, zookeeper: &Emulator) -> Result<V
         if tablet.wants_host(table.map(|table| table.state)) {
             sizes.push(stored.replay_size(&tablet).await?);
             stored.add_files(&mut Snapshot::default(), &tablet).await?;
+            for file in &tablet.nonces {
+                Log::read(fs, &file.path).await?;
+            }
         }
     }
     Ok(sizes)

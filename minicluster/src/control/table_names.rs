@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use crate::cluster::MiniCluster;
 use crate::coordination::paths;
 use crate::error::{Result, error};
-use crate::schema::{TableId, TableRecord, record};
+use crate::schema::{Alphabet, TableId, TableRecord, record};
 
 /// No other table can have this name.
 const METADATA: &str = "!metadata";
@@ -15,7 +15,7 @@ impl MiniCluster {
         if name == METADATA {
             return Ok(TableId::METADATA);
         }
-        TableRecord::validate_name(name)?;
+        Alphabet::AnyLanguage.check_table_name(name)?;
         self.peek(&paths::name(name))
             .ok_or_else(|| error!(TableNotFound, "there is no table {name}"))
     }

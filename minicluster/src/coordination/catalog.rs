@@ -8,7 +8,10 @@ use serde::de::DeserializeOwned;
 
 use super::{ServiceLock, paths};
 use crate::error::{Result, error};
-use crate::schema::{Instance, Server, TableId, TableRecord, TableState, Transaction, record};
+use crate::schema::{
+    Alphabet, Instance, Server, SnapshotRecord, TableId, TableRecord, TableState, Transaction,
+    record,
+};
 
 /// Uncached reads of the tree: by a session of one's own, or through the gateway.
 #[async_trait]
@@ -48,9 +51,32 @@ impl dyn Catalog {
 
     /// The table that clients know by `name`.
     pub(crate) async fn find_table(&self, name: &str) -> Result<TableId> {
-        TableRecord::validate_name(name)?;
-        let table = self.visible_table(name).await?;
-        table.map(|(id, _)| id).ok_or_else(|| error!(TableNotFound, "there is no table {name}"))
+        Alphabet::AnyLanguage.check_table_name(name)?;
+        if let Some((id, _)) = self.visible_table(name).await? {
+            return Ok(id);
+        }
+        Alphabet::Ascii.check_table_name(name)?;
+        Err(error!(TableNotFound, "there is no table {name}"))
+    }
+
+    pub(crate) async fn snapshot(&self, name: &str) -> Result<Option<SnapshotRecord>> {
+        Alphabet::AnyLanguage.check("snapshot name", name)?;
+        Ok(self.record(&paths::snapshot(name)).await?.map(|(record, _)| record))
+    }
+
+    pub(crate) async fn find_snapshot(&self, name: &str) -> Result<SnapshotRecord> {
+        self.snapshot(name)
+            .await?
+            .ok_or_else(|| error!(SnapshotNotFound, "there is no snapshot {name}"))
+    }
+
+    /// Every snapshot, by name.
+    pub(crate) async fn snapshots(&self) -> Result<Vec<(String, SnapshotRecord)>> {
+        let mut snapshots = Vec::new();
+        for name in self.children(paths::SNAPSHOTS).await? {
+            snapshots.extend(self.snapshot(&name).await?.map(|snapshot| (name, snapshot)));
+        }
+        Ok(snapshots)
     }
 
     pub(crate) async fn visible_table(&self, name: &str) -> Result<Option<(TableId, TableRecord)>> {

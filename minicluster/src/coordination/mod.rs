@@ -3,8 +3,10 @@
 mod catalog;
 mod lock;
 pub(crate) mod paths;
+mod switch;
 mod zookeeper;
 
 pub(crate) use self::catalog::Catalog;
 pub use self::lock::ServiceLock;
+pub(crate) use self::switch::Switch;
 pub(crate) use self::zookeeper::{ZooKeeper, found};

@@ -17,8 +17,8 @@ pub(crate) const TABLES: &str = "/minicluster/tables";
 pub(crate) const NAMES: &str = "/minicluster/names";
 /// A directory of markers for each incarnation of a tablet server that has opened a log.
 pub(crate) const LOGS: &str = "/minicluster/logs";
-/// Whether the manager balances by itself. Without this record, the configuration decides.
-pub(crate) const BALANCING: &str = "/minicluster/balancing";
+/// Each snapshot's record, by name. It is created with the first.
+pub(crate) const SNAPSHOTS: &str = "/minicluster/snapshots";
 /// Transactions, by the client's token. This node's version counts them.
 pub(crate) const FATE: &str = "/minicluster/fate";
 
@@ -46,6 +46,10 @@ pub(crate) fn table(table: TableId) -> String {
 
 pub(crate) fn name(name: &str) -> String {
     format!("{NAMES}/{name}")
+}
+
+pub(crate) fn snapshot(name: &str) -> String {
+    format!("{SNAPSHOTS}/{name}")
 }
 
 pub(crate) fn transaction(token: u64) -> String {

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use zk_emulator::internal::{Delivery, Message};
 use zk_emulator::{self as zk, Emulator, Op};
 
-use super::{Catalog, ServiceLock, lock, paths};
+use super::{Catalog, ServiceLock, lock};
 use crate::error::{ErrorKind, Result};
 use crate::node::{Breakpoint, Call, LossDetection, Node, Party, Point, Retry, Site};
 use crate::schema::LockId;
@@ -111,11 +111,6 @@ impl ZooKeeper {
 
     pub(crate) async fn ensure_path(&self, path: &str) -> Result<()> {
         Ok(lock::ensure_path(&self.session(), path).await?)
-    }
-
-    pub(crate) async fn is_balancing(&self) -> Result<bool> {
-        let switch = self.catalog().record(paths::BALANCING).await?;
-        Ok(switch.map_or(self.node.config().balancing, |(is_on, _)| is_on))
     }
 
     pub(crate) fn catalog(&self) -> &dyn Catalog {

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Manager;
+use crate::coordination::Switch;
 use crate::error::Result;
 use crate::schema::{NodeId, TableId, TabletRow};
 
@@ -30,7 +31,7 @@ impl Share<'_> {
 
 /// The moves after which none of `servers` has two more tablets than another, as far as tablets can
 /// move. The metadata tablet counts, but stays: everything waits while it moves.
-fn moves(rows: &[TabletRow], servers: Vec<NodeId>) -> Vec<(&TabletRow, NodeId)> {
+pub(crate) fn moves(rows: &[TabletRow], servers: Vec<NodeId>) -> Vec<(&TabletRow, NodeId)> {
     let mut shares: BTreeMap<_, _> = servers.into_iter().map(|id| (id, Share::default())).collect();
     for row in rows {
         let place = row.destination.or(row.server().map(|server| server.instance.node));
@@ -66,7 +67,7 @@ fn next_move<'a>(shares: &mut BTreeMap<NodeId, Share<'a>>) -> Option<(&'a Tablet
 
 impl Manager {
     pub(super) async fn balance_unless_switched_off(self: Arc<Self>) -> Result<()> {
-        if self.zookeeper.is_balancing().await? { self.balance().await } else { Ok(()) }
+        if self.zookeeper.is_on(Switch::Balancing).await? { self.balance().await } else { Ok(()) }
     }
 
     pub(super) async fn balance(self: Arc<Self>) -> Result<()> {

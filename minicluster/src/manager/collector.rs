@@ -6,8 +6,12 @@
 //!
 //! 1. List the files. No other is deleted.
 //! 2. Ask the transactions, and the servers, which they are making.
-//! 3. Read the metadata.
+//! 3. Read the metadata, and the snapshots' manifests.
 //! 4. Ask the servers, and the scan servers, which they are reading.
+//!
+//! Snapshots break that order, since a reference can go from a tablet to a manifest and back. So a round deletes
+//! no sorted file if a transaction that shares files has run at any time during it. Nor does one whose scan of
+//! the metadata may have missed a row, because that row could refer to a file of any table.
 //!
 //! A server that does not answer ends the round. One without its lock is not asked: it can add nothing
 //! to the metadata, and its pins are void. What is found to be garbage stays garbage, so the deletes
@@ -15,6 +19,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use futures_util::future::try_join_all;
 use parking_lot::Mutex;
@@ -27,7 +32,9 @@ use crate::coordination::paths;
 use crate::error::Result;
 use crate::node::{Breakpoint, EventKind, Retry};
 use crate::rpc::proto::PinsRequest;
-use crate::schema::{Instance, Server, TableId, TabletRow, Transaction, covers_table, layout};
+use crate::schema::{
+    Instance, Server, TableId, TableState, TabletRow, Transaction, covers_table, layout,
+};
 
 #[derive(Default)]
 pub(super) struct Collector {
@@ -42,25 +49,23 @@ struct Needs {
     files: BTreeSet<String>,
     /// What the paths of running imports' files start with.
     prefixes: Vec<String>,
-    /// Tables of which the scan may have missed a row.
-    tables: BTreeSet<TableId>,
+    /// Whether there may be references to sorted files that have not been found.
+    is_incomplete: bool,
     logs_of: BTreeSet<Instance>,
 }
 
 impl Needs {
     fn add_transaction(&mut self, txn: &Transaction) {
         if !txn.has_ended() {
+            self.is_incomplete |= txn.operation.shares_files();
             self.files.extend(txn.operation.staged().map(String::from));
             self.prefixes.push(layout::imported(txn.table, txn.id));
         }
     }
 
     fn add_tablets(&mut self, rows: &[TabletRow]) {
-        let tables = rows.chunk_by(|a, b| a.extent.table == b.extent.table);
-        self.tables
-            .extend(tables.filter(|rows| !covers_table(rows)).map(|rows| rows[0].extent.table));
         for row in rows {
-            self.files.extend(row.files.iter().map(|file| file.path.clone()));
+            self.files.extend(row.paths().cloned());
             self.logs_of.extend(row.host().map(|host| host.instance));
             let attached = row.recovery.iter().flat_map(|recovery| &recovery.logs);
             self.logs_of.extend(attached.filter_map(|path| layout::log_writer(path)));
@@ -68,10 +73,16 @@ impl Needs {
     }
 
     fn includes(&self, path: &str) -> bool {
-        self.files.contains(path)
+        self.is_incomplete
+            || self.files.contains(path)
             || self.prefixes.iter().any(|prefix| path.starts_with(prefix))
-            || layout::file_owner(path).is_some_and(|table| self.tables.contains(&table))
     }
+}
+
+/// The tables of which `rows` leave some part uncovered.
+fn tables_with_gaps(rows: &[TabletRow]) -> Vec<TableId> {
+    let tables = rows.chunk_by(|a, b| a.extent.table == b.extent.table);
+    tables.filter(|rows| !covers_table(rows)).map(|rows| rows[0].extent.table).collect()
 }
 
 impl Manager {
@@ -89,10 +100,10 @@ impl Manager {
         let mut files =
             [self.list(layout::TABLES).await?, self.list(layout::STAGED).await?].concat();
         let mut writers = self.log_writers().await?;
-        // So no later manager, whose unrecorded work this one cannot see, has made any of the files.
+        let needs = self.needs().await?;
+        // So no later manager, whose work this one cannot see, has made or shared any of the files.
         self.zookeeper.confirm(&self.lock).await?;
 
-        let needs = self.needs().await?;
         files.retain(|path| !needs.includes(path));
         writers.retain(|writer| !needs.logs_of.contains(writer));
         let writers = self.past_grace_period(writers);
@@ -112,12 +123,24 @@ impl Manager {
     }
 
     async fn needs(&self) -> Result<Needs> {
-        let mut needs = Needs::default();
+        let sharers = || self.transactions.sharers.load(Ordering::SeqCst);
+        let (mut needs, sharers_before) = (Needs::default(), sharers());
         self.recorded_transactions().await?.iter().for_each(|txn| needs.add_transaction(txn));
         let live = self.servers.current().await;
         needs.logs_of.extend(live.iter().map(|server| server.instance));
         needs.files.extend(self.pins(&live, &[]).await?);
-        needs.add_tablets(&self.metadata.all_tablets().await?);
+        let rows = self.metadata.all_tablets().await?;
+        needs.add_tablets(&rows);
+        for table in tables_with_gaps(&rows) {
+            // One that is being created or deleted does lack those rows.
+            let state = self.zookeeper.catalog().table_state(table).await?;
+            needs.is_incomplete |= state.is_some_and(TableState::is_visible);
+        }
+        for (_, snapshot) in self.zookeeper.catalog().snapshots().await? {
+            needs.add_tablets(&self.read_manifest(&snapshot).await?);
+            needs.files.insert(snapshot.manifest);
+        }
+        needs.is_incomplete |= sharers() != sharers_before;
         let mut scan_servers = Vec::new();
         for group in self.zookeeper.catalog().children(paths::SCAN_SERVERS).await? {
             scan_servers.extend(self.zookeeper.catalog().scan_servers(&group).await?);
@@ -182,22 +205,14 @@ mod tests {
     use minicluster_storage::RowRange;
 
     use super::*;
-    use crate::schema::{Extent, FileRef};
+    use crate::schema::Extent;
 
     #[test]
-    fn a_table_with_a_gap_keeps_all_its_files() {
-        let tablet = |table, rows: RowRange| {
-            let file =
-                FileRef { path: format!("/tables/{table}/used.sst"), rows: rows.clone(), size: 1 };
-            TabletRow {
-                files: vec![file],
-                ..TabletRow::empty(Extent { table: TableId(table), rows })
-            }
-        };
-        let mut needs = Needs::default();
-        needs.add_tablets(&[tablet(1, RowRange::all()), tablet(2, ("m"..).into())]);
-        let paths =
-            ["1/used", "1/other", "2/other", "3/other"].map(|name| format!("/tables/{name}.sst"));
-        assert_eq!(paths.map(|path| needs.includes(&path)), [true, false, true, false]);
+    fn a_scan_that_has_missed_a_row_is_noticed() {
+        let tablet =
+            |table, rows: RowRange| TabletRow::empty(Extent { table: TableId(table), rows });
+        let rows =
+            [tablet(1, RowRange::all()), tablet(2, ("m"..).into()), tablet(3, RowRange::all())];
+        assert_eq!(tables_with_gaps(&rows), [TableId(2)]);
     }
 }

@@ -24,6 +24,7 @@ use minicluster_storage::fs::{FileSystem, LogCloser};
 use zk_emulator::{CreateMode, Op};
 
 use self::assignment::Assignments;
+pub(crate) use self::balance::moves as plan_balance;
 use self::collector::Collector;
 use self::commands::Commands;
 use self::fate::Transactions;
@@ -92,8 +93,7 @@ pub(crate) async fn start(
 impl Manager {
     /// Creates what an empty cluster consists of, all at once, unless an earlier manager has.
     async fn initialize(&self) -> Result<()> {
-        let name = "metadata".into();
-        let table = TableRecord { name, state: TableState::Online, settings: Default::default() };
+        let table = TableRecord::new("metadata", TableState::Online, Default::default());
         let nodes = [
             (paths::ROOT, record::encode(&TabletRow::empty(Extent::metadata()))),
             (paths::NAMES, Vec::new()),

@@ -13,8 +13,12 @@ use crate::rpc::proto::{
     self, AdminReply, AdminRequest, CollectRequest, EmptyReply, manager_server,
 };
 use crate::rpc::{Caller, serve, validate_row, validate_rows, validate_splits};
+use crate::schema::record::Text;
 use crate::schema::transaction::{Operation, Target};
-use crate::schema::{NodeId, NodeKind, TableId, TableRecord, TableSettings};
+use crate::schema::{Alphabet, NodeId, NodeKind, TableId, TableSettings, limits};
+
+/// For what an HBase client says of a snapshot. It shares a ZooKeeper node with the table's settings.
+const MAX_DESCRIPTION_BYTES: usize = 4 << 10;
 
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -63,12 +67,18 @@ impl Manager {
         let unknown = || error!(Unsupported, "this manager does not know the operation");
         let operation = operation.ok_or_else(unknown)?;
         check_target(&target, &operation)?;
-        self.submit(&caller, token, retry_until, &target, self.accept(&target, operation)).await?;
+        self.submit(&caller, token, retry_until, &target, self.accept(&caller, operation, &target))
+            .await?;
         self.outcome(&caller, token).await
     }
 
     /// Checks an operation's arguments. Returns them as they are stored, with the rows concerned.
-    async fn accept(&self, target: &Target, operation: Requested) -> Result<(Operation, RowRange)> {
+    async fn accept(
+        &self,
+        caller: &Caller,
+        operation: Requested,
+        target: &Target,
+    ) -> Result<(Operation, RowRange)> {
         let mut rows = RowRange::all();
         let operation = match operation {
             Requested::CreateTable(request::CreateTable { splits, options }) => {
@@ -97,9 +107,17 @@ impl Manager {
                 rows = range.into();
                 Operation::DeleteRows
             }
-            Requested::Import(request::Import { directory, stamp_time }) => {
-                let files = self.stage(self.list_input(&directory).await?).await?;
-                Operation::Import { files, stamps_time: stamp_time }
+            Requested::Import(request::Import { directory, stamp_time, files }) => {
+                let is_verbatim = !files.is_empty() && caller.lock.is_some();
+                let files = match is_verbatim {
+                    true => files.into_iter().map(Bytes::from).collect(),
+                    false => self.list_input(&directory).await?,
+                };
+                Operation::Import {
+                    files: self.stage(files).await?,
+                    stamps_time: stamp_time,
+                    is_verbatim,
+                }
             }
             Requested::MoveTablet(request::MoveTablet { row, server }) => {
                 validate_row(TableId::METADATA, &row)?;
@@ -108,6 +126,21 @@ impl Manager {
             }
             Requested::Balance(_) => Operation::Balance,
             Requested::StopServer(_) => Operation::StopServer,
+            Requested::TakeSnapshot(request::TakeSnapshot { name, skip_flush, description }) => {
+                let size = description.as_ref().map_or(0, Bytes::len);
+                limits::check("snapshot's description", size, MAX_DESCRIPTION_BYTES)?;
+                let (snapshot, description) = (snapshot_name(name)?, description.map(Text));
+                Operation::TakeSnapshot { snapshot, flushes: !skip_flush, description }
+            }
+            Requested::CloneSnapshot(name) => {
+                Operation::CloneSnapshot { snapshot: snapshot_name(name)? }
+            }
+            Requested::RestoreSnapshot(name) => {
+                Operation::RestoreSnapshot { snapshot: snapshot_name(name)? }
+            }
+            Requested::DeleteSnapshot(name) => {
+                Operation::DeleteSnapshot { snapshot: snapshot_name(name)? }
+            }
         };
         validate_rows(&rows)?;
         Ok((operation, rows))
@@ -124,8 +157,8 @@ impl Manager {
 fn check_target(target: &Target, operation: &Requested) -> Result<()> {
     use Requested::*;
     let fits = match (operation, target) {
-        (CreateTable(_), _) => matches!(target, Target::Name(_)),
-        (Balance(_), _) => matches!(target, Target::Cluster),
+        (CreateTable(_) | CloneSnapshot(_), _) => matches!(target, Target::Name(_)),
+        (Balance(_) | DeleteSnapshot(_), _) => matches!(target, Target::Cluster),
         (StopServer(_), _) => matches!(target, Target::Server(_)),
         (MoveTablet(_), Target::Id(_)) => true,
         (_, Target::Id(TableId::METADATA)) => {
@@ -141,7 +174,11 @@ fn check_target(target: &Target, operation: &Requested) -> Result<()> {
 }
 
 fn table_name(name: String) -> Result<String> {
-    TableRecord::validate_name(&name).map(|()| name)
+    Alphabet::AnyLanguage.check_table_name(&name).map(|()| name)
+}
+
+fn snapshot_name(name: String) -> Result<String> {
+    Alphabet::AnyLanguage.check("snapshot name", &name).map(|()| name)
 }
 
 fn tablet_server(name: &str) -> Result<NodeId> {

@@ -33,7 +33,7 @@ impl Node {
             return Ok(());
         }
         let site = Site {
-            table: layout::file_owner(path),
+            table: layout::written_for(path),
             paths: &[path],
             disk_op: Some(op),
             ..Site::of(self.id())

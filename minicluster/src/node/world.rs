@@ -24,6 +24,8 @@ use crate::schema::{Instance, NodeId, NodeKind};
 pub(crate) struct World {
     pub(crate) config: Config,
     pub(crate) seed: u64,
+    /// Whether the user has chosen the seed.
+    pub(crate) is_seeded: bool,
     pub(crate) clock: Clock,
     pub(super) data_clock: DataClock,
     pub(crate) events: EventLog,
@@ -66,7 +68,8 @@ impl World {
         seed: Option<u64>,
         runtime: Handle,
     ) -> Arc<Self> {
-        let clock = Clock::start(seed.is_some(), Duration::from_millis(past.millis));
+        let is_seeded = seed.is_some();
+        let clock = Clock::start(is_seeded, Duration::from_millis(past.millis));
         let seed = seed.unwrap_or_else(|| RandomState::new().hash_one(()));
         // Each start draws other numbers, or its tokens would name an earlier one's transactions.
         let random =
@@ -75,6 +78,7 @@ impl World {
             events: EventLog::new(config.event_capacity),
             config,
             seed,
+            is_seeded,
             clock,
             data_clock: DataClock::default(),
             traps: Traps::default(),

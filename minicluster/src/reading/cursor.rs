@@ -62,9 +62,6 @@ pub(crate) struct Batch {
     pub(crate) results: u64,
     /// The rows that it has completed.
     pub(crate) rows: u64,
-    /// The rows that were read for it, and those among them that came to nothing.
-    pub(crate) rows_read: u64,
-    pub(crate) empty_rows: u64,
     /// Whether it was sent before it was full, so that the caller hears from the server.
     pub(crate) is_early: bool,
 }
@@ -95,7 +92,7 @@ impl<R: RowSource<Error: Send>> Cursor<R> {
         let cut_at = if limits.may_cut_rows { limits.bytes } else { usize::MAX };
         let has_room = |sink: &S, cells| cells < limits.cells_per_result && sink.size() < cut_at;
         let rows_per_look = if source.is_plain() { PLAIN_ROWS_PER_LOOK } else { 1 };
-        let mut batch = Batch::default();
+        let (mut batch, mut rows_read, mut empty_rows) = (Batch::default(), 0, 0);
         while batch.results < limits.results
             && batch.rows < limits.rows
             && sink.size() < limits.bytes
@@ -111,7 +108,7 @@ impl<R: RowSource<Error: Send>> Cursor<R> {
                     break;
                 }
                 pushed?;
-                batch.rows_read += 1;
+                rows_read += 1;
             }
             while has_room(sink, cells)
                 && let Some(cell) = rest.pop_front()
@@ -120,15 +117,15 @@ impl<R: RowSource<Error: Send>> Cursor<R> {
                 cells += 1;
             }
             if cells == 0 {
-                batch.empty_rows += 1;
+                empty_rows += 1;
             } else {
                 sink.end_result(!rest.is_empty());
                 batch.results += 1;
                 batch.rows += u64::from(rest.is_empty());
             }
             batch.is_early = limits.soft_deadline.is_some_and(|deadline| {
-                batch.empty_rows == MAX_EMPTY_ROWS
-                    || batch.rows_read % rows_per_look == 0 && Instant::now() > deadline
+                empty_rows == MAX_EMPTY_ROWS
+                    || rows_read % rows_per_look == 0 && Instant::now() > deadline
             });
         }
         Ok(batch)

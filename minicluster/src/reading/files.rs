@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use super::Rewrite;
 use crate::error::Result;
 use crate::node::Node;
-use crate::schema::{FileRef, layout};
+use crate::schema::{FileRef, TableId, layout};
 
 pub(crate) struct Files {
     node: Node,
@@ -64,15 +64,21 @@ impl Files {
         Ok(files)
     }
 
+    /// A path for a new file in the directory of `table`.
+    pub(crate) fn pin_new(&self, table: TableId, extension: &str) -> PinnedPath {
+        let (path, pin) =
+            (layout::table_file(table, &self.node.unique_name(), extension), Arc::new(()));
+        self.new.lock().insert(path.clone(), Arc::downgrade(&pin));
+        PinnedPath { path, _pin: pin }
+    }
+
     /// Writes what `rewrite` yields to a new file, for as long as `is_wanted` does not object.
     pub(crate) async fn write(
         &self,
         mut rewrite: Rewrite,
         is_wanted: impl Fn() -> Result<()>,
     ) -> Result<NewFile> {
-        let (path, pin) =
-            (layout::sorted_file(rewrite.table, &self.node.unique_name()), Arc::new(()));
-        self.new.lock().insert(path.clone(), Arc::downgrade(&pin));
+        let PinnedPath { path, _pin: pin } = self.pin_new(rewrite.table, "sst");
         let mut file = None;
         while let Some(entry) = rewrite.next().await? {
             is_wanted()?;
@@ -99,6 +105,12 @@ impl Files {
         self.open.lock().retain(|_, file| file.strong_count() > 0);
         self.new.lock().retain(|_, pin| pin.strong_count() > 0);
     }
+}
+
+/// A path that is in use until this is dropped.
+pub(crate) struct PinnedPath {
+    pub(crate) path: String,
+    _pin: Arc<()>,
 }
 
 /// A finished file, which is in use until this is dropped.

@@ -17,13 +17,13 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use minicluster_storage::RowRange;
-use minicluster_storage::internal::{CurrentRow, EntryRef, Policy, Snapshot};
+use minicluster_storage::internal::{CurrentRow, EntryRef, FamilyCells, Policy, Snapshot};
 
 pub(crate) use self::cursor::{Cursor, Limits, RowSource, Sink};
-pub(crate) use self::files::{Files, NewFile, OpenFile, add_files};
+pub(crate) use self::files::{Files, NewFile, OpenFile, PinnedPath, add_files};
 use self::pipeline::Pipeline;
-pub(crate) use self::pipeline::keep_newest;
-pub(crate) use self::rewrite::Rewrite;
+use self::pipeline::keep_newest;
+pub(crate) use self::rewrite::{Families, Rewrite, RewritePlan};
 use self::rows::Rows;
 pub(crate) use self::scanners::{Ending, Scanners};
 pub(crate) use self::service::{Host, scanner_service};
@@ -45,7 +45,7 @@ impl Rules {
     }
 
     /// Drops the versions that are beyond their family's limit.
-    pub(crate) fn drop_surplus(&self, row: &mut Vec<Cell>) {
+    fn drop_surplus(&self, row: &mut Vec<Cell>) {
         keep_newest(row, |cell| self.policy.of(&cell.family).max_versions);
     }
 }
@@ -95,6 +95,23 @@ impl RowReader {
         };
         let is_row = self.rows.visit(take).await?;
         is_row.then(|| self.pipeline.process(row)).transpose()
+    }
+
+    /// The next row, for a reader that applies HBase's rules. A raw selection also gives tombstones here, and
+    /// leaves it to that reader to choose among columns and visibilities.
+    pub(crate) async fn next_families(&mut self) -> Result<Option<Vec<FamilyCells>>> {
+        let row = match self.pipeline.is_raw() {
+            true if self.rows.has_more().await? => Some(self.rows.next().await?),
+            true => None,
+            false => self.next().await?.map(|row| row.iter().map(Cell::to_entry).collect()),
+        };
+        Ok(row
+            .map(|row| FamilyCells::of_row(row, &self.pipeline.rules.policy, self.pipeline.now())))
+    }
+
+    /// The size of the files' blocks that have been read for its current range.
+    pub(crate) fn block_bytes(&self) -> u64 {
+        self.rows.block_bytes()
     }
 }
 

@@ -26,7 +26,7 @@ use crate::schema::{Cell, CellRef, Columns, IteratorOptions, IteratorScope, visi
 
 pub(super) struct Pipeline {
     authorizations: BTreeSet<Bytes>,
-    rules: Arc<Rules>,
+    pub(super) rules: Arc<Rules>,
     table_iterators: Stack,
     columns: Columns,
     timestamps: (Bound<u64>, Bound<u64>),
@@ -100,6 +100,11 @@ impl Pipeline {
         }
     }
 
+    /// Whether the reader gets every stored put.
+    pub(super) fn is_raw(&self) -> bool {
+        self.versions.is_none()
+    }
+
     /// Whether the newest versions might not be those that the reader gets.
     fn may_skip_versions(&self) -> bool {
         !self.scan_iterators.is_empty() || self.timestamps != (Bound::Unbounded, Bound::Unbounded)
@@ -163,7 +168,7 @@ impl Pipeline {
 }
 
 /// Keeps so many of each column's versions.
-pub(crate) fn keep_newest(row: &mut Vec<Cell>, versions: impl Fn(&Cell) -> u32) {
+pub(super) fn keep_newest(row: &mut Vec<Cell>, versions: impl Fn(&Cell) -> u32) {
     let mut kept = 1;
     row.dedup_by(|cell, before| {
         kept = if cell.shares_column(before) { kept + 1 } else { 1 };

@@ -4,11 +4,16 @@
 //! could hold what a tombstone hides, or a tombstone for the version that made an older one surplus.
 //! Iterators are not shown a put that a tombstone anywhere in the tablet hides, or a combiner would lift
 //! it above that tombstone.
+//!
+//! A [pruned](crate::schema::TableSettings::is_pruned) table does as HBase does instead, and drops what it can
+//! judge from the entries at hand.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use minicluster_storage::RowRange;
-use minicluster_storage::internal::{Entry, EntryRef, Query};
+use minicluster_storage::internal::{Entry, EntryKind, EntryRef, FamilyCells, Pruning, Query};
 
 use super::pipeline::keep_newest;
 use super::rows::Rows;
@@ -18,84 +23,191 @@ use crate::iterators::{IteratorContext, Stack, is_combined};
 use crate::node::Node;
 use crate::schema::{Cell, IteratorScope, TableId};
 
+/// What a rewrite is for.
+pub(crate) struct RewritePlan {
+    pub(crate) scope: IteratorScope,
+    /// Whether it reads all the tablet's files.
+    pub(crate) is_full: bool,
+    pub(crate) families: Families,
+    /// The whole tablet, of which it may read only a part.
+    pub(crate) tablet: View,
+    /// The least write sequence at which a scanner is reading the tablet.
+    pub(crate) read_point: u64,
+}
+
+/// The families that a rewrite works on. It copies the others as they are.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Families {
+    All,
+    /// This is for a table that is pruned. In any other it means all.
+    Only(Bytes),
+    /// Nothing of these is kept.
+    Erased(Vec<Bytes>),
+}
+
 pub(crate) struct Rewrite {
     pub(super) table: TableId,
     rows: Rows,
-    rules: Arc<Rules>,
-    /// With a view of the whole tablet. Absent if entries go through as they are.
-    iterators: Option<(Stack, View)>,
-    is_full: bool,
-    /// What the iterators have made of a row, and how much of that has been handed out.
+    /// Absent if entries go through as they are.
+    method: Option<Method>,
+    /// What the method has made of a row, and how much of that has been handed out.
     row: Vec<Entry>,
     position: usize,
+}
+
+/// What is done to each row.
+enum Method {
+    Iterate(Iterate),
+    Prune(Prune),
+    Erase(Vec<Bytes>),
+}
+
+struct Iterate {
+    iterators: Stack,
+    tablet: View,
+    is_full: bool,
+}
+
+struct Prune {
+    rules: Arc<Rules>,
+    now: u64,
+    read_point: u64,
+    only: Option<Bytes>,
+    /// By family. Present if all the tablet's files are read.
+    earliest_puts: Option<BTreeMap<Bytes, u64>>,
 }
 
 impl Rewrite {
     /// Every entry, unchanged.
     pub(crate) fn copy(view: View) -> Self {
-        Self::with(view, None, false, 0)
+        Self::with(view, None, Query::raw, 0)
     }
 
-    /// With the table's iterators for `scope`. A `view` that `is_full` has all the `tablet`'s files.
-    pub(crate) fn new(
-        node: &Node,
-        view: View,
-        tablet: View,
-        scope: IteratorScope,
-        is_full: bool,
-    ) -> Result<Self> {
-        let context = IteratorContext { scope, now: node.world().data_time().millis };
-        let iterators = node.config().iterators.stack(&view.rules.settings.iterators, &context)?;
+    pub(crate) async fn new(node: &Node, view: View, plan: RewritePlan) -> Result<Self> {
+        let RewritePlan { scope, is_full, families, tablet, read_point } = plan;
+        let (rules, now) = (view.rules.clone(), node.world().data_time().millis);
+        let only = match families {
+            Families::All => None,
+            Families::Only(family) => Some(family),
+            Families::Erased(families) => {
+                return Ok(Self::with(view, Some(Method::Erase(families)), Query::raw, now));
+            }
+        };
+        if rules.settings.is_pruned() {
+            let earliest_puts = if is_full { Some(earliest_puts(&view).await?) } else { None };
+            let prune = Prune { rules, now, read_point, only, earliest_puts };
+            return Ok(Self::with(view, Some(Method::Prune(prune)), Query::raw, now));
+        }
+
+        let context = IteratorContext { scope, now };
+        let iterators = node.config().iterators.stack(&rules.settings.iterators, &context)?;
         // Even one that runs only on reads bears on which versions a full compaction keeps.
-        let by_row = !iterators.is_empty() || is_full && !view.rules.settings.iterators.is_empty();
-        Ok(Self::with(view, by_row.then_some((iterators, tablet)), is_full, context.now))
-    }
-
-    fn with(view: View, iterators: Option<(Stack, View)>, is_full: bool, now: u64) -> Self {
-        let query = Query::new(view.extent.rows.clone());
-        let query = match (iterators.is_some(), is_full) {
+        let by_row = !iterators.is_empty() || is_full && !rules.settings.iterators.is_empty();
+        let select = |query: Query| match (by_row, is_full) {
             (false, false) => query.raw(),
             (false, true) => query.versions(u32::MAX),
             (true, false) => query.uncapped().with_tombstones(),
             (true, true) => query.uncapped(),
         };
-        let (table, rules) = (view.extent.table, view.rules.clone());
-        let rows = Rows::new(view, vec![query], now);
-        Self { table, rows, rules, iterators, is_full, row: Vec::new(), position: 0 }
+        let method = by_row.then_some(Method::Iterate(Iterate { iterators, tablet, is_full }));
+        Ok(Self::with(view, method, select, now))
+    }
+
+    fn with(view: View, method: Option<Method>, select: impl Fn(Query) -> Query, now: u64) -> Self {
+        let (table, query) = (view.extent.table, select(Query::new(view.extent.rows.clone())));
+        Self {
+            table,
+            rows: Rows::new(view, vec![query], now),
+            method,
+            row: Vec::new(),
+            position: 0,
+        }
     }
 
     pub(super) async fn next(&mut self) -> Result<Option<EntryRef<'_>>> {
-        let Some((iterators, tablet)) = &mut self.iterators else {
-            return self.rows.next_entry().await;
-        };
-        while self.position >= self.row.len()
-            && let Some(row) = self.rows.peek().await?
-        {
-            let (mut entries, puts): (Vec<_>, Vec<_>) =
-                self.rows.next().await?.into_iter().partition(|entry| entry.key().is_tombstone());
-            let query = Query::new(RowRange::row(row)).with_tombstones();
-            let mut deletes = Rows::new(tablet.clone(), vec![query], 0).next().await?;
-            deletes.retain(|entry| entry.key().is_tombstone());
-
-            let live = puts
-                .iter()
-                .map(Entry::lend)
-                .filter(|put| !deletes.iter().any(|delete| delete.deletes(*put)));
-            let mut cells = live.map(Cell::stored).collect();
-            iterators.run(&mut cells)?;
-            if self.is_full {
-                // Reads need every version that a combiner has yet to take in.
-                let Rules { settings, policy } = &*self.rules;
-                let is_spared = |cell: &Cell| is_combined(&settings.iterators, cell);
-                keep_newest(&mut cells, |cell| {
-                    if is_spared(cell) { u32::MAX } else { policy.of(&cell.family).max_versions }
-                });
-            }
-            entries.extend(cells.iter().map(Cell::to_entry));
-            entries.sort_by(|a, b| a.key().cmp(&b.key()));
-            (self.row, self.position) = (entries, 0);
+        let Some(method) = &mut self.method else { return self.rows.next_entry().await };
+        while self.position >= self.row.len() && self.rows.has_more().await? {
+            let mut row = self.rows.next().await?;
+            self.position = 0;
+            self.row = match method {
+                Method::Iterate(iterate) => iterate.apply(row).await?,
+                Method::Prune(prune) => prune.apply(row),
+                Method::Erase(families) => {
+                    row.retain(|entry| !families.iter().any(|family| is_of(entry, family)));
+                    row
+                }
+            };
         }
         self.position += 1;
         Ok(self.row.get(self.position - 1).map(Entry::lend))
     }
+}
+
+impl Iterate {
+    async fn apply(&mut self, row: Vec<Entry>) -> Result<Vec<Entry>> {
+        let Some(key) = row.first().map(|entry| entry.key().row()) else { return Ok(row) };
+        let (mut entries, puts): (Vec<_>, Vec<_>) =
+            row.into_iter().partition(|entry| entry.key().is_tombstone());
+        let query = Query::new(RowRange::row(key)).with_tombstones();
+        let mut deletes = Rows::new(self.tablet.clone(), vec![query], 0).next().await?;
+        deletes.retain(|entry| entry.key().is_tombstone());
+
+        let is_live = |put: &EntryRef<'_>| !deletes.iter().any(|delete| delete.deletes(*put));
+        let mut cells = puts.iter().map(Entry::lend).filter(is_live).map(Cell::stored).collect();
+        self.iterators.run(&mut cells)?;
+        if self.is_full {
+            // Reads need every version that a combiner has yet to take in.
+            let Rules { settings, policy } = &*self.tablet.rules;
+            let is_spared = |cell: &Cell| is_combined(&settings.iterators, cell);
+            keep_newest(&mut cells, |cell| {
+                if is_spared(cell) { u32::MAX } else { policy.of(&cell.family).max_versions }
+            });
+        }
+        entries.extend(cells.iter().map(Cell::to_entry));
+        entries.sort_by(|a, b| a.key().cmp(&b.key()));
+        Ok(entries)
+    }
+}
+
+impl Prune {
+    fn apply(&self, mut row: Vec<Entry>) -> Vec<Entry> {
+        // A tombstone for the whole row stays for as long as any family that it covers may be left unpruned.
+        let is_copied = |entry: &&Entry| match &self.only {
+            Some(family) => !is_of(entry, family),
+            None => self.earliest_puts.is_none() && entry.kind() == EntryKind::DeleteRow,
+        };
+        let mut kept: Vec<_> = row.iter().filter(is_copied).cloned().collect();
+        if let Some(family) = &self.only {
+            row.retain(|entry| is_of(entry, family) || entry.kind() == EntryKind::DeleteRow);
+        }
+        for family in FamilyCells::of_row(row, &self.rules.policy, self.now) {
+            let earliest =
+                |puts: &BTreeMap<_, u64>| puts.get(&family.name).map_or(u64::MAX, |it| *it);
+            let earliest_put = self.earliest_puts.as_ref().map(earliest);
+            kept.extend(family.prune(Pruning { read_point: self.read_point, earliest_put }));
+        }
+        kept.sort_by(|a, b| a.key().cmp(&b.key()));
+        kept
+    }
+}
+
+fn is_of(entry: &Entry, family: &[u8]) -> bool {
+    entry.key().family() == family && entry.kind() != EntryKind::DeleteRow
+}
+
+/// The least timestamp of each family's puts. It matters only where deleted versions are kept.
+async fn earliest_puts(view: &View) -> Result<BTreeMap<Bytes, u64>> {
+    let mut earliest = BTreeMap::new();
+    if view.rules.settings.keeps_deleted() {
+        let mut rows = Rows::new(view.clone(), vec![Query::new(view.extent.rows.clone()).raw()], 0);
+        while let Some(entry) = rows.next_entry().await? {
+            let key = entry.key();
+            if !key.is_tombstone()
+                && earliest.get(&*key.family()).is_none_or(|it| key.timestamp() < *it)
+            {
+                earliest.insert(Bytes::from(key.family().into_owned()), key.timestamp());
+            }
+        }
+    }
+    Ok(earliest)
 }

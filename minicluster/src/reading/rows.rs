@@ -32,6 +32,11 @@ impl Rows {
         }
     }
 
+    /// The size of the files' blocks that have been read for the current query.
+    pub(super) fn block_bytes(&self) -> u64 {
+        self.reader.as_ref().map_or(0, Reader::block_bytes)
+    }
+
     /// Moves to the next stored entry unless it is at one, and returns whether there is any.
     pub(super) async fn has_more(&mut self) -> Result<bool> {
         while !self.is_ahead {

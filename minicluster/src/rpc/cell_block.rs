@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use bytes::{Buf, Bytes};
+use minicluster_storage::internal::EntryKind;
 use prost::encoding::{decode_varint, encode_varint};
 
 use crate::error::{Error, Result, error};
@@ -102,6 +103,7 @@ impl Iterator for CellBlock {
             value: self.bytes.slice(value),
             sequence: 0,
             ttl: None,
+            kind: EntryKind::Put,
         }))
     }
 }

@@ -4,15 +4,15 @@ use bytes::Bytes;
 use minicluster_storage::RowRange;
 
 use super::proto::iterator_options::{Scope, Setting};
-use super::proto::{self, ColumnChoice, Outcome};
+use super::proto::{self, ColumnChoice, Outcome, retention};
 use crate::error::{Error, ErrorKind};
 use crate::schema::record::Text;
 use crate::schema::{
-    Columns, Extent, IteratorOptions, IteratorScope, Retention, TableId, TableSettings,
+    Columns, Extent, IteratorOptions, IteratorScope, KeepDeleted, Retention, TableId, TableSettings,
 };
 
 /// Kinds that are not listed arrive as `Internal`.
-const OUTCOMES: [(Outcome, ErrorKind); 17] = [
+const OUTCOMES: [(Outcome, ErrorKind); 19] = [
     (Outcome::NotServing, ErrorKind::NotServing),
     (Outcome::Unavailable, ErrorKind::Unavailable),
     (Outcome::UnknownOutcome, ErrorKind::UnknownOutcome),
@@ -30,6 +30,8 @@ const OUTCOMES: [(Outcome, ErrorKind); 17] = [
     (Outcome::Busy, ErrorKind::Busy),
     (Outcome::ScannerExpired, ErrorKind::ScannerExpired),
     (Outcome::IteratorFailed, ErrorKind::IteratorFailed),
+    (Outcome::SnapshotNotFound, ErrorKind::SnapshotNotFound),
+    (Outcome::SnapshotExists, ErrorKind::SnapshotExists),
 ];
 
 impl From<Error> for proto::Failure {
@@ -73,8 +75,18 @@ impl From<proto::Extent> for Extent {
 
 impl From<&TableSettings> for proto::TableOptions {
     fn from(settings: &TableSettings) -> Self {
-        let convert = |&Retention { max_versions, ttl, min_versions }| {
-            Some(proto::Retention { max_versions, ttl, min_versions })
+        let convert = |&Retention { max_versions, ttl, min_versions, keep_deleted }| {
+            let keep_deleted = match keep_deleted {
+                KeepDeleted::No => retention::KeepDeleted::No,
+                KeepDeleted::Yes => retention::KeepDeleted::Yes,
+                KeepDeleted::UntilExpiry => retention::KeepDeleted::UntilExpiry,
+            };
+            Some(proto::Retention {
+                max_versions,
+                ttl,
+                min_versions,
+                keep_deleted: keep_deleted.into(),
+            })
         };
         let families = settings.families.iter().map(|(name, retention)| {
             proto::table_options::Family { name: name.0.clone(), retention: convert(retention) }
@@ -85,6 +97,8 @@ impl From<&TableSettings> for proto::TableOptions {
             default: convert(&settings.default),
             families: families.collect(),
             declared_only: settings.declared_only,
+            manual_splits: settings.manual_splits,
+            manual_compactions: settings.manual_compactions,
             iterators,
             descriptor,
         }
@@ -94,14 +108,14 @@ impl From<&TableSettings> for proto::TableOptions {
 impl From<proto::TableOptions> for TableSettings {
     fn from(options: proto::TableOptions) -> Self {
         let convert = |retention: Option<proto::Retention>| {
-            retention.map_or_else(
-                Retention::default,
-                |proto::Retention { max_versions, ttl, min_versions }| Retention {
-                    max_versions,
-                    ttl,
-                    min_versions,
-                },
-            )
+            let Some(retention) = retention else { return Retention::default() };
+            let keep_deleted = match retention.keep_deleted() {
+                retention::KeepDeleted::No => KeepDeleted::No,
+                retention::KeepDeleted::Yes => KeepDeleted::Yes,
+                retention::KeepDeleted::UntilExpiry => KeepDeleted::UntilExpiry,
+            };
+            let proto::Retention { max_versions, ttl, min_versions, .. } = retention;
+            Retention { max_versions, ttl, min_versions, keep_deleted }
         };
         let families = options.families.into_iter().map(|f| (Text(f.name), convert(f.retention)));
         let iterators = options.iterators.into_iter().map(Into::into).collect();
@@ -110,6 +124,8 @@ impl From<proto::TableOptions> for TableSettings {
             default: convert(options.default),
             families: families.collect(),
             declared_only: options.declared_only,
+            manual_splits: options.manual_splits,
+            manual_compactions: options.manual_compactions,
             iterators,
             descriptor,
         }

@@ -1,13 +1,11 @@
 //! Nonces, by which a server knows a call that is sent again, and answers it as it did the first time.
-//!
-//! The answers are in memory only, so a retry that reaches another server can apply twice.
 
 use parking_lot::Mutex;
 
 use crate::node::Recent;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Nonce(u128);
+pub(crate) struct Nonce(pub(crate) u128);
 
 impl Nonce {
     /// A `nonce` of zero stands for none.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use bytes::Bytes;
-use minicluster_storage::internal::{Column, Entry, EntryRef};
+use minicluster_storage::internal::{Column, Entry, EntryKind, EntryRef};
 
 use super::{limits, visibility};
 use crate::error::Result;
@@ -28,6 +28,8 @@ pub struct Cell {
     /// These two go through an iterator with the cell, and never to a client.
     pub(crate) sequence: u64,
     pub(crate) ttl: Option<u64>,
+    /// A put, except in a raw scan by one of HBase's clients.
+    pub(crate) kind: EntryKind,
 }
 
 /// A cell as a reader lends it out.
@@ -39,6 +41,7 @@ pub(crate) struct CellRef<'a> {
     pub(crate) visibility: &'a [u8],
     pub(crate) timestamp: u64,
     pub(crate) value: &'a [u8],
+    pub(crate) kind: EntryKind,
 }
 
 impl<'a> CellRef<'a> {
@@ -46,16 +49,19 @@ impl<'a> CellRef<'a> {
     #[inline]
     pub(crate) fn of(parts: &'a [Cow<'_, [u8]>; 4], put: &'a EntryRef<'_>) -> Self {
         let ([row, family, qualifier, visibility], timestamp) = (parts, put.key().timestamp());
-        Self { row, family, qualifier, visibility, timestamp, value: put.value() }
+        Self {
+            row,
+            family,
+            qualifier,
+            visibility,
+            timestamp,
+            value: put.value(),
+            kind: EntryKind::Put,
+        }
     }
 
     pub(crate) fn parts(&self) -> [&[u8]; 5] {
         [self.row, self.family, self.qualifier, self.visibility, self.value]
-    }
-
-    /// About how much memory it takes as a [`Cell`].
-    pub(crate) fn size(&self) -> usize {
-        size_of::<Cell>() + self.parts().iter().map(|part| part.len()).sum::<usize>()
     }
 
     /// A copy, whose parts share one allocation.
@@ -64,20 +70,20 @@ impl<'a> CellRef<'a> {
         let [row, family, qualifier, visibility] =
             [self.row, self.family, self.qualifier, self.visibility]
                 .map(|part| value.split_to(part.len()));
-        let timestamp = self.timestamp;
-        Cell { row, family, qualifier, visibility, timestamp, value, sequence: 0, ttl: None }
+        let Self { timestamp, kind, .. } = self;
+        Cell { row, family, qualifier, visibility, timestamp, value, kind, sequence: 0, ttl: None }
     }
 }
 
 impl Cell {
     pub(crate) fn stored(entry: EntryRef<'_>) -> Self {
-        let (sequence, ttl) = (entry.key().sequence(), entry.ttl());
-        Self { sequence, ttl, ..CellRef::of(&entry.key().parts(), &entry).to_cell() }
+        let (sequence, ttl, kind) = (entry.key().sequence(), entry.ttl(), entry.kind());
+        Self { sequence, ttl, kind, ..CellRef::of(&entry.key().parts(), &entry).to_cell() }
     }
 
     pub(crate) fn lend(&self) -> CellRef<'_> {
-        let Self { row, family, qualifier, visibility, timestamp, value, .. } = self;
-        CellRef { row, family, qualifier, visibility, timestamp: *timestamp, value }
+        let Self { row, family, qualifier, visibility, timestamp, value, kind, .. } = self;
+        CellRef { row, family, qualifier, visibility, timestamp: *timestamp, value, kind: *kind }
     }
 
     pub(crate) fn to_entry(&self) -> Entry {

@@ -43,6 +43,16 @@ impl Columns {
             || self.find(family, Some(qualifier)).is_ok()
     }
 
+    /// Whether all of `family` is chosen, if any of it is.
+    pub(crate) fn has_whole(&self, family: &[u8]) -> Option<bool> {
+        match self.find(family, None) {
+            Err(next) if !self.is_all() => {
+                self.0.get(next).filter(|(it, _)| it == family).map(|_| false)
+            }
+            _ => Some(true),
+        }
+    }
+
     fn find(&self, family: &[u8], qualifier: Option<&[u8]>) -> Result<usize, usize> {
         self.0.binary_search_by_key(&(family, qualifier), |(f, q)| (f, q.as_deref()))
     }

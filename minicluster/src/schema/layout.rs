@@ -37,8 +37,9 @@ pub(crate) fn table(table: TableId) -> String {
     format!("{TABLES}/{table}")
 }
 
-pub(crate) fn sorted_file(table: TableId, name: &str) -> String {
-    format!("{TABLES}/{table}/{name}.sst")
+/// A file is in the directory of the table that it was written for. Snapshots and their clones may use it too.
+pub(crate) fn table_file(table: TableId, name: &str, extension: &str) -> String {
+    format!("{TABLES}/{table}/{name}.{extension}")
 }
 
 pub(crate) fn staged(name: &str) -> String {
@@ -55,8 +56,8 @@ pub(crate) fn log_writer(path: &str) -> Option<Instance> {
     Instance::parse(directory_in(LOGS, path)?)
 }
 
-/// The table that the sorted file at `path` was written for.
-pub(crate) fn file_owner(path: &str) -> Option<TableId> {
+/// The table that the file at `path` was written for.
+pub(crate) fn written_for(path: &str) -> Option<TableId> {
     directory_in(TABLES, path)?.parse().ok().map(TableId)
 }
 

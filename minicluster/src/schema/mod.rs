@@ -9,7 +9,9 @@ mod iterator;
 pub(crate) mod json;
 pub(crate) mod layout;
 pub mod limits;
+mod names;
 pub(crate) mod record;
+mod snapshot;
 mod spot;
 mod step;
 mod table;
@@ -25,11 +27,12 @@ pub(crate) use self::extent_map::ExtentMap;
 pub(crate) use self::ids::{Instance, Server};
 pub use self::ids::{LockId, NodeId, NodeKind, TableId, TransactionId};
 pub use self::iterator::{CellPart, Comparison, IteratorOptions, IteratorScope};
+pub(crate) use self::names::Alphabet;
+pub(crate) use self::snapshot::SnapshotRecord;
 pub(crate) use self::spot::Spot;
 pub use self::step::Step;
-pub(crate) use self::table::validate_namespace;
-pub(crate) use self::table::{Retention, TableRecord, TableSettings, TableState, validate_name};
+pub(crate) use self::table::{KeepDeleted, Retention, TableRecord, TableSettings, TableState};
 pub(crate) use self::tablet_row::{
-    FileRef, Location, Recovery, TabletRow, covers_table, metadata_key,
+    FileRef, Location, NonceFile, Recovery, TabletRow, covers_table, metadata_key,
 };
 pub(crate) use self::transaction::Transaction;

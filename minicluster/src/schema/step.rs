@@ -34,18 +34,18 @@ pub enum Step {
     /// Has the hosts of tablets read their files and settings again.
     RefreshTablets,
 
-    /// Create: takes the table's name.
+    /// Create, clone: takes the table's name.
     ReserveName,
-    /// Create: writes a metadata row for each tablet.
+    /// Create, clone: writes a metadata row for each tablet.
     WriteTablets,
-    /// Create: shows the table to clients. Commits.
+    /// Create, clone: shows the table to clients. Commits.
     PublishTable,
 
     /// Delete: hides the table and frees its name. Commits.
     RetireTable,
     /// Delete: removes each tablet's metadata row once it is unloaded.
     DeleteTablets,
-    /// Delete: removes the table's files.
+    /// Delete: removes the table's files, unless a snapshot may share them.
     DeleteFiles,
     /// Delete: removes the table's record.
     ForgetTable,
@@ -81,6 +81,21 @@ pub enum Step {
     DrainServer,
     /// Stop: has the server exit.
     StopServer,
+
+    /// Clone, restore, delete a snapshot: reads the snapshot's record.
+    FindSnapshot,
+    /// Snapshot: notes in the table's record that its files have to outlive it.
+    ShareFiles,
+    /// Snapshot: has each tablet flushed.
+    FlushTablets,
+    /// Snapshot: writes the list of the tablets and their files.
+    WriteManifest,
+    /// Snapshot: creates the snapshot's record. Commits.
+    PublishSnapshot,
+    /// Restore: gives each tablet the files that it had in the snapshot.
+    RestoreFiles,
+    /// Delete a snapshot: removes its record. Commits.
+    RemoveSnapshot,
 }
 
 impl Step {
@@ -98,6 +113,10 @@ impl Step {
                 | CheckFiles
                 | ChooseTime
                 | CopyFiles
+                | FindSnapshot
+                | ShareFiles
+                | FlushTablets
+                | WriteManifest
         )
     }
 }

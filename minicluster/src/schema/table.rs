@@ -14,6 +14,9 @@ pub(crate) struct TableRecord {
     pub(crate) name: String,
     pub(crate) state: TableState,
     pub(crate) settings: TableSettings,
+    /// Whether a snapshot has ever been taken of it, so that others may refer to the files in its directory.
+    #[serde(default, skip_serializing_if = "record::is_default")]
+    pub(crate) is_shared: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,49 +38,13 @@ impl TableState {
 }
 
 impl TableRecord {
+    pub(crate) fn new(name: &str, state: TableState, settings: TableSettings) -> Self {
+        Self { name: name.into(), state, settings, is_shared: false }
+    }
+
     pub(crate) fn is_visible(&self) -> bool {
         self.state.is_visible()
     }
-
-    pub(crate) fn validate_name(name: &str) -> Result<()> {
-        limits::check("table name", name.len(), limits::MAX_TABLE_NAME_BYTES)?;
-        match name.split_once(':') {
-            None => validate_name("table name", name),
-            Some((namespace @ ("default" | "hbase"), _)) => {
-                Err(error!(InvalidInput, "{name:?} is not a table name: {namespace}: is reserved"))
-            }
-            Some((namespace, rest)) => {
-                validate_namespace(namespace).and(validate_name("table name", rest))
-            }
-        }
-    }
-}
-
-/// What may stand before a colon in a table's name.
-pub(crate) fn validate_namespace(name: &str) -> Result<()> {
-    limits::check("namespace", name.len(), limits::MAX_TABLE_NAME_BYTES)?;
-    if name.is_empty() || !name.chars().all(is_plain) {
-        let advice = "use ASCII letters, digits and '_'";
-        return Err(error!(InvalidInput, "{name:?} is not a namespace: {advice}"));
-    }
-    Ok(())
-}
-
-fn is_plain(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
-}
-
-/// For a name that becomes part of a path in ZooKeeper.
-pub(crate) fn validate_name(what: &str, name: &str) -> Result<()> {
-    limits::check(what, name.len(), limits::MAX_TABLE_NAME_BYTES)?;
-    if name.starts_with(is_plain) && name.chars().all(|c| is_plain(c) || ".-".contains(c)) {
-        return Ok(());
-    }
-    Err(error!(
-        InvalidInput,
-        "{name:?} is not a {what}: use ASCII letters, digits and '_', and after the first \
-         character also '.' and '-'"
-    ))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,12 +53,19 @@ pub(crate) struct TableSettings {
     pub(crate) families: BTreeMap<Text, Retention>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) iterators: Vec<IteratorOptions>,
-    /// What an HBase client has said of the table. It is only kept.
+    /// What an HBase client has said of the table. Only HBase's front end reads it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) descriptor: Option<Text>,
-    /// HBase's clients may use only the families that are listed.
+    /// An HBase client has created the table. HBase's clients may use only the families that are listed, and
+    /// its cells are [pruned](Self::is_pruned).
     #[serde(default, skip_serializing_if = "record::is_default")]
     pub(crate) declared_only: bool,
+    /// Tablets split only when a client asks.
+    #[serde(default, skip_serializing_if = "record::is_default")]
+    pub(crate) manual_splits: bool,
+    /// Files are compacted only when a client asks.
+    #[serde(default, skip_serializing_if = "record::is_default")]
+    pub(crate) manual_compactions: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,11 +76,22 @@ pub(crate) struct Retention {
     /// How many of the newest versions outlive `ttl`.
     #[serde(default, skip_serializing_if = "record::is_default")]
     pub(crate) min_versions: u32,
+    #[serde(default, skip_serializing_if = "record::is_default")]
+    pub(crate) keep_deleted: KeepDeleted,
+}
+
+/// The stored form of [`storage::KeepDeleted`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum KeepDeleted {
+    #[default]
+    No,
+    Yes,
+    UntilExpiry,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { max_versions: 1, ttl: None, min_versions: 0 }
+        Self { max_versions: 1, ttl: None, min_versions: 0, keep_deleted: KeepDeleted::No }
     }
 }
 
@@ -143,11 +128,33 @@ impl TableSettings {
         !self.iterators.is_empty() || self.retentions().any(|retention| retention.max_versions > 1)
     }
 
+    /// Whether every flush and compaction drops deleted, expired and surplus versions, by HBase's rules.
+    /// Otherwise only a compaction of all a tablet's files does. An iterator may need every version.
+    pub(crate) fn is_pruned(&self) -> bool {
+        self.declared_only && self.iterators.is_empty()
+    }
+
+    pub(crate) fn has_min_versions(&self) -> bool {
+        self.retentions().any(|retention| retention.min_versions > 0 && retention.ttl.is_some())
+    }
+
+    pub(crate) fn keeps_deleted(&self) -> bool {
+        self.retentions().any(|retention| retention.keep_deleted != KeepDeleted::No)
+    }
+
     pub(crate) fn policy(&self) -> storage::Policy {
         let convert = |r: &Retention| {
-            storage::Retention::new(r.max_versions, r.ttl).min_versions(r.min_versions)
+            let mut converted =
+                storage::Retention::new(r.max_versions, r.ttl).min_versions(r.min_versions);
+            converted.keep_deleted = match r.keep_deleted {
+                KeepDeleted::No => storage::KeepDeleted::No,
+                KeepDeleted::Yes => storage::KeepDeleted::Yes,
+                KeepDeleted::UntilExpiry => storage::KeepDeleted::UntilExpiry,
+            };
+            converted
         };
         let mut policy = storage::Policy::default();
+        policy.expiry_uncovers = self.declared_only;
         policy.default = convert(&self.default);
         // While none is listed, a reader need not look for each cell's family.
         let unusual = self.families.iter().filter(|(_, it)| convert(it) != policy.default);

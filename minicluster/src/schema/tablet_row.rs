@@ -15,6 +15,9 @@ pub(crate) struct TabletRow {
     /// Greater than that of each tablet that this one was split or merged from.
     #[serde(default, skip_serializing_if = "record::is_default")]
     pub(crate) generation: u32,
+    /// The generation of its latest merge. Only since then have all its writes been numbered in one sequence.
+    #[serde(default, skip_serializing_if = "record::is_default")]
+    pub(crate) merged: u32,
     /// The server that the tablet should be on, while a move is under way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) destination: Option<NodeId>,
@@ -36,6 +39,29 @@ pub(crate) struct TabletRow {
     /// Where later writes are, if the last host died.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) recovery: Option<Recovery>,
+    /// Where the nonces of the latest flushed writes are, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) nonces: Vec<NonceFile>,
+    /// When all its files were last compacted, by the data clock. Zero if they never were.
+    #[serde(default, skip_serializing_if = "record::is_default")]
+    pub(crate) compacted: u64,
+}
+
+/// A copy of the log records with nonces that one flush or recovery has covered.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct NonceFile {
+    /// When it was written, by the wall clock.
+    pub(crate) time: u64,
+    pub(crate) path: String,
+    pub(crate) size: u64,
+}
+
+impl NonceFile {
+    /// For how many milliseconds a nonce is worth keeping. It is HBase's default.
+    pub(crate) const LIFETIME: u64 = 30 * 60 * 1000;
+    /// These bound what a load has to read.
+    const MAX_COUNT: usize = 16;
+    const MAX_BYTES: u64 = 16 << 20;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,6 +118,7 @@ impl TabletRow {
             location: None,
             epoch: 0,
             generation: 0,
+            merged: 0,
             destination: None,
             operation: None,
             files: Vec::new(),
@@ -100,7 +127,29 @@ impl TabletRow {
             sequence: 0,
             time: 0,
             recovery: None,
+            nonces: Vec::new(),
+            compacted: 0,
         }
+    }
+
+    /// Adds files of nonces, and forgets those that are too old or too many.
+    pub(crate) fn add_nonces(&mut self, files: impl IntoIterator<Item = NonceFile>) {
+        self.nonces.extend(files);
+        self.nonces.sort();
+        self.nonces.dedup();
+        let (newest, mut bytes) = (self.nonces.last().map_or(0, |file| file.time), 0);
+        let is_kept = |file: &&NonceFile| {
+            let has_room = bytes < NonceFile::MAX_BYTES;
+            bytes += file.size;
+            has_room && newest - file.time < NonceFile::LIFETIME
+        };
+        let kept = self.nonces.iter().rev().take(NonceFile::MAX_COUNT).take_while(is_kept).count();
+        self.nonces.drain(..self.nonces.len() - kept);
+    }
+
+    /// The paths of all the files that it refers to, besides logs.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &String> {
+        self.files.iter().map(|file| &file.path).chain(self.nonces.iter().map(|file| &file.path))
     }
 
     /// The server that has loaded the tablet, or is meant to.
@@ -151,6 +200,7 @@ impl TabletRow {
         for other in lower.iter().map(clipped) {
             merged.files.extend(other.files);
             merged.markers.extend(other.markers);
+            merged.add_nonces(other.nonces);
             merged.extent.rows = merged.extent.rows.span(&other.extent.rows);
             merged.epoch = merged.epoch.max(other.epoch);
             merged.generation = merged.generation.max(other.generation);
@@ -158,6 +208,7 @@ impl TabletRow {
             merged.time = merged.time.max(other.time);
         }
         merged.generation += 1;
+        merged.merged = merged.generation;
         merged
     }
 
@@ -255,6 +306,23 @@ mod tests {
         merged.load(import, &file("new"));
         merged.load(import, &file("new"));
         assert_eq!(files(&merged), ["new[f..m]", "new[m..]"]);
+    }
+
+    #[test]
+    fn files_of_nonces_are_bounded_in_age_number_and_size() {
+        let kept = |files: &[(u64, u64)]| {
+            let mut row = tablet(..);
+            row.add_nonces(files.iter().map(|&(time, size)| NonceFile {
+                time,
+                path: "".into(),
+                size,
+            }));
+            row.nonces.iter().map(|file| file.time).collect::<Vec<_>>()
+        };
+        assert_eq!(kept(&[(2, 1), (1, 1), (2, 1)]), [1, 2]);
+        assert_eq!(kept(&[(0, 1), (1, 1), (NonceFile::LIFETIME, 1)]), [1, NonceFile::LIFETIME]);
+        assert_eq!(kept(&[(1, 1), (2, NonceFile::MAX_BYTES), (3, 1)]), [2, 3]);
+        assert_eq!(kept(&Vec::from_iter((0..20).map(|time| (time, 1)))), Vec::from_iter(4..20));
     }
 
     #[test]

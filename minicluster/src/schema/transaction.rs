@@ -5,7 +5,10 @@ use std::fmt;
 use minicluster_storage::RowRange;
 use serde::{Deserialize, Serialize};
 
-use super::{FileRef, NodeId, Server, Step, TableId, TableSettings, TransactionId, record};
+use super::record::Text;
+use super::{
+    FileRef, NodeId, Server, SnapshotRecord, Step, TableId, TableSettings, TransactionId, record,
+};
 use crate::error::{Error, error};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,19 +40,51 @@ pub(crate) enum Target {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Operation {
-    CreateTable { name: String, settings: TableSettings, splits: Staged },
+    CreateTable {
+        name: String,
+        settings: TableSettings,
+        splits: Staged,
+    },
     DeleteTable,
-    RenameTable { to: String },
+    RenameTable {
+        to: String,
+    },
     DisableTable,
     EnableTable,
-    AlterTable { settings: TableSettings },
-    Split { splits: Staged },
+    AlterTable {
+        settings: TableSettings,
+    },
+    Split {
+        splits: Staged,
+    },
     Merge,
     DeleteRows,
-    Import { files: Staged, stamps_time: bool },
-    MoveTablet { to: NodeId },
+    Import {
+        files: Staged,
+        stamps_time: bool,
+        /// A tablet server has written the files. Their tombstones and write sequences are kept.
+        #[serde(default, skip_serializing_if = "record::is_default")]
+        is_verbatim: bool,
+    },
+    MoveTablet {
+        to: NodeId,
+    },
     Balance,
     StopServer,
+    TakeSnapshot {
+        snapshot: String,
+        flushes: bool,
+        description: Option<Text>,
+    },
+    CloneSnapshot {
+        snapshot: String,
+    },
+    RestoreSnapshot {
+        snapshot: String,
+    },
+    DeleteSnapshot {
+        snapshot: String,
+    },
 }
 
 /// The file that holds a list of split points or paths, unless there are none.
@@ -67,14 +102,17 @@ pub(crate) enum Phase {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Notes {
-    /// Set in one multi with the change to the table's record.
-    pub(crate) has_updated_table: bool,
+    /// Set in one multi with a change that must not be made twice, until the step is recorded as done.
+    #[serde(rename = "has_updated_table")]
+    pub(crate) is_applied: bool,
     /// The timestamp that an import gives its cells.
     pub(crate) time: Option<u64>,
     /// An import's copy of its input.
     pub(crate) file: Option<FileRef>,
     /// The server to stop.
     pub(crate) server: Option<Server>,
+    /// The snapshot that is being taken or used.
+    pub(crate) snapshot: Option<SnapshotRecord>,
 }
 
 impl Transaction {
@@ -97,6 +135,14 @@ impl Operation {
         }
     }
 
+    /// Whether it copies references to files between tablets and a snapshot.
+    pub(crate) fn shares_files(&self) -> bool {
+        matches!(
+            self,
+            Self::TakeSnapshot { .. } | Self::CloneSnapshot { .. } | Self::RestoreSnapshot { .. }
+        )
+    }
+
     /// What the operation does to its target.
     pub(crate) fn verb(&self) -> &'static str {
         match self {
@@ -113,6 +159,10 @@ impl Operation {
             Self::MoveTablet { .. } => "move a tablet of",
             Self::Balance => "balance",
             Self::StopServer => "stop",
+            Self::TakeSnapshot { .. } => "take a snapshot of",
+            Self::CloneSnapshot { .. } => "clone a snapshot as",
+            Self::RestoreSnapshot { .. } => "restore",
+            Self::DeleteSnapshot { .. } => "delete a snapshot in",
         }
     }
 }

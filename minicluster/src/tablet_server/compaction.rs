@@ -11,7 +11,7 @@ use super::tablet::Tablet;
 use super::{TabletHandle, TabletServer};
 use crate::error::Result;
 use crate::node::{Breakpoint, EventKind, Retry};
-use crate::reading::{OpenFile, Rewrite, add_files};
+use crate::reading::{Families, OpenFile, Rewrite, RewritePlan, add_files};
 use crate::rpc::Caller;
 use crate::rpc::proto::CollectRequest;
 use crate::schema::{FileRef, IteratorScope, TabletRow};
@@ -37,7 +37,12 @@ pub(super) fn choose(sizes: &[u64], threshold: usize) -> Option<usize> {
 
 impl TabletHandle {
     /// Flushes the tablet and merges all its files, unless a request with this `token` has done so.
-    pub(crate) async fn compact(&self, token: u64, caller: &Caller) -> Result<()> {
+    pub(super) async fn flush_and_compact(
+        &self,
+        token: u64,
+        families: Families,
+        caller: &Caller,
+    ) -> Result<()> {
         let Self { server, tablet } = self;
         let compacted = async {
             let mut done = tablet.compacting.lock().await;
@@ -45,13 +50,22 @@ impl TabletHandle {
             if !done.contains(&token) {
                 caller.check_deadline()?;
                 server.flush_tablet(tablet).await?;
-                server.compact_from(tablet, 0).await?;
+                server.compact_from(tablet, 0, families).await?;
                 done.insert(0, token);
                 done.truncate(REMEMBERED_REQUESTS);
             }
             tablet.ensure_open()
         };
         let compacted = compacted.await;
+        server.confirm_lock().await.and(compacted)
+    }
+
+    /// Merges all the tablet's files, and leaves its memtable alone.
+    pub(crate) async fn compact_files(&self, families: Families) -> Result<()> {
+        let Self { server, tablet } = self;
+        let _compacting = tablet.compacting.lock().await;
+        tablet.ensure_open()?;
+        let compacted = server.compact_from(tablet, 0, families).await;
         server.confirm_lock().await.and(compacted)
     }
 }
@@ -62,6 +76,7 @@ impl TabletServer {
         self: &Arc<Self>,
         tablet: &Arc<Tablet>,
         first: usize,
+        families: Families,
     ) -> Result<()> {
         let inputs: Vec<_> = tablet.files().into_iter().skip(first).collect();
         if inputs.is_empty() {
@@ -69,7 +84,7 @@ impl TabletServer {
         }
         let (extent, files, is_full) = (tablet.extent.clone(), inputs.len(), first == 0);
         let size = inputs.iter().map(|input| input.reference.size).sum();
-        if let Err(error) = self.replace_files(tablet, inputs, is_full).await {
+        if let Err(error) = self.replace_files(tablet, inputs, is_full, families).await {
             let error = self.diagnose(error).await;
             self.node.emit(EventKind::CompactionFailed { tablet: extent, error: error.clone() });
             return Err(error);
@@ -84,20 +99,23 @@ impl TabletServer {
         tablet: &Arc<Tablet>,
         inputs: Vec<OpenFile>,
         is_full: bool,
+        families: Families,
     ) -> Result<()> {
         let table = Some(tablet.extent.table);
         self.node.breakpoint(Breakpoint::BeforeCompactionWrite, table).await?;
         let view = tablet.view_of(|snapshot| add_files(snapshot, &inputs));
-        let rewrite =
-            Rewrite::new(&self.node, view, tablet.view(), IteratorScope::Compaction, is_full)?;
+        let plan = RewritePlan { is_full, families, ..tablet.plan(IteratorScope::Compaction) };
+        let rewrite = Rewrite::new(&self.node, view, plan).await?;
         let output = self.files.write(rewrite, || tablet.ensure_open()).await?;
         self.node.breakpoint(Breakpoint::BeforeCompactionCommit, table).await?;
 
         let inputs: Vec<FileRef> = inputs.into_iter().map(|input| input.reference).collect();
+        let now = self.node.world().data_time().millis;
         let swap = |row: &mut TabletRow| {
             // While a tablet is hosted others only append files, so the inputs are still in a run.
             if let Some(at) = row.files.windows(inputs.len()).position(|run| run == inputs) {
                 row.files.splice(at..at + inputs.len(), output.file.clone());
+                row.compacted = if is_full { now } else { row.compacted };
             }
         };
         let row = self.update_as_host(tablet, swap).await?;

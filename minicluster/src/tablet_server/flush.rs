@@ -85,11 +85,13 @@ impl TabletServer {
         let table = tablet.extent.table;
         self.node.breakpoint(Breakpoint::BeforeFlushWrite, Some(table)).await?;
         let new = self.write_frozen(tablet, frozen).await?;
+        let nonces = self.save_nonces(table, &frozen.nonces).await?;
         self.node.breakpoint(Breakpoint::BeforeFlushCommit, Some(table)).await?;
 
         let commit = |row: &mut TabletRow| {
             if row.sequence < frozen.sequence {
                 row.files.extend(new.file.clone());
+                row.add_nonces(nonces.file.clone());
                 row.sequence = frozen.sequence;
                 row.time = row.time.max(frozen.time);
             }
@@ -102,19 +104,14 @@ impl TabletServer {
     /// A flush that an iterator could fail would block the tablet's writes and its unload for good.
     async fn write_frozen(&self, tablet: &Tablet, frozen: &Frozen) -> Result<NewFile> {
         let view = tablet.view_of(|snapshot| snapshot.add_memtable(frozen.memtable.clone()));
-        let error = match Rewrite::new(
-            &self.node,
-            view.clone(),
-            tablet.view(),
-            IteratorScope::Flush,
-            false,
-        ) {
-            Err(error) => error,
-            Ok(rewrite) => match self.files.write(rewrite, || Ok(())).await {
-                Err(error) if error.kind() == ErrorKind::IteratorFailed => error,
-                written => return written,
-            },
-        };
+        let error =
+            match Rewrite::new(&self.node, view.clone(), tablet.plan(IteratorScope::Flush)).await {
+                Err(error) => error,
+                Ok(rewrite) => match self.files.write(rewrite, || Ok(())).await {
+                    Err(error) if error.kind() == ErrorKind::IteratorFailed => error,
+                    written => return written,
+                },
+            };
         self.node.emit(EventKind::FlushIteratorFailed { tablet: tablet.extent.clone(), error });
         self.files.write(Rewrite::copy(view), || Ok(())).await
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use minicluster_storage::RowRange;
 
-use super::TabletServer;
 use super::tablet::Tablet;
+use super::{ReadPoint, TabletServer};
 use crate::error::Result;
 use crate::node::Breakpoint;
 use crate::reading::{Host, RowReader, Rules, View};
@@ -72,15 +72,20 @@ impl TabletHandle {
         self.tablet.compacting.try_lock().is_err()
     }
 
-    /// Reads the tablet as it is now.
+    /// Reads the tablet as it is now, or as it was at a read point.
     pub(crate) fn read(
         &self,
         rows: RowRange,
         is_reverse: bool,
         selection: Selection,
+        read_point: Option<&ReadPoint>,
     ) -> Result<RowReader> {
         self.tablet.ensure_readable()?;
-        self.tablet.view().read(&self.server.node, &[rows], is_reverse, selection)
+        let mut view = self.tablet.view();
+        if let Some(point) = read_point.filter(|it| *it.sequence < self.tablet.visible_sequence()) {
+            view.snapshot.rewind(*point.sequence);
+        }
+        view.read(&self.server.node, &[rows], is_reverse, selection)
     }
 
     /// The tablet as it is now. A verified read first takes the write lock, so that no write which its

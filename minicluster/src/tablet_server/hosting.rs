@@ -143,6 +143,7 @@ impl TabletServer {
         let stream = self.node.serial();
         let tablet = Arc::new(Tablet::new(&loaded, stream, &table.settings));
         tablet.install(&self.files, &loaded).await?;
+        self.load_nonces(&loaded).await?;
 
         // An import that lands before the commit makes it start over, and one that lands after it
         // finds a host to refresh.

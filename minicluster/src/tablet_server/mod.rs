@@ -6,12 +6,15 @@
 
 mod backpressure;
 mod budget;
+mod bulk_load;
 mod compaction;
 mod flush;
 mod handle;
 mod hosting;
 mod log;
 mod misplace;
+mod nonces;
+mod read_point;
 mod recovery;
 mod refresh;
 mod registry;
@@ -27,16 +30,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use minicluster_storage::fs::FileSystem;
+use minicluster_storage::internal::Batch;
 
 use self::budget::Allowance;
 pub(crate) use self::handle::TabletHandle;
 use self::log::SharedLog;
+pub(crate) use self::read_point::ReadPoint;
 use self::recovery::RecoveredLogs;
 use self::registry::Registry;
 use self::tablet::Tablet;
 pub(crate) use self::timestamps::TimestampPolicy;
-pub(crate) use self::update::{Update, WriteTime, counter};
-use crate::client::{Client, Router};
+pub(crate) use self::update::{WriteTime, counter};
+use crate::client::{Client, Router, Table, TableName};
 use crate::coordination::{ZooKeeper, paths};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::metadata::Metadata;
@@ -45,14 +50,14 @@ use crate::reading::{Files, Scanners, scanner_service};
 use crate::rpc::proto::StatusReply;
 use crate::rpc::proto::tablet_server_server::TabletServerServer;
 use crate::rpc::{Answers, MAX_REQUEST_BYTES, Rpc, Services};
-use crate::schema::{Cell, Location, Server, TabletRow};
+use crate::schema::{Location, Server, TabletRow};
 
 pub(crate) struct TabletServer {
     node: Node,
     me: Server,
     zookeeper: ZooKeeper,
     rpc: Rpc,
-    /// For asking the manager to split a tablet.
+    /// For asking the manager to split a tablet, or to import into one.
     client: Client,
     metadata: Metadata,
     fs: Arc<dyn FileSystem>,
@@ -62,7 +67,8 @@ pub(crate) struct TabletServer {
     tablets: Registry,
     /// The open scanners of every protocol.
     pub(crate) scanners: Arc<Scanners>,
-    answers: Answers<Vec<Cell>>,
+    /// What the latest calls with nonces have written.
+    answers: Answers<Batch>,
     allowance: Allowance,
     /// The greatest timestamp assigned here, also in tablets that have left since.
     time: AtomicU64,
@@ -122,6 +128,12 @@ impl TabletServer {
 
     fn report(&self) -> StatusReply {
         StatusReply { time: self.time.load(Ordering::SeqCst), ..self.tablets.status() }
+    }
+
+    /// The tablet's table, as the server's own client sees it.
+    fn table(&self, tablet: &Tablet) -> Table {
+        let id = tablet.extent.table;
+        Table::new(self.client.clone(), TableName::new(id, &format!("#{id}")))
     }
 
     /// Whether `row` names this server as the host, under this very load of the tablet.

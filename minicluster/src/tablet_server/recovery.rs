@@ -14,6 +14,7 @@ use minicluster_storage::internal::{Memtable, Snapshot};
 use tokio::sync::Mutex as AsyncMutex;
 
 use super::TabletServer;
+use super::nonces::SavedNonces;
 use crate::error::Result;
 use crate::node::Breakpoint;
 use crate::reading::{NewFile, Rewrite, View};
@@ -41,6 +42,7 @@ impl RecoveredLogs {
 pub(super) struct Replayed {
     pub(super) records: usize,
     new: NewFile,
+    nonces: SavedNonces,
     sequence: u64,
     time: u64,
     /// Kept for the loads that run beside this one.
@@ -50,6 +52,7 @@ pub(super) struct Replayed {
 impl Replayed {
     pub(super) fn apply_to(&self, row: &mut TabletRow) {
         row.files.extend(self.new.file.clone());
+        row.add_nonces(self.nonces.file.clone());
         row.sequence = row.sequence.max(self.sequence);
         row.time = row.time.max(self.time);
         row.recovery = None;
@@ -78,7 +81,10 @@ impl TabletServer {
         let mut snapshot = Snapshot::default();
         snapshot.add_memtable(memtable);
         let view = View { extent: row.extent.clone(), snapshot, rules: Arc::default() };
+        let nonces: Vec<_> =
+            records.iter().copied().filter(|it| it.nonce.is_some()).cloned().collect();
         Ok(Replayed {
+            nonces: self.save_nonces(row.extent.table, &nonces).await?,
             records: records.len(),
             sequence: records.last().map_or(0, |last| last.batch.last_sequence()),
             time: records.last().map_or(0, |last| last.time),

@@ -10,11 +10,11 @@ use bytes::Bytes;
 use minicluster_storage::RowRange;
 
 use super::TimestampPolicy::RunAhead;
-use super::{TabletHandle, TabletServer, Update, counter};
+use super::{TabletHandle, TabletServer, counter};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::iterators::is_combined;
-use crate::reading::{Files, Host, RowSource, View};
-use crate::rpc::proto::update_request::Update as Operation;
+use crate::reading::{Families, Files, Host, RowSource, View};
+use crate::rpc::proto::update_request::Update;
 use crate::rpc::proto::write_reply::Unwritten;
 use crate::rpc::proto::*;
 use crate::rpc::{Caller, encode_cell, validate_authorizations};
@@ -93,7 +93,7 @@ impl TabletServer {
                 tablet.as_ref().map_or(RowRange::row(&first.row), |t| t.extent().rows.clone());
             let share = rest.as_slice().partition_point(|(_, it)| rows.contains(&it.row));
             let (positions, mutations): (Vec<_>, _) = rest.by_ref().take(share).unzip();
-            let update = ready(Ok(Some(Update { mutations, answer: Vec::new() })));
+            let update = ready(Ok(Some(mutations)));
             let applied = async { tablet?.update_rows(RunAhead, None, &caller, |_| update).await };
             let Err(failure) = applied.await.map_err(|error: Error| Some(error.into())) else {
                 continue;
@@ -128,7 +128,7 @@ impl TabletServer {
                     return Ok::<_, Error>(None);
                 }
             }
-            Ok(Some(Update { mutations: vec![mutation], answer: Vec::new() }))
+            Ok(Some(vec![mutation]))
         };
         let applied = tablet.update_rows(RunAhead, None, &caller, decide).await?.is_some();
         Ok(ConditionalWriteReply { envelope: None, applied })
@@ -163,7 +163,7 @@ impl TabletServer {
                 Change { family, qualifier, value: value.clone(), oldest, ..Change::default() };
             let mutation = Mutation { row, changes: vec![change], ttl: None, visibility };
             mutation.validate(table, &[])?;
-            Ok(Some(Update { mutations: vec![mutation], answer: Vec::new() }))
+            Ok(Some(vec![mutation]))
         };
         tablet.update_rows(RunAhead, None, &caller, decide).await?;
         Ok(UpdateReply { envelope: None, value })
@@ -182,10 +182,15 @@ impl TabletServer {
     pub(super) async fn compact_on_request(
         self: &Arc<Self>,
         caller: Caller,
-        CompactRequest { table, row, token, .. }: CompactRequest,
+        CompactRequest { table, row, token, erased_families, .. }: CompactRequest,
     ) -> Result<CompactReply> {
         let tablet = self.tablet(TableId(table), Spot::At(&row), &caller).await?;
-        tablet.compact(token, &caller).await?;
+        let families = if erased_families.is_empty() {
+            Families::All
+        } else {
+            Families::Erased(erased_families)
+        };
+        tablet.flush_and_compact(token, families, &caller).await?;
         Ok(CompactReply { envelope: None, resume: tablet.extent().rows.end().cloned() })
     }
 }
@@ -198,15 +203,15 @@ async fn newest(
     authorizations: &[Bytes],
 ) -> Result<Option<Cell>> {
     let selection = Selection::newest(Some(column.unwrap_or_default()), authorizations);
-    let (mut reader, mut newest) = (tablet.read(RowRange::row(row), false, selection)?, None);
+    let (mut reader, mut newest) = (tablet.read(RowRange::row(row), false, selection, None)?, None);
     tablet.explain(reader.visit(|cell| newest = Some(cell.to_cell())).await).await?;
     Ok(newest)
 }
 
-fn updated(old: Option<&[u8]>, operation: Operation) -> Result<Bytes> {
+fn updated(old: Option<&[u8]>, operation: Update) -> Result<Bytes> {
     match operation {
-        Operation::Append(suffix) => Ok([old.unwrap_or_default(), &suffix].concat().into()),
-        Operation::Increment(by) => {
+        Update::Append(suffix) => Ok([old.unwrap_or_default(), &suffix].concat().into()),
+        Update::Increment(by) => {
             let old = counter(old).map_err(|len| {
                 error!(InvalidState, "cannot increment a value of {len} bytes; a counter has 8")
             })?;

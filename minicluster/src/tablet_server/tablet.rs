@@ -5,28 +5,37 @@
 //! itself or a refresh that has overtaken it.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use minicluster_storage::internal::{Batch, Memtable, Snapshot};
+use minicluster_storage::internal::log::Record;
+use minicluster_storage::internal::{Memtable, Snapshot};
 use parking_lot::Mutex;
 use tokio::sync::{Mutex as AsyncMutex, MutexGuard};
 
+use super::read_point::ReadPoints;
 use super::timestamps::Timestamps;
 use crate::error::{Result, error};
 use crate::node::Watched;
-use crate::reading::{Files, OpenFile, Rules, View, add_files};
-use crate::schema::{Extent, TableSettings, TabletRow};
+use crate::reading::{Families, Files, OpenFile, RewritePlan, Rules, View, add_files};
+use crate::schema::{Extent, IteratorScope, TableSettings, TabletRow};
 
 pub(super) struct Tablet {
     pub(super) extent: Extent,
     pub(super) epoch: u64,
     pub(super) generation: u32,
+    /// See [`TabletRow::merged`].
+    pub(super) merged: u32,
     /// Tells the records of this load of the tablet from all others in the server's logs.
     pub(super) stream: u64,
     writer: AsyncMutex<Writer>,
     /// Changed only under the write lock.
     pub(super) timestamps: Mutex<Timestamps>,
     contents: Watched<Contents>,
+    /// The records with nonces that are in the active memtable.
+    nonces: Mutex<Vec<Record>>,
+    /// The last sequence that readers see.
+    visible_sequence: AtomicU64,
+    pub(super) read_points: ReadPoints,
     access: Mutex<Access>,
     /// Held for the whole of a flush.
     pub(super) flushing: AsyncMutex<()>,
@@ -70,6 +79,7 @@ struct Contents {
 #[derive(Clone)]
 pub(super) struct Frozen {
     pub(super) memtable: Arc<Memtable>,
+    pub(super) nonces: Arc<[Record]>,
     pub(super) sequence: u64,
     pub(super) time: u64,
 }
@@ -84,10 +94,14 @@ impl Tablet {
             extent: row.extent.clone(),
             epoch: row.epoch,
             generation: row.generation,
+            merged: row.merged,
             stream,
             writer: Writer { sequence: row.sequence, is_in_doubt: false }.into(),
             timestamps: timestamps.into(),
             contents,
+            nonces: Mutex::default(),
+            visible_sequence: row.sequence.into(),
+            read_points: ReadPoints::default(),
             access: Mutex::new(Access::Open),
             flushing: AsyncMutex::new(()),
             compacting: AsyncMutex::default(),
@@ -144,11 +158,17 @@ impl Tablet {
         self.contents.read(|contents| contents.time.saturating_add(1))
     }
 
-    /// Makes a logged batch visible, and returns how much memory that takes.
-    pub(super) fn apply(&self, writer: &mut Writer, batch: &Batch) -> usize {
-        writer.sequence = batch.last_sequence();
+    /// Makes a logged record visible, and returns how much memory that takes.
+    pub(super) fn apply(&self, writer: &mut Writer, record: &Record) -> usize {
+        writer.sequence = record.batch.last_sequence();
         writer.is_in_doubt = false;
-        self.contents.read(|contents| contents.active.insert(batch))
+        self.visible_sequence.store(writer.sequence, Ordering::SeqCst);
+        self.nonces.lock().extend(record.nonce.map(|_| record.clone()));
+        self.contents.read(|contents| contents.active.insert(&record.batch))
+    }
+
+    pub(super) fn visible_sequence(&self) -> u64 {
+        self.visible_sequence.load(Ordering::SeqCst)
     }
 
     pub(super) fn memtable_size(&self) -> usize {
@@ -185,6 +205,12 @@ impl Tablet {
         View { extent: self.extent.clone(), snapshot, rules: self.rules() }
     }
 
+    /// For a rewrite of all families that reads only some of the tablet's data.
+    pub(super) fn plan(&self, scope: IteratorScope) -> RewritePlan {
+        let (tablet, read_point) = (self.view(), self.read_points.least());
+        RewritePlan { scope, is_full: false, families: Families::All, tablet, read_point }
+    }
+
     /// Oldest first.
     pub(super) fn files(&self) -> Vec<OpenFile> {
         self.contents.read(|contents| contents.files.clone())
@@ -207,6 +233,7 @@ impl Tablet {
         self.contents.update(|Contents { active, frozen, flushed, .. }| {
             let freeze = || Frozen {
                 memtable: std::mem::take(active),
+                nonces: std::mem::take(&mut *self.nonces.lock()).into(),
                 sequence: writer.sequence,
                 time: self.timestamps.lock().checkpoint(),
             };

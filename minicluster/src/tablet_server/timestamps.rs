@@ -4,7 +4,7 @@
 //! delete before it, and in a table that keeps history, newer than the put before it. A [`TimestampPolicy`]
 //! says what a write does about that.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use bytes::Bytes;
 
@@ -33,9 +33,9 @@ pub(super) struct Timestamps {
     ahead: BTreeMap<Bytes, u64>,
     greatest: u64,
     keeps_history: bool,
-    /// A millisecond of the clock, and the rows whose next call must not share it.
+    /// A millisecond of the clock, and the rows whose next call must not share it, with the timestamps they got.
     tick: u64,
-    rows_of_tick: BTreeSet<Bytes>,
+    rows_of_tick: BTreeMap<Bytes, u64>,
 }
 
 impl Timestamps {
@@ -65,15 +65,30 @@ impl Timestamps {
         self.ahead.get(row).copied().unwrap_or(self.base)
     }
 
+    /// If a millisecond has passed, moves the rows that were written in it past their timestamps. A row that is
+    /// ahead of the clock would otherwise give every call the same timestamp until the clock had caught up.
+    pub(super) fn enter_tick(&mut self, clock: DataTime) {
+        if self.tick == clock.millis && !clock.is_frozen {
+            return;
+        }
+        self.tick = clock.millis;
+        for (row, time) in std::mem::take(&mut self.rows_of_tick) {
+            if !clock.is_frozen && time >= self.base.max(clock.millis) {
+                self.ahead
+                    .entry(row)
+                    .and_modify(|next| *next = (time + 1).max(*next))
+                    .or_insert(time + 1);
+            }
+        }
+    }
+
     /// Notes where a writer has itself stamped a mutation with the server's time for it.
     pub(super) fn note_chosen<'a>(
         &mut self,
         mutations: impl Iterator<Item = (&'a Mutation, u64)>,
         clock: DataTime,
     ) {
-        if self.tick != clock.millis || clock.is_frozen {
-            (self.tick, self.rows_of_tick) = (clock.millis, BTreeSet::new());
-        }
+        self.enter_tick(clock);
         for (Mutation { row, changes, .. }, time) in mutations {
             for change in changes.iter().filter(|change| change.timestamp == Some(time)) {
                 self.greatest = self.greatest.max(time);
@@ -82,7 +97,7 @@ impl Timestamps {
                 }
             }
             if self.keeps_history || changes.iter().any(|change| change.kind() != Kind::Put) {
-                self.rows_of_tick.insert(copy(row));
+                self.rows_of_tick.insert(copy(row), time);
             }
         }
     }
@@ -92,7 +107,7 @@ impl Timestamps {
         rows: impl IntoIterator<Item = &'a Bytes>,
         clock: u64,
     ) -> bool {
-        self.tick == clock && rows.into_iter().any(|row| self.rows_of_tick.contains(row))
+        self.tick == clock && rows.into_iter().any(|row| self.rows_of_tick.contains_key(row))
     }
 
     /// Assigns the timestamps of one mutation of `row`, through `assign`.

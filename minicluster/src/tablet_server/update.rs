@@ -9,6 +9,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
+use minicluster_storage::internal::{Batch, BatchBuilder};
 
 use super::TabletHandle;
 use super::tablet::Tablet;
@@ -17,16 +18,6 @@ use crate::error::Error;
 use crate::node::DataTime;
 use crate::rpc::proto::Mutation;
 use crate::rpc::{Caller, Nonce};
-use crate::schema::Cell;
-
-/// What a caller has decided to write.
-#[derive(Default)]
-pub(crate) struct Update {
-    /// They have been validated, and are logged as one record.
-    pub(crate) mutations: Vec<Mutation>,
-    /// The cells to answer with.
-    pub(crate) answer: Vec<Cell>,
-}
 
 /// The server's time for one update. Each row keeps its timestamp while the update is decided.
 #[derive(Clone, Copy)]
@@ -51,49 +42,42 @@ impl WriteTime<'_> {
 }
 
 impl TabletHandle {
-    /// Commits the update that `decide` returns, and returns its answer. Returns `None` if `decide` does,
-    /// which means that a condition did not hold. A `nonce` that has been seen gets its first answer again.
+    /// Commits the mutations that `decide` has validated and returned, as one record, and returns what they came
+    /// to. Returns `None` if `decide` does, which means that a condition did not hold. Otherwise a `nonce` that
+    /// has been seen writes nothing, and gets what it wrote the first time.
     pub(crate) async fn update_rows<'a, F, E>(
         &'a self,
         policy: TimestampPolicy,
         nonce: Option<Nonce>,
         caller: &Caller,
         decide: impl FnOnce(WriteTime<'a>) -> F,
-    ) -> Result<Option<Vec<Cell>>, E>
+    ) -> Result<Option<Batch>, E>
     where
-        F: Future<Output = Result<Option<Update>, E>>,
+        F: Future<Output = Result<Option<Vec<Mutation>>, E>>,
         E: From<Error>,
     {
         let Self { server, tablet } = self;
         let mut guard = server.admit(tablet, caller).await?;
-        if let Some(answer) = nonce.and_then(|nonce| server.answers.lock().get(nonce).cloned()) {
-            return Ok(Some(answer));
-        }
+        let earlier = nonce.and_then(|nonce| server.answers.lock().get(nonce).cloned());
         let (clock, earliest) = (server.node.world().data_time(), tablet.earliest_timestamp());
+        tablet.timestamps.lock().enter_tick(clock);
         let time = WriteTime { tablet, clock, earliest };
         match decide(time).await {
-            Ok(Some(Update { mutations, answer })) if !mutations.is_empty() => {
+            Ok(Some(_)) | Err(_) if earlier.is_some() => Ok(earlier),
+            Ok(Some(mutations)) if !mutations.is_empty() => {
                 if policy == TimestampPolicy::FollowClock {
                     let times: Vec<_> = mutations.iter().map(|it| time.of(&it.row)).collect();
                     // Deciding can take a while, and the next call is compared with the time of the commit.
                     let clock = server.node.world().data_time();
                     tablet.timestamps.lock().note_chosen(mutations.iter().zip(times), clock);
                 }
-                let before = guard.sequence;
-                let committed = self.commit(&mut guard, &mutations, caller).await;
-                // A commit can fail after readers have begun to see it.
-                if let Some(nonce) = nonce.filter(|_| guard.sequence != before) {
-                    let size = answer.iter().map(|cell| cell.lend().size()).sum();
-                    server.answers.lock().insert(nonce, answer.clone(), size);
-                }
-                committed?;
-                Ok(Some(answer))
+                Ok(Some(self.commit(&mut guard, &mutations, nonce, caller).await?))
             }
             unwritten => {
                 self.settle_doubt(&mut guard, caller).await?;
                 drop(guard);
                 server.confirm_lock().await?;
-                Ok(unwritten?.map(|update| update.answer))
+                Ok(unwritten?.map(|_| BatchBuilder::after(0).finish()))
             }
         }
     }

@@ -11,9 +11,9 @@ use minicluster_storage::internal::Key;
 
 use super::tablet::Tablet;
 use super::{TabletServer, compaction};
-use crate::client::{Table, TableName};
+use crate::coordination::Switch;
 use crate::error::Result;
-use crate::reading::OpenFile;
+use crate::reading::{Families, OpenFile};
 use crate::schema::TableId;
 
 impl TabletServer {
@@ -53,7 +53,7 @@ impl TabletServer {
         loop {
             let _compacting = tablet.compacting.lock().await;
             let Some(first) = self.compaction_due(&tablet) else { return Ok(()) };
-            self.compact_from(&tablet, first).await?;
+            self.compact_from(&tablet, first, Families::All).await?;
         }
     }
 
@@ -63,13 +63,16 @@ impl TabletServer {
         if !now.is_some_and(|now| self.is_host(&tablet, &now) && now.operation.is_none()) {
             return Ok(());
         }
-        let id = tablet.extent.table;
-        Table::new(self.client.clone(), TableName::new(id, &format!("#{id}"))).split([row]).await
+        if !self.zookeeper.is_on(Switch::Splits).await? {
+            return Ok(());
+        }
+        self.table(&tablet).split([row]).await
     }
 
     fn compaction_due(&self, tablet: &Tablet) -> Option<usize> {
         let (files, threshold) = (tablet.files(), self.node.config().compaction_threshold);
-        if files.len() < threshold || tablet.ensure_open().is_err() {
+        let is_manual = || tablet.rules().settings.manual_compactions;
+        if files.len() < threshold || is_manual() || tablet.ensure_open().is_err() {
             return None;
         }
         let size = |file| blocks(tablet, file).map(|(_, size)| size).sum();
@@ -79,7 +82,8 @@ impl TabletServer {
     fn split_due(&self, tablet: &Tablet) -> Option<Bytes> {
         let (files, limit) = (tablet.files(), self.node.config().split_size);
         let at_most: u64 = files.iter().map(|file| file.reference.size).sum();
-        if at_most < limit || tablet.extent.table == TableId::METADATA {
+        let is_manual = || tablet.rules().settings.manual_splits;
+        if at_most < limit || is_manual() || tablet.extent.table == TableId::METADATA {
             return None;
         }
         tablet.ensure_open().ok()?;

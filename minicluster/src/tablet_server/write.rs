@@ -9,7 +9,7 @@ use std::num::NonZeroU64;
 use std::sync::atomic::Ordering;
 
 use minicluster_storage::internal::log::Record;
-use minicluster_storage::internal::{BatchBuilder, Column, Scope};
+use minicluster_storage::internal::{Batch, BatchBuilder, Column, Scope};
 
 use super::TabletHandle;
 use super::log::LogFailure;
@@ -17,9 +17,9 @@ use super::tablet::WriteGuard;
 use super::timestamps::RowClock;
 use crate::error::{Error, ErrorKind, Result};
 use crate::node::{Breakpoint, EventKind};
-use crate::rpc::Caller;
 use crate::rpc::proto::Mutation;
 use crate::rpc::proto::change::Kind;
+use crate::rpc::{Caller, Nonce};
 
 impl TabletHandle {
     /// Makes sure that recovery would replay just what readers see now.
@@ -31,8 +31,8 @@ impl TabletHandle {
         if !guard.is_in_doubt {
             return Ok(());
         }
-        let settled = Box::pin(self.commit(guard, &[], caller)).await;
-        settled.map_err(|error| error.into_kind(ErrorKind::NotServing))
+        let settled = Box::pin(self.commit(guard, &[], None, caller)).await;
+        settled.map(drop).map_err(|error| error.into_kind(ErrorKind::NotServing))
     }
 
     /// The least timestamp that a write gets now.
@@ -45,10 +45,12 @@ impl TabletHandle {
         &self,
         guard: &mut WriteGuard<'_>,
         mutations: &[Mutation],
+        nonce: Option<Nonce>,
         caller: &Caller,
-    ) -> Result<()> {
+    ) -> Result<Batch> {
         let Self { server, tablet } = self;
-        let (table, record) = (tablet.extent.table, self.record(guard.sequence, mutations));
+        let (table, mut record) = (tablet.extent.table, self.record(guard.sequence, mutations));
+        record.nonce = nonce.map(|Nonce(nonce)| nonce);
         server.time.fetch_max(record.time, Ordering::SeqCst);
 
         let logged = match server.node.breakpoint(Breakpoint::BeforeLogAppend, Some(table)).await {
@@ -60,7 +62,8 @@ impl TabletHandle {
             Err(failure) => return Err(Box::pin(self.refuse(guard, failure)).await),
         };
         let passed = server.node.breakpoint(Breakpoint::AfterLogSync, Some(table)).await;
-        server.allowance.spend(tablet.apply(guard, &record.batch));
+        server.allowance.spend(tablet.apply(guard, &record));
+        server.remember(&record);
 
         if tablet.memtable_size() >= server.node.config().memtable_size {
             server.schedule_flush(tablet);
@@ -68,7 +71,7 @@ impl TabletHandle {
         if is_log_full {
             server.trim_logs();
         }
-        passed.map_err(|error| error.into_kind(ErrorKind::UnknownOutcome))
+        passed.map(|()| record.batch).map_err(|error| error.into_kind(ErrorKind::UnknownOutcome))
     }
 
     /// Encodes `mutations` as the record that follows `sequence`, and assigns the timestamps that they lack.

@@ -12,7 +12,7 @@ use crate::{Error, ErrorKind, Result};
 
 const FORMAT_FILE: &str = "minicluster.format";
 const HEADING: &str = "minicluster directory, format ";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// What systems put into directories that their users think of as empty.
 const LITTER: [&str; 2] = ["lost+found", ".DS_Store"];
 
@@ -70,6 +70,19 @@ impl Claim {
         self.0.sync_all()?;
         sync_directory(directory)
     }
+}
+
+/// Keeps earlier releases out of a claimed directory, since they would misread what this one writes. The
+/// files and records of their formats stay as they are, and are still read.
+pub(super) fn upgrade(directory: &Path) -> std::io::Result<()> {
+    let path = directory.join(FORMAT_FILE);
+    if version(&fs::read(&path)?) == Some(VERSION) {
+        return Ok(());
+    }
+    // The lock is on this very file, so it is changed in place. Only its digit differs.
+    let mut file = File::options().write(true).open(path)?;
+    file.write_all(format!("{HEADING}{VERSION}\n").as_bytes())?;
+    file.sync_all()
 }
 
 impl Drop for Claim {

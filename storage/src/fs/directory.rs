@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::LeaseFileSystem;
-use super::claim::Claim;
+use super::claim::{self, Claim};
 use super::local::LocalDisk;
 use crate::{Error, ErrorKind, Result};
 
@@ -43,8 +43,9 @@ impl Directory {
         Ok(Self { fs: LeaseFileSystem::new(disk, Some(path.clone())), path, orphans })
     }
 
-    /// Removes what a crash has left behind.
+    /// Marks it as being in this release's format, and removes what a crash has left behind.
     pub fn tidy(mut self) -> Result<Self> {
+        claim::upgrade(&self.path).map_err(|error| self.failure(error))?;
         let removed = std::mem::take(&mut self.orphans).iter().try_for_each(fs::remove_file);
         removed.map_err(|error| self.failure(error)).map(|()| self)
     }

@@ -18,6 +18,25 @@ pub struct Entry<B: AsRef<[u8]> = Bytes> {
     pub(crate) value: B,
 }
 
+/// What an entry does. Of entries with one timestamp, HBase shows the greater kind first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(clippy::exhaustive_enums, reason = "only minicluster uses it")]
+pub enum EntryKind {
+    /// It is a version of a cell.
+    #[default]
+    Put,
+    /// It hides one timestamp of a column.
+    DeleteVersion,
+    /// It hides one timestamp of a family.
+    DeleteFamilyVersion,
+    /// It hides a range of a column's timestamps.
+    DeleteColumn,
+    /// It hides a range of a family's timestamps.
+    DeleteFamily,
+    /// It hides timestamps of the whole row.
+    DeleteRow,
+}
+
 /// An entry as a reader lends it out.
 pub type EntryRef<'a> = Entry<&'a [u8]>;
 
@@ -40,6 +59,17 @@ impl Entry {
         let version = Version { is_tombstone: false, timestamp, sequence };
         Self { key: key::new(row, Scope::Column(column), version), bound: ttl.unwrap_or(0), value }
     }
+
+    /// A tombstone that is part of no [`Batch`](super::Batch).
+    pub fn delete(
+        row: &[u8],
+        scope: Scope<'_>,
+        timestamps: RangeInclusive<u64>,
+        sequence: u64,
+    ) -> Self {
+        let version = Version { is_tombstone: true, timestamp: *timestamps.end(), sequence };
+        Self { key: key::new(row, scope, version), bound: *timestamps.start(), value: Bytes::new() }
+    }
 }
 
 impl<B: AsRef<[u8]>> Entry<B> {
@@ -52,6 +82,19 @@ impl<B: AsRef<[u8]>> Entry<B> {
     pub fn copied(&self) -> Entry {
         let [key, value] = [self.key.as_bytes(), self.value()].map(Bytes::copy_from_slice);
         Entry { key: Key(key), bound: self.bound, value }
+    }
+
+    /// What it does.
+    pub fn kind(&self) -> EntryKind {
+        let Some(hidden) = self.hides() else { return EntryKind::Put };
+        let is_one_version = *hidden.start() > 0 && hidden.start() == hidden.end();
+        match (self.key.depth(), is_one_version) {
+            (0, _) => EntryKind::DeleteRow,
+            (1, true) => EntryKind::DeleteFamilyVersion,
+            (1, false) => EntryKind::DeleteFamily,
+            (_, true) => EntryKind::DeleteVersion,
+            (_, false) => EntryKind::DeleteColumn,
+        }
     }
 
     /// Its key.

@@ -98,8 +98,15 @@ impl<B: AsRef<[u8]>> Key<B> {
     }
 
     /// The family alone, which is less work than all [parts](Self::parts).
-    pub(crate) fn family(&self) -> Cow<'_, [u8]> {
+    pub fn family(&self) -> Cow<'_, [u8]> {
         decode_part(split_part(self.scope()).1.get(1..).unwrap_or_default()).0
+    }
+
+    /// Zero if the key is about a whole row, one if about a family, and two if about a column.
+    pub(crate) fn depth(&self) -> u8 {
+        let family = split_part(self.scope()).1;
+        let column = split_part(family.get(1..).unwrap_or_default()).1;
+        u8::from(!family.is_empty()) + u8::from(!column.is_empty())
     }
 
     /// A put's timestamp, or the newest that a tombstone hides.

@@ -9,7 +9,7 @@ mod run;
 
 pub use self::batch::{Batch, BatchBuilder};
 pub(crate) use self::entry::encode_body;
-pub use self::entry::{Entry, EntryRef};
+pub use self::entry::{Entry, EntryKind, EntryRef};
 pub use self::key::{Column, Key, Scope};
 pub(crate) use self::range::FIRST_ROW;
 pub use self::range::RowRange;

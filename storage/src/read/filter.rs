@@ -21,12 +21,26 @@ pub struct Retention {
     pub ttl: Option<u64>,
     /// How many of the newest versions outlive that time.
     pub min_versions: u32,
+    /// What [pruning](super::FamilyCells::prune) does with deleted versions.
+    pub keep_deleted: KeepDeleted,
+}
+
+/// Whether deleted versions stay stored, for reads of a time before their deletion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(clippy::exhaustive_enums, reason = "only minicluster uses it")]
+pub enum KeepDeleted {
+    /// They go.
+    No,
+    /// They stay like any others.
+    Yes,
+    /// They stay until their tombstone has outlived the family's time to live.
+    UntilExpiry,
 }
 
 impl Retention {
     /// A retention with these limits.
     pub fn new(max_versions: u32, ttl: Option<u64>) -> Self {
-        Self { max_versions, ttl, min_versions: 0 }
+        Self { max_versions, ttl, min_versions: 0, keep_deleted: KeepDeleted::No }
     }
 
     /// Spares this many of the newest versions from the time to live.
@@ -50,6 +64,8 @@ pub struct Policy {
     pub default: Retention,
     /// For particular families.
     pub families: BTreeMap<Bytes, Retention>,
+    /// Whether a put whose own time to live has passed uncovers an earlier put with the same timestamp.
+    pub expiry_uncovers: bool,
 }
 
 impl Policy {
@@ -125,6 +141,10 @@ impl Filter {
         }
 
         let timestamp = key.timestamp();
+        let has_expired = |ttl| self.now.saturating_sub(timestamp) >= ttl;
+        if self.policy.expiry_uncovers && entry.ttl().is_some_and(has_expired) {
+            return false;
+        }
         let column = match &mut self.column {
             Some(column) if column.scope == key.scope() => {
                 let always_counts = self.versions.is_none() && key.sequence() == 0;
@@ -148,11 +168,10 @@ impl Filter {
                 })
             }
         };
-        let Retention { max_versions, ttl, min_versions } = column.retention;
+        let Retention { max_versions, ttl, min_versions, .. } = column.retention;
         let ttl = ttl.filter(|_| column.versions >= min_versions);
-        let age = self.now.saturating_sub(timestamp);
         let is_visible = column.versions < max_versions
-            && ttl.into_iter().chain(entry.ttl()).all(|ttl| age < ttl)
+            && !ttl.into_iter().chain(entry.ttl()).any(has_expired)
             && !self.scopes.iter().any(|hidden| hidden.hides(timestamp));
         column.versions += u32::from(is_visible);
         is_visible

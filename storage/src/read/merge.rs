@@ -54,6 +54,10 @@ impl Merge {
         self.0.peek()?.source.entry()
     }
 
+    pub(super) fn block_bytes(&self) -> u64 {
+        self.0.iter().map(|ranked| ranked.source.block_bytes()).sum()
+    }
+
     /// Moves to the next entry, if that is at hand. It costs two comparisons while one source stays in front.
     #[inline]
     pub(super) fn advance_in_run(&mut self) -> bool {

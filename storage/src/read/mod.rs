@@ -4,7 +4,10 @@
 //! and [`filter`] drops what is deleted, expired or surplus. All of them stream, so a read holds
 //! one block per file however wide a row is. A reverse read flips rows, not columns: it finds the
 //! previous row and reads that forwards, so tombstones still come before what they hide.
+//!
+//! [`family`] has HBase's rules, which need a whole row in memory.
 
+mod family;
 mod filter;
 mod merge;
 mod source;
@@ -13,8 +16,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+pub use self::family::{FamilyCells, FamilyRead, Pruning};
 use self::filter::Filter;
-pub use self::filter::{Policy, Retention};
+pub use self::filter::{KeepDeleted, Policy, Retention};
 use self::merge::Merge;
 use self::source::Source;
 use crate::memtable::MemtableCursor;
@@ -89,6 +93,7 @@ impl Query {
 pub struct Snapshot {
     memtables: Vec<MemtableCursor>,
     files: Vec<(Arc<SortedFile>, RowRange)>,
+    last_sequence: Option<u64>,
 }
 
 impl Snapshot {
@@ -101,6 +106,11 @@ impl Snapshot {
     /// first counts.
     pub fn add_file(&mut self, file: Arc<SortedFile>, rows: RowRange) {
         self.files.push((file, rows));
+    }
+
+    /// Hides the writes that came after `sequence`.
+    pub fn rewind(&mut self, sequence: u64) {
+        self.last_sequence = Some(sequence);
     }
 
     /// Starts reading the cells that are visible at time `now`, in milliseconds.
@@ -117,6 +127,7 @@ impl Snapshot {
             merge: Merge::new(memtables.chain(files)),
             filter: (!raw).then(|| Filter::new(policy, (!uncapped).then_some(versions), now)),
             tombstones,
+            last_sequence: self.last_sequence,
             column: column.map(|(family, qualifier)| ColumnInfix::new(&family, &qualifier)),
             order: if reverse { Order::Reverse { row: None } } else { Order::Forward },
             next: Move::Start,
@@ -132,6 +143,7 @@ pub struct Reader {
     merge: Merge,
     filter: Option<Filter>,
     tombstones: bool,
+    last_sequence: Option<u64>,
     column: Option<ColumnInfix>,
     order: Order,
     next: Move,
@@ -172,6 +184,11 @@ impl Reader {
     #[inline]
     pub fn entry(&self) -> Option<EntryRef<'_>> {
         self.merge.entry()
+    }
+
+    /// The size of the files' blocks that it has read.
+    pub fn block_bytes(&self) -> u64 {
+        self.merge.block_bytes()
     }
 
     /// Whether the query selects that entry.
@@ -224,6 +241,10 @@ impl Reader {
         let Some(entry) = self.merge.entry() else { return false };
         if let Some(target) = self.column.as_ref().and_then(|it| it.skip_target(entry.key)) {
             (self.is_selected, self.next) = (false, Move::SkipTo(target));
+            return true;
+        }
+        if self.last_sequence.is_some_and(|last| entry.key.sequence() > last) {
+            self.is_selected = false;
             return true;
         }
         let is_visible = self.filter.as_mut().is_none_or(|filter| filter.admits(entry));

@@ -59,6 +59,13 @@ impl Source {
         self.run.entry(self.position)
     }
 
+    pub(super) fn block_bytes(&self) -> u64 {
+        match &self.cursor {
+            Cursor::Memtable(_) => 0,
+            Cursor::File(cursor) => cursor.block_bytes,
+        }
+    }
+
     /// Moves to the first entry at or after `key`.
     pub(super) async fn seek(&mut self, key: &[u8]) -> Result<()> {
         let (key, end) = (key.max(&self.clip.start), self.clip.end.as_deref());

@@ -11,11 +11,13 @@ pub(crate) struct FileCursor {
     file: Arc<SortedFile>,
     /// The block that was read last.
     block: Option<usize>,
+    /// The size of all blocks that have been read.
+    pub(crate) block_bytes: u64,
 }
 
 impl FileCursor {
     pub(crate) fn new(file: Arc<SortedFile>) -> Self {
-        Self { file, block: None }
+        Self { file, block: None, block_bytes: 0 }
     }
 
     /// Has `run` hold the block with the first entry at or after `key`.
@@ -45,7 +47,10 @@ impl FileCursor {
         let before = self.file.last_key_before_block(block);
         let is_past_end = before.is_some_and(|key| clip.ends_by(key.as_bytes()));
         *run = match block < self.file.block_count() && !is_past_end {
-            true => self.file.read_block(block, clip).await?,
+            true => {
+                self.block_bytes += self.file.block_size(block);
+                self.file.read_block(block, clip).await?
+            }
             false => Run::default(),
         };
         self.block = Some(block);

@@ -71,6 +71,10 @@ impl SortedFile {
         self.blocks.len()
     }
 
+    pub(super) fn block_size(&self, block: usize) -> u64 {
+        self.blocks[block].len as u64
+    }
+
     /// The first block with an entry at or after `key`, or the number of blocks.
     pub(super) fn find_block(&self, key: &[u8]) -> usize {
         self.blocks.partition_point(|block| block.last_key.as_bytes() < key)

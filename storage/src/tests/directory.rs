@@ -83,12 +83,12 @@ fn a_refusal_changes_nothing() {
     let (busy, newer, nameless, foreign) = (used(), used(), used(), tempdir().unwrap());
     let _holder = Directory::open(&busy).unwrap();
     let format = |home: &TempDir| home.path().join("minicluster.format");
-    fs::write(format(&newer), "minicluster directory, format 2\nand more\n").unwrap();
+    fs::write(format(&newer), "minicluster directory, format 3\nand more\n").unwrap();
     fs::write(format(&nameless), "").unwrap();
     fs::write(foreign.path().join("thesis.tex"), "mine").unwrap();
     for (home, kind, words) in [
         (&busy, ErrorKind::LeaseHeld, "in use by another cluster"),
-        (&newer, ErrorKind::Unsupported, "has format version 2"),
+        (&newer, ErrorKind::Unsupported, "has format version 3"),
         (&nameless, ErrorKind::Corrupt, "names no format"),
         (&foreign, ErrorKind::InvalidInput, "holds \"thesis.tex\""),
     ] {

@@ -94,7 +94,7 @@ fn step() -> impl Strategy<Value = Step> {
 
 fn policy() -> Policy {
     let families = [(Bytes::from("\0"), Retention::new(3, Some(6)).min_versions(1))].into();
-    Policy { default: Retention::new(2, None), families }
+    Policy { default: Retention::new(2, None), families, expiry_uncovers: false }
 }
 
 /// Makes each put's value its own.

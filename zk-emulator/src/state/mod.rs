@@ -56,6 +56,10 @@ pub(crate) struct State {
 }
 
 impl State {
+    pub(crate) fn skip_session_ids(&mut self, count: i64) {
+        self.last_session += count;
+    }
+
     pub(crate) fn open_session(&mut self, timeout: Duration, connection: Connection) -> SessionId {
         self.zxid += 1;
         self.last_session += 1;

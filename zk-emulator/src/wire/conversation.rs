@@ -132,6 +132,7 @@ impl Conversation {
             Call::Refused(error) => {
                 return encode::refusal(&mut self.peer.outbox().unsent, xid, state.zxid(), error);
             }
+            Call::Sasl => return encode::no_sasl(&mut self.peer.outbox().unsent, xid),
             Call::UnknownOpcode => {
                 encode::refusal(&mut self.peer.outbox().unsent, xid, -1, ErrorKind::Unimplemented);
                 return self.hang_up();

@@ -40,6 +40,8 @@ pub(super) enum Call {
     Request(Request),
     /// A well-formed request that is answered with this error.
     Refused(ErrorKind),
+    /// A step of a SASL login.
+    Sasl,
     /// ZooKeeper answers that as unimplemented, and hangs up.
     UnknownOpcode,
 }
@@ -105,7 +107,8 @@ fn body(code: i32, reader: &mut Reader<'_>) -> Decoded<Call> {
         opcode::WHO_AM_I => Request::WhoAmI,
         opcode::PING => Request::Ping,
         opcode::CLOSE => Request::Close,
-        opcode::RECONFIG | opcode::SASL => return Ok(Call::Refused(ErrorKind::Unimplemented)),
+        opcode::SASL => return Ok(Call::Sasl),
+        opcode::RECONFIG => return Ok(Call::Refused(ErrorKind::Unimplemented)),
         // That includes a check outside a multi.
         _ => return Ok(Call::UnknownOpcode),
     };

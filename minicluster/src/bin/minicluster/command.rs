@@ -6,7 +6,7 @@ use minicluster::{Client, RemoteCluster, Table, control};
 
 use crate::argument::{self, Argument};
 use crate::output::{Outcome, Output};
-use crate::{data, faults, inspect, tables, transfer, traps};
+use crate::{data, faults, inspect, snapshots, tables, transfer, traps};
 
 pub(crate) const COMMON: &str = "Common options";
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -44,6 +44,9 @@ pub(crate) enum Command {
     Transfer(transfer::Command),
     #[command(flatten)]
     Tables(tables::Command),
+    /// Keeps a table as it is, to clone or restore it later
+    #[command(subcommand, after_help = snapshots::EXAMPLES)]
+    Snapshot(snapshots::Command),
     #[command(flatten)]
     Inspect(inspect::Command),
     #[command(flatten)]
@@ -103,6 +106,7 @@ impl Command {
             Self::Data(command) => command.run(&mut context).await,
             Self::Transfer(command) => command.run(&mut context).await,
             Self::Tables(command) => command.run(&mut context).await,
+            Self::Snapshot(command) => command.run(&mut context).await,
             Self::Inspect(command) => command.run(&mut context).await,
             Self::Faults(command) => command.run(&mut context).await,
             Self::Trap(command) => command.run(&mut context).await,

@@ -9,6 +9,7 @@ mod inspect;
 mod output;
 mod reply;
 mod shell;
+mod snapshots;
 mod tables;
 mod transfer;
 mod traps;

@@ -8,6 +8,7 @@ use super::exception::{Answer, Class};
 use super::names::{DEFAULT_NAMESPACE, META, NAMESPACES, SYSTEM_NAMESPACE};
 use super::pb::cluster_status::region_state::State;
 use super::pb::{Namespace, RegionInfo, TableName, TableSchema};
+use super::site::Site;
 use super::znodes::{self, Znodes};
 use crate::client::{self, Client, Router, Table};
 use crate::coordination::{Catalog, ZooKeeper};
@@ -15,7 +16,7 @@ use crate::error::ErrorKind;
 use crate::rpc::Rpc;
 use crate::schema::record::Text;
 use crate::schema::{
-    Location, Retention, TableId, TableRecord, TableSettings, TableState, TabletRow,
+    Alphabet, Location, Retention, TableId, TableRecord, TableSettings, TableState, TabletRow,
 };
 
 #[derive(Clone)]
@@ -23,6 +24,7 @@ pub(super) struct Tables {
     pub(super) client: Client,
     pub(super) zookeeper: ZooKeeper,
     pub(super) znodes: Arc<Znodes>,
+    pub(super) site: Arc<Site>,
 }
 
 /// A table that clients see.
@@ -47,7 +49,7 @@ impl Listed {
             declared_only: true,
             ..TableSettings::default()
         };
-        let record = TableRecord { name: name.into(), state: TableState::Online, settings };
+        let record = TableRecord::new(name, TableState::Online, settings);
         Some(Self { id: TableId::METADATA, record })
     }
 
@@ -82,8 +84,13 @@ impl Listed {
 }
 
 impl Tables {
-    pub(super) fn new(rpc: Rpc, zookeeper: ZooKeeper, znodes: Arc<Znodes>) -> Self {
-        Self { client: Client::new(Router::new(rpc, zookeeper.clone())), zookeeper, znodes }
+    pub(super) fn new(
+        rpc: Rpc,
+        zookeeper: ZooKeeper,
+        znodes: Arc<Znodes>,
+        site: Arc<Site>,
+    ) -> Self {
+        Self { client: Client::new(Router::new(rpc, zookeeper.clone())), zookeeper, znodes, site }
     }
 
     pub(super) fn with_timeout(&self, timeout: Duration) -> Self {
@@ -99,7 +106,7 @@ impl Tables {
     }
 
     pub(super) async fn look_for(&self, name: &str) -> Answer<Option<Listed>> {
-        if TableRecord::validate_name(name).is_err() {
+        if Alphabet::AnyLanguage.check_table_name(name).is_err() {
             return Ok(Listed::system(name));
         }
         Ok(self.catalog().visible_table(name).await?.map(|(id, record)| Listed { id, record }))

@@ -30,6 +30,13 @@ pub(crate) enum Class {
     TableNotDisabled,
     NamespaceNotFound,
     NamespaceExists,
+    SnapshotExists,
+    SnapshotDoesNotExist,
+    SnapshotCreation,
+    SnapshotExpired,
+    UnknownSnapshot,
+    UnknownProtocol,
+    RequestTooBig,
     DoNotRetry,
 }
 
@@ -57,6 +64,13 @@ impl Class {
             Self::TableNotDisabled => ("TableNotDisabledException", false),
             Self::NamespaceNotFound => ("NamespaceNotFoundException", false),
             Self::NamespaceExists => ("NamespaceExistException", false),
+            Self::SnapshotExists => ("snapshot.SnapshotExistsException", false),
+            Self::SnapshotDoesNotExist => ("snapshot.SnapshotDoesNotExistException", false),
+            Self::SnapshotCreation => ("snapshot.SnapshotCreationException", false),
+            Self::SnapshotExpired => ("snapshot.SnapshotTTLExpiredException", false),
+            Self::UnknownSnapshot => ("snapshot.UnknownSnapshotException", false),
+            Self::UnknownProtocol => ("exceptions.UnknownProtocolException", false),
+            Self::RequestTooBig => ("exceptions.RequestTooBigException", false),
             Self::DoNotRetry => ("DoNotRetryIOException", false),
         }
     }
@@ -93,9 +107,7 @@ impl Exception {
     /// For a call that no service here has. Names the feature, if it is a well-known one's.
     pub(crate) fn unknown_call(service: &str, method: &str) -> Self {
         let features = [
-            ("Snapshot", "snapshots"),
             ("Service", "coprocessors"),
-            ("BulkLoad", "bulk loads of HFiles"),
             ("Replicat", "replication"),
             ("Quota", "quotas"),
             ("Permissions", "access control"),
@@ -104,6 +116,10 @@ impl Exception {
             Some((_, feature)) => Self::unsupported(format_args!("{feature} ({service}.{method})")),
             None => Self::unsupported(format_args!("the call {service}.{method} here")),
         }
+    }
+
+    pub(crate) fn followed_by(self, advice: impl Display) -> Self {
+        Self { message: format!("{}. {advice}", self.message), ..self }
     }
 
     /// What a master says where a region server would have the client look elsewhere.
@@ -145,6 +161,8 @@ impl From<Error> for Exception {
             TableNotFound => Class::TableNotFound,
             TableExists => Class::TableExists,
             TableDisabled => Class::TableNotEnabled,
+            SnapshotExists => Class::SnapshotExists,
+            SnapshotNotFound => Class::SnapshotDoesNotExist,
             _ => Class::DoNotRetry,
         };
         class.because(error)

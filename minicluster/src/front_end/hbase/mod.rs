@@ -2,17 +2,21 @@
 //!
 //! A tablet is a region, a tablet server is a [`region_server`], and the active manager is the [`master`].
 //! Each has a port whose tasks belong to its node, so a kill closes the sockets and a pause stalls them.
-//! Clients find the first ports in [`znodes`], and the rest in `hbase:meta`, one of two [`views`] of the
-//! cluster's own records.
+//! Clients find the first ports in [`znodes`] or the [`registry`], and the rest in `hbase:meta`, one of two
+//! [`views`] of the cluster's own records.
 
 mod catalog;
 mod descriptor;
 mod exception;
 mod filter;
+mod hadoop;
+mod hfile;
 mod master;
 mod names;
 mod options;
 mod region_server;
+mod registry;
+mod site;
 #[cfg(test)]
 mod tests;
 mod views;
@@ -30,6 +34,8 @@ use self::catalog::Tables;
 use self::master::Master;
 pub use self::options::HBaseOptions;
 use self::region_server::RegionServer;
+use self::registry::Registry;
+use self::site::Site;
 use self::wire::{Port, Service};
 use self::znodes::Znodes;
 use crate::cluster::front_end::{FrontEnd, FrontEndConfig, OnLockAcquired, Role};
@@ -49,6 +55,7 @@ mod pb {
 struct HBase {
     ports: Ports,
     znodes: Arc<Znodes>,
+    site: Arc<Site>,
     /// Who calls from outside are from, on the cluster's network.
     clients: NodeId,
     /// The name of each node's latest incarnation.
@@ -59,7 +66,8 @@ impl FrontEndConfig for HBaseOptions {
     fn open(&self, observer: &Node, clients: NodeId) -> Result<Arc<dyn FrontEnd>> {
         let ports = Ports::new("HBase", self.ip, self.first_port, observer)?;
         let znodes = Arc::new(Znodes::under(&self.znode_parent)?);
-        Ok(Arc::new(HBase { ports, znodes, clients, names: Mutex::default() }))
+        let site = Arc::new(Site::new(self)?);
+        Ok(Arc::new(HBase { ports, znodes, site, clients, names: Mutex::default() }))
     }
 }
 
@@ -80,9 +88,11 @@ impl FrontEnd for HBase {
     fn attach(&self, rpc: Rpc, zookeeper: ZooKeeper) -> Result<OnLockAcquired> {
         let node = rpc.node().clone();
         let (listener, port) = self.ports.open(&node)?;
-        let (name, paths) = (self.new_name(&node, port), self.znodes.clone());
+        let (name, paths, site) =
+            (self.new_name(&node, port), self.znodes.clone(), self.site.clone());
         let link = OutsideLink { node: node.clone(), clients: self.clients };
-        let port = Arc::new(Port { link, service: OnceLock::new() });
+        let registry = Registry { zookeeper: zookeeper.clone(), znodes: paths.clone() };
+        let port = Arc::new(Port { link, registry, service: OnceLock::new() });
         let (acquired, role) = oneshot::channel();
         port.clone().serve(listener);
 
@@ -92,15 +102,19 @@ impl FrontEnd for HBase {
                 znodes::register(&zookeeper, &paths.backup_masters, &name).await;
             }
             let (Ok(role), Some(lock)) = (role.await, node.lock()) else { return };
-            let tables = Tables::new(rpc.holding(lock.clone()), zookeeper.clone(), paths.clone());
+            let tables =
+                Tables::new(rpc.holding(lock.clone()), zookeeper.clone(), paths.clone(), site);
             match role {
                 Role::TabletServer(server) => {
-                    _ = port.service.set(Service::Region(RegionServer::new(server, tables).into()));
+                    _ = port.service.set(Service::Region(
+                        RegionServer::new(name.clone(), server, tables).into(),
+                    ));
                     znodes::register(&zookeeper, &paths.servers, &name).await;
                 }
                 Role::ActiveManager => {
                     let master = Arc::new(Master::new(name, lock, tables));
                     _ = port.service.set(Service::Master(master.clone()));
+                    node.spawn(master.clone().publish_table_states());
                     master.publish().await;
                 }
             }

@@ -19,6 +19,11 @@ impl TableName {
         let (namespace, qualifier) = name.split_once(':').unwrap_or((DEFAULT_NAMESPACE, name));
         Self { namespace: namespace.into(), qualifier: qualifier.into() }
     }
+
+    /// With its namespace, even if that is the default one.
+    pub(super) fn with_namespace(&self) -> String {
+        format!("{}:{}", self.namespace, self.qualifier)
+    }
 }
 
 /// The table's name in the cluster, too.

@@ -1,6 +1,7 @@
 //! Asking a builder for the HBase front end.
 
 use std::net::IpAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::cluster::Builder;
@@ -41,12 +42,20 @@ pub struct HBaseOptions {
     pub(super) ip: IpAddr,
     pub(super) first_port: u16,
     pub(super) znode_parent: String,
+    pub(super) properties: Vec<(String, String)>,
+    pub(super) bulk_load_directory: Option<PathBuf>,
 }
 
 impl HBaseOptions {
     /// Listens on `ip`. If that is `0.0.0.0` or `::`, also [advertise](Builder::advertise) a host.
     pub fn new(ip: impl Into<IpAddr>) -> Self {
-        Self { ip: ip.into(), first_port: 0, znode_parent: "/hbase".into() }
+        Self {
+            ip: ip.into(),
+            first_port: 0,
+            znode_parent: "/hbase".into(),
+            properties: Vec::new(),
+            bulk_load_directory: None,
+        }
     }
 
     /// Gives the nodes this port and the following ones: first the tablet servers, then the managers, and
@@ -59,5 +68,23 @@ impl HBaseOptions {
     /// What clients have as `zookeeper.znode.parent`. It is `/hbase` by default.
     pub fn znode_parent(self, path: impl Into<String>) -> Self {
         Self { znode_parent: path.into(), ..self }
+    }
+
+    /// Sets one of these properties of a server's `hbase-site.xml`. With any other, the cluster does not start.
+    ///
+    /// | Property | Default | Means |
+    /// |---|---|---|
+    /// | `hbase.server.keyvalue.maxsize` | 10485760 | The bytes that a cell may have. Zero is no limit. |
+    /// | `hbase.table.sanity.checks` | `true` | Whether descriptors are checked. |
+    /// | `hbase.coprocessor.region.classes` | none | With HBase's `MultiRowMutationEndpoint`, every table has that. |
+    pub fn property(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.properties.push((name.into(), value.into()));
+        self
+    }
+
+    /// Lets bulk loads read only the files beneath this local directory. Without it they may read any file if
+    /// the cluster listens on a loopback address, and none otherwise.
+    pub fn bulk_load_directory(self, path: impl Into<PathBuf>) -> Self {
+        Self { bulk_load_directory: Some(path.into()), ..self }
     }
 }

@@ -27,6 +27,8 @@ pub(super) struct Znodes {
     /// These two have an ephemeral node for each port, which holds the name of its incarnation.
     pub(super) servers: String,
     pub(super) backup_masters: String,
+    /// It has a node for each table, which says whether that is disabled.
+    pub(super) tables: String,
 }
 
 pub(super) const MAGIC: &[u8] = b"PBUF";
@@ -108,10 +110,10 @@ impl Znodes {
         {
             return Err(invalid(&format_args!("{own} is reserved")));
         }
-        let [cluster_id, master, meta, servers, backup_masters] =
-            ["hbaseid", "master", "meta-region-server", "rs", "backup-masters"]
+        let [cluster_id, master, meta, servers, backup_masters, tables] =
+            ["hbaseid", "master", "meta-region-server", "rs", "backup-masters", "table"]
                 .map(|name| format!("{parent}/{name}"));
-        Ok(Self { cluster_id, master, meta, servers, backup_masters })
+        Ok(Self { cluster_id, master, meta, servers, backup_masters, tables })
     }
 
     /// The tablet servers that hold their locks, each with its port once that is listed.

@@ -1,16 +1,14 @@
 //! Changing a table's record: its name, its state or its settings.
 //!
-//! A step that ran twice could undo a later transaction's change. So the multi that changes the record
-//! also notes in the transaction's own record that it has.
+//! A step that ran twice could undo a later transaction's change, so each is [applied once](Manager::apply_once).
 
 use std::sync::Arc;
 
 use zk_emulator::{CreateMode, Op};
 
-use super::store;
 use super::waiting::unless_deleted;
 use crate::coordination::paths;
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::manager::Manager;
 use crate::schema::{TableRecord, TableSettings, TableState, TabletRow, Transaction, record};
 
@@ -24,30 +22,18 @@ impl Manager {
     ) -> Result<()> {
         let path = paths::table(txn.table);
         let found = self.zookeeper.catalog().record::<TableRecord>(&path).await?;
-        if self.has_updated_table(txn).await? {
+        if self.is_applied(txn).await? {
             return Ok(());
         }
         let found = found.filter(|(table, _)| table.state != TableState::Deleting);
         let (mut table, version) = found.ok_or_else(|| txn.table_is_gone())?;
-        let mut noted = txn.clone();
-        noted.notes.has_updated_table = true;
-
         let mut ops = change(&mut table);
         ops.push(Op::set_data(&path, record::encode(&table), Some(version)));
-        ops.push(store::overwrite(&noted));
-        if !self.zookeeper.fenced(&self.lock, ops).await? {
-            return Err(error!(Unavailable, "another transaction changed the table just now"));
-        }
-        Ok(())
-    }
-
-    async fn has_updated_table(&self, txn: &Transaction) -> Result<bool> {
-        let stored = self.zookeeper.catalog().transaction(txn.token).await?;
-        Ok(stored.is_some_and(|stored| stored.notes.has_updated_table))
+        self.apply_once(txn, ops).await
     }
 
     pub(super) async fn rename_table(&self, txn: &Transaction, to: &str) -> Result<()> {
-        if self.has_updated_table(txn).await? {
+        if self.is_applied(txn).await? {
             return Ok(());
         }
         self.await_free_name(txn, to).await?;

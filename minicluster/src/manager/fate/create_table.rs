@@ -23,7 +23,7 @@ impl Manager {
         }
         self.await_free_name(txn, name).await?;
         let (state, mode) = (TableState::Creating, CreateMode::Persistent);
-        let table = TableRecord { name: name.into(), state, settings: settings.clone() };
+        let table = TableRecord::new(name, state, settings.clone());
         let name = Op::create(&paths::name(name), record::encode(&txn.table), mode);
         let table = Op::create(&paths::table(txn.table), record::encode(&table), mode);
         let is_taken = self.zookeeper.fenced(&self.lock, [name, table]).await?;

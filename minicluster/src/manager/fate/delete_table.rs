@@ -37,7 +37,12 @@ impl Manager {
         }
     }
 
+    /// Where a snapshot or a clone may use any of the files, only the collector can tell which must stay.
     pub(super) async fn delete_files(&self, txn: &Transaction) -> Result<()> {
+        if self.zookeeper.catalog().table(txn.table).await?.is_none_or(|table| table.is_shared) {
+            self.collector.wake.notify_one();
+            return Ok(());
+        }
         for file in self.fs.list(&layout::table(txn.table)).await? {
             self.fs.delete(&file.path).await?;
         }

@@ -13,7 +13,7 @@ use minicluster_storage::internal::{Entry, Query, Reader, Snapshot, SortedFile, 
 use crate::error::{Error, Result, error};
 use crate::manager::Manager;
 use crate::node::Pacer;
-use crate::schema::transaction::Staged;
+use crate::schema::transaction::{Operation, Staged};
 use crate::schema::{Cell, FileRef, Transaction, layout, limits};
 
 /// The cells of some files, merged, as a table would store them.
@@ -22,17 +22,26 @@ struct Input<'a> {
     name: &'a str,
     reader: Reader,
     time: Option<u64>,
+    is_verbatim: bool,
     pacer: Pacer,
     last: Option<Entry>,
 }
 
 impl<'a> Input<'a> {
     /// Of cells with one key and timestamp, that of the last file counts.
-    fn new(name: &'a str, files: &[Arc<SortedFile>], time: Option<u64>) -> Self {
+    fn new(name: &'a str, files: &[Arc<SortedFile>], txn: &Transaction) -> Self {
         let mut snapshot = Snapshot::default();
         files.iter().rev().for_each(|file| snapshot.add_file(file.clone(), RowRange::all()));
         let reader = snapshot.read(Query::new(RowRange::all()).raw(), Arc::default(), 0);
-        Self { name, reader, time, pacer: Pacer::default(), last: None }
+        let is_verbatim = matches!(txn.operation, Operation::Import { is_verbatim: true, .. });
+        Self {
+            name,
+            reader,
+            time: txn.notes.time,
+            is_verbatim,
+            pacer: Pacer::default(),
+            last: None,
+        }
     }
 
     async fn next(&mut self) -> Result<Option<&Entry>> {
@@ -50,7 +59,9 @@ impl<'a> Input<'a> {
     }
 
     fn convert(&self, stored: &Entry) -> Result<Entry> {
-        if stored.key().is_tombstone() {
+        if self.is_verbatim {
+            return Ok(stored.clone());
+        } else if stored.key().is_tombstone() {
             return Err(error!(InvalidInput, "holds a delete, and an import takes only cells"));
         }
         let cell = Cell::stored(stored.lend());
@@ -110,7 +121,7 @@ impl Manager {
     pub(super) async fn check_files(&self, txn: &mut Transaction, paths: &Staged) -> Result<()> {
         let mut spans = Vec::new();
         for file in self.open_input(paths).await? {
-            let mut input = Input::new(file.path(), std::slice::from_ref(&file), None);
+            let mut input = Input::new(file.path(), std::slice::from_ref(&file), txn);
             let mut span = RowRange::empty();
             while let Some(entry) = input.next().await? {
                 extend(&mut span, entry);
@@ -123,7 +134,7 @@ impl Manager {
 
     /// Each run writes a file of a new name. Only the one that gets recorded is ever loaded.
     pub(super) async fn copy_files(&self, txn: &mut Transaction, paths: &Staged) -> Result<()> {
-        let mut input = Input::new("the input", &self.open_input(paths).await?, txn.notes.time);
+        let mut input = Input::new("the input", &self.open_input(paths).await?, txn);
         let path =
             format!("{}{}.sst", layout::imported(txn.table, txn.id), self.node.unique_name());
         let (mut copy, mut span) =

@@ -19,6 +19,7 @@ mod refresh;
 mod reservation;
 mod reshape;
 mod runner;
+mod snapshot;
 mod staging;
 mod stop_server;
 mod store;
@@ -26,6 +27,7 @@ mod waiting;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures_util::{StreamExt, stream};
 use minicluster_storage::RowRange;
@@ -45,6 +47,9 @@ pub(super) struct Transactions {
     running: Watched<BTreeMap<u64, Status>>,
     /// Held while a transaction is created, adopted or erased, so that each has one task.
     admitting: AsyncMutex<()>,
+    /// How many it has begun that [share files](Operation::shares_files).
+    pub(super) sharers: AtomicU64,
+    removing_snapshot: AsyncMutex<()>,
 }
 
 #[derive(Clone)]
@@ -89,6 +94,7 @@ impl Manager {
         }
         let (operation, rows) = operation.await?;
         caller.check_deadline()?;
+        self.transactions.sharers.fetch_add(operation.shares_files().into(), Ordering::SeqCst);
         let transaction = self.begin(token, retry_until, target.clone(), rows, operation).await?;
         let operation = transaction.to_string();
         self.node.emit(EventKind::TransactionStarted { transaction: transaction.id, operation });

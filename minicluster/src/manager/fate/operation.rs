@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::waiting::unless_deleted;
 use crate::error::{Result, error};
 use crate::manager::Manager;
 use crate::schema::Step::{self, *};
@@ -39,6 +40,17 @@ impl Recipe {
             Op::MoveTablet { .. } => (RequestMove, &[FindTable, RequestMove, AwaitMove]),
             Op::Balance => (RequestMove, &[RequestMove, AwaitMove]),
             Op::StopServer => (DrainServer, &[FindServer, DrainServer, StopServer]),
+            Op::TakeSnapshot { .. } => (PublishSnapshot, &[
+                FindTable, ShareFiles, FlushTablets, WriteManifest, PublishSnapshot,
+            ]),
+            Op::CloneSnapshot { .. } => (PublishTable, &[
+                FindSnapshot, ReserveName, WriteTablets, PublishTable, AwaitHosted,
+            ]),
+            Op::RestoreSnapshot { .. } => (DeleteRows, &[
+                FindSnapshot, FindTable, ReserveTablets, AwaitUnloaded, DeleteRows, MergeTablets, SplitTablets,
+                RestoreFiles, UpdateTable, ReleaseTablets, AwaitHosted,
+            ]),
+            Op::DeleteSnapshot { .. } => (RemoveSnapshot, &[FindSnapshot, RemoveSnapshot]),
         };
         Self { steps, commit }
     }
@@ -75,11 +87,13 @@ impl Manager {
 
             (ReserveTablets, Op::Split { splits }) => self.reserve_for_split(txn, splits).await,
             (ReserveTablets, Op::Merge) => self.reserve_for_merge(txn).await,
-            (ReserveTablets, Op::DeleteRows) => {
+            (ReserveTablets, Op::DeleteRows | Op::RestoreSnapshot { .. }) => {
                 self.reserve_tablets(txn, Some, |_| true).await.map(drop)
             }
             (AwaitUnloaded, _) => self.await_reserved(txn).await,
-            (SplitTablets, Op::Split { splits }) => self.split_tablets(txn, splits).await,
+            (SplitTablets, Op::Split { splits }) => {
+                self.split_tablets(txn, &self.staged_rows(splits).await?).await
+            }
             (MergeTablets, _) => self.merge_tablets(txn).await,
             (DeleteRows, _) => self.delete_rows(txn).await,
             (ReleaseTablets, _) => self.release_tablets(txn).await,
@@ -100,17 +114,50 @@ impl Manager {
             (DrainServer, _) => self.drain_server(txn).await,
             (StopServer, _) => self.stop_server(txn).await,
 
+            (ShareFiles, Op::TakeSnapshot { snapshot, .. }) => {
+                self.share_files(txn, snapshot).await
+            }
+            (FlushTablets, Op::TakeSnapshot { flushes: false, .. }) => Ok(()),
+            (FlushTablets, _) => self.flush_tablets(txn).await,
+            (WriteManifest, Op::TakeSnapshot { description, .. }) => {
+                self.write_manifest(txn, description.clone()).await
+            }
+            (PublishSnapshot, Op::TakeSnapshot { snapshot, .. }) => {
+                self.publish_snapshot(txn, snapshot).await
+            }
+            (
+                FindSnapshot,
+                Op::CloneSnapshot { snapshot }
+                | Op::RestoreSnapshot { snapshot }
+                | Op::DeleteSnapshot { snapshot },
+            ) => self.find_snapshot(txn, snapshot).await,
+            (RemoveSnapshot, Op::DeleteSnapshot { snapshot }) => {
+                self.remove_snapshot(txn, snapshot).await
+            }
+            (ReserveName, Op::CloneSnapshot { .. }) => {
+                self.reserve_name(txn, &txn.target.to_string(), &txn.snapshot()?.settings).await
+            }
+            (WriteTablets, Op::CloneSnapshot { .. }) => self.write_cloned_tablets(txn).await,
+            (SplitTablets, Op::RestoreSnapshot { .. }) => {
+                self.split_tablets(txn, &self.snapshot_splits(txn).await?).await
+            }
+            (RestoreFiles, _) => self.restore_files(txn).await,
+            // A refusal would end the transaction with its tablets still reserved.
+            (UpdateTable, Op::RestoreSnapshot { .. }) => {
+                unless_deleted(self.alter_table(txn, &txn.snapshot()?.settings).await)
+            }
+
             _ => Err(error!(Corrupt, "transaction {} has no step {step:?}", txn.id)),
         }
     }
 
     /// Takes back whatever part of a step has run.
     pub(super) async fn undo_step(self: &Arc<Self>, step: Step, txn: &Transaction) -> Result<()> {
-        match (step, &txn.operation) {
-            (ReserveName, Op::CreateTable { name, .. }) => self.release_name(txn, name).await,
-            (WriteTablets, _) => self.delete_tablets(txn).await,
-            (ReserveTablets, _) => self.release_tablets(txn).await,
-            (CopyFiles, _) => self.delete_copies(txn).await,
+        match step {
+            ReserveName => self.release_name(txn, &txn.target.to_string()).await,
+            WriteTablets => self.delete_tablets(txn).await,
+            ReserveTablets => self.release_tablets(txn).await,
+            CopyFiles => self.delete_copies(txn).await,
             _ => Ok(()),
         }
     }

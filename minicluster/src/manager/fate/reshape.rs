@@ -37,10 +37,9 @@ impl Manager {
         Ok(())
     }
 
-    pub(super) async fn split_tablets(&self, txn: &Transaction, splits: &Staged) -> Result<()> {
-        let splits = self.staged_rows(splits).await?;
+    pub(super) async fn split_tablets(&self, txn: &Transaction, splits: &[Bytes]) -> Result<()> {
         for parent in self.reserved(txn).await? {
-            let mut daughters = parent.extent.divide(inside(&splits, &parent.extent.rows));
+            let mut daughters = parent.extent.divide(inside(splits, &parent.extent.rows));
             let Some(last) = daughters.pop().filter(|last| *last != parent.extent) else {
                 continue;
             };

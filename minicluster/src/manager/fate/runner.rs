@@ -29,7 +29,12 @@ impl Recipe {
         use ErrorKind::*;
         let is_refusal = matches!(
             error.kind(),
-            TableNotFound | TableExists | TableDisabled | InvalidInput | InvalidState
+            TableNotFound
+                | TableExists
+                | TableDisabled
+                | InvalidInput
+                | InvalidState
+                | SnapshotExists
         );
         match self.position(step).cmp(&self.position(self.commit)) {
             _ if error.is_transient() => None,

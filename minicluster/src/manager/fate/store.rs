@@ -12,7 +12,7 @@ use crate::schema::transaction::{Notes, Operation, Phase, Target};
 use crate::schema::{TableId, Transaction, TransactionId, record};
 
 /// The operation that overwrites a transaction's record.
-pub(super) fn overwrite(txn: &Transaction) -> Op {
+fn overwrite(txn: &Transaction) -> Op {
     Op::set_data(&paths::transaction(txn.token), record::encode(txn), None)
 }
 
@@ -51,6 +51,23 @@ impl Manager {
             is_created.then_some(txn).ok_or_else(|| error!(Unavailable, "the id was taken"))
         };
         Retry::forever(&self.node, &"record a transaction").run(create).await
+    }
+
+    /// Makes a change that a repeat of the step must not make again: the same multi notes in the transaction's
+    /// record that it [is applied](Self::is_applied). Fails transiently if another transaction gets in between.
+    pub(super) async fn apply_once(&self, txn: &Transaction, mut ops: Vec<Op>) -> Result<()> {
+        let mut noted = txn.clone();
+        noted.notes.is_applied = true;
+        ops.push(overwrite(&noted));
+        let is_applied = self.zookeeper.fenced(&self.lock, ops).await?;
+        is_applied
+            .then_some(())
+            .ok_or_else(|| error!(Unavailable, "another transaction made a change just now"))
+    }
+
+    pub(super) async fn is_applied(&self, txn: &Transaction) -> Result<bool> {
+        let stored = self.zookeeper.catalog().transaction(txn.token).await?;
+        Ok(stored.is_some_and(|stored| stored.notes.is_applied))
     }
 
     pub(super) async fn save(&self, txn: &Transaction) -> Result<()> {

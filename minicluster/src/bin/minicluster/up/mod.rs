@@ -8,6 +8,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use minicluster::{Builder, ErrorKind, HBaseOptions, MiniCluster, Result};
 use serde::Serialize;
+use std::path::PathBuf;
 
 use self::settings::Settings;
 use crate::output::{self, Failure, Outcome, Output};
@@ -52,11 +53,22 @@ pub(crate) struct Args {
     /// What HBase's clients have as zookeeper.znode.parent [default: /hbase]. Implies --hbase
     #[arg(long, value_name = "PATH")]
     znode_parent: Option<String>,
+    /// Sets a property of a server's hbase-site.xml, such as hbase.server.keyvalue.maxsize. Implies --hbase
+    #[arg(long, value_name = "NAME=VALUE", value_parser = property)]
+    hbase_property: Vec<(String, String)>,
+    /// Lets HBase's bulk loads read only beneath this directory [default: anywhere on a loopback address, and
+    /// otherwise nowhere]. Implies --hbase
+    #[arg(long, value_name = "DIR")]
+    bulk_load_dir: Option<PathBuf>,
     /// Also stops when standard input ends, as it does when the process that holds the pipe dies
     #[arg(long)]
     exit_with_stdin: bool,
     #[command(flatten)]
     settings: Settings,
+}
+
+fn property(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("it has no '='")
 }
 
 pub(crate) async fn run(args: Args, is_json: bool) -> Outcome {
@@ -89,7 +101,11 @@ pub(crate) async fn run(args: Args, is_json: bool) -> Outcome {
 
 impl Args {
     fn has_hbase(&self) -> bool {
-        self.hbase || self.hbase_ports.is_some() || self.znode_parent.is_some()
+        self.hbase
+            || self.hbase_ports.is_some()
+            || self.znode_parent.is_some()
+            || !self.hbase_property.is_empty()
+            || self.bulk_load_dir.is_some()
     }
 
     fn builder(&self) -> Builder {
@@ -98,6 +114,11 @@ impl Args {
             .into_iter()
             .fold(HBaseOptions::new(self.bind), HBaseOptions::first_port);
         let hbase = self.znode_parent.iter().fold(hbase, HBaseOptions::znode_parent);
+        let hbase = self.bulk_load_dir.iter().fold(hbase, HBaseOptions::bulk_load_directory);
+        let hbase = self
+            .hbase_property
+            .iter()
+            .fold(hbase, |hbase, (name, value)| hbase.property(name, value));
         let builder = self.advertise.iter().fold(self.settings.builder(), Builder::advertise);
         if self.has_hbase() { builder.hbase_with(hbase) } else { builder }
     }

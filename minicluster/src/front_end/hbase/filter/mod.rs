@@ -26,7 +26,7 @@ mod wrappers;
 
 pub(crate) use self::comparator::Comparator;
 pub(crate) use self::pattern::whole_match;
-pub(crate) use self::walk::Filter;
+pub(crate) use self::walk::{Fate, Filter};
 use crate::front_end::hbase::exception::Exception;
 
 mod pb {

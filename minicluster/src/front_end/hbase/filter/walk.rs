@@ -21,6 +21,16 @@ pub(crate) struct Filter {
     cursors: BTreeMap<Bytes, Cursor>,
 }
 
+/// What becomes of a row in a scan.
+pub(crate) enum Fate {
+    /// The scan does not come to it: the filter has jumped it, or no family that is read has it.
+    Unread,
+    /// The filter has seen from its key that no more rows can pass.
+    EndsScan,
+    /// These of its cells are returned. They may be none.
+    Read(Vec<Cell>),
+}
+
 #[derive(Debug)]
 enum Cursor {
     AtRow(Bytes),
@@ -37,20 +47,25 @@ impl Filter {
         Ok(Self { rule, direction, cursors: BTreeMap::new() })
     }
 
-    /// What is left of a row, with at most `versions` of each column. The row is sorted by family and
-    /// qualifier, newest first.
-    pub(crate) fn apply(&mut self, mut row: Vec<Cell>, versions: u32) -> Result<Vec<Cell>> {
-        row.retain(|cell| self.is_reached(cell));
-        // Only a forward scan can put families off.
-        let (needed, deferred): (Vec<_>, Vec<_>) = row.into_iter().partition(|cell| {
-            self.direction == Direction::Reverse || self.rule.needs_family(&cell.family)
-        });
-        if needed.is_empty() {
-            return Ok(needed);
+    /// Judges the row with this `key`, and leaves at most `versions` of each column. The `cells` are sorted by
+    /// family and qualifier, newest first. The `families` are those that store anything for the row, even if
+    /// all of that is deleted or was not asked for.
+    pub(crate) fn apply(
+        &mut self,
+        key: &Bytes,
+        families: &[Bytes],
+        mut cells: Vec<Cell>,
+        versions: u32,
+    ) -> Result<Fate> {
+        if !families.iter().any(|family| self.is_reached(key, family) && self.is_needed(family)) {
+            return Ok(Fate::Unread);
         }
-        let kept = self.walk_row(&needed, &deferred, versions);
+        cells.retain(|cell| self.is_reached(key, &cell.family));
+        let (needed, deferred): (Vec<_>, Vec<_>) =
+            cells.into_iter().partition(|cell| self.is_needed(&cell.family));
+        let fate = self.walk_row(key, &needed, &deferred, versions);
         self.rule.reset();
-        kept
+        fate
     }
 
     /// Whether no later row can pass: HBase's `filterAllRemaining`.
@@ -63,37 +78,51 @@ impl Filter {
         self.rule.judges_whole_rows()
     }
 
-    fn is_reached(&self, cell: &Cell) -> bool {
-        match self.cursors.get(&cell.family) {
+    fn is_reached(&self, key: &Bytes, family: &Bytes) -> bool {
+        match self.cursors.get(family) {
             None => true,
-            Some(Cursor::AtRow(row)) => self.direction.orient(cell.row.cmp(row)).is_ge(),
+            Some(Cursor::AtRow(row)) => self.direction.orient(key.cmp(row)).is_ge(),
             Some(Cursor::Closed) => false,
         }
     }
 
-    fn walk_row(&mut self, needed: &[Cell], deferred: &[Cell], versions: u32) -> Result<Vec<Cell>> {
-        if self.rule.is_done() || self.rule.rejects_key(&needed[0].row)? {
+    /// Only a forward scan can put families off.
+    fn is_needed(&self, family: &Bytes) -> bool {
+        self.direction == Direction::Reverse || self.rule.needs_family(family)
+    }
+
+    fn walk_row(
+        &mut self,
+        key: &Bytes,
+        needed: &[Cell],
+        deferred: &[Cell],
+        versions: u32,
+    ) -> Result<Fate> {
+        if self.rule.is_done() || self.rule.rejects_key(key)? {
+            if self.rule.is_done() {
+                return Ok(Fate::EndsScan);
+            }
             // A forward scan gets past a rejected row by reading it, through the filter.
-            if self.direction == Direction::Forward && !self.rule.is_done() {
+            if self.direction == Direction::Forward {
                 self.walk_stores(needed, versions)?;
             }
-            return Ok(Vec::new());
+            return Ok(Fate::Read(Vec::new()));
         }
         let mut kept = self.walk_stores(needed, versions)?;
         if kept.is_empty() {
-            return Ok(kept);
+            return Ok(Fate::Read(kept));
         }
         if self.rule.judges_whole_rows() {
             self.rule.trim_row(&mut kept);
         }
         if !kept.is_empty() && self.rule.rejects_row() {
-            return Ok(Vec::new());
+            return Ok(Fate::Read(Vec::new()));
         }
         if !deferred.is_empty() {
             kept.extend(self.walk_stores(deferred, versions)?);
             kept.sort_by(|left, right| left.family.cmp(&right.family));
         }
-        Ok(kept)
+        Ok(Fate::Read(kept))
     }
 
     fn walk_stores(&mut self, cells: &[Cell], versions: u32) -> Result<Vec<Cell>> {

@@ -41,17 +41,18 @@ impl Master {
         let pb::TableNamesRequest { pattern, includes_system, namespace } = request;
         let mut tables = self.tables.all().await?;
         let matches = pattern.as_deref().map(whole_match).transpose()?;
+        if !namespace.is_empty() {
+            self.tables.namespace(&namespace).await?;
+        }
         tables.retain(|table| {
             let name = table.name();
-            // A pattern that names a namespace also sees `default:` before the tables that have none.
-            let text = match pattern.as_ref().is_some_and(|pattern| pattern.contains(':')) {
-                true => format!("{}:{}", name.namespace, name.qualifier),
-                false => name.to_string(),
-            };
+            // A table in the default namespace matches with or without that.
+            let texts = [name.to_string(), name.with_namespace()];
             (includes_system || !table.is_system())
                 && (namespace.is_empty() || name.namespace == namespace)
-                && matches.as_ref().is_none_or(|matches| matches(&text))
+                && matches.as_ref().is_none_or(|matches| texts.iter().any(|text| matches(text)))
         });
+        tables.sort_by_cached_key(|table| table.name().with_namespace());
         Ok(tables)
     }
 
@@ -59,7 +60,7 @@ impl Master {
         &self,
         request: pb::NamespaceNameRequest,
     ) -> Answer<Vec<Listed>> {
-        let namespace = self.tables.namespace(&request.name).await?.name;
+        let namespace = request.name;
         self.matching(pb::TableNamesRequest { pattern: None, includes_system: true, namespace })
             .await
     }

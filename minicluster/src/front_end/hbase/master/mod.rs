@@ -7,7 +7,10 @@ mod listing;
 mod namespaces;
 mod publishing;
 mod regions;
+mod snapshots;
 mod status;
+mod switches;
+mod table_states;
 mod tables;
 
 use parking_lot::Mutex;
@@ -28,12 +31,21 @@ pub(super) struct Master {
     procedures: Procedures,
     /// The servers that it has seen alive.
     seen: Mutex<Vec<ServerName>>,
+    /// Held while a table's state is copied to its znode, so that an older state cannot land last.
+    publishing_state: tokio::sync::Mutex<()>,
 }
 
 impl Master {
     pub(super) fn new(name: ServerName, lock: LockId, tables: Tables) -> Self {
         let procedures = Procedures::new(tables.client.clone());
-        Self { name, lock, tables, procedures, seen: Mutex::default() }
+        Self {
+            name,
+            lock,
+            tables,
+            procedures,
+            seen: Mutex::default(),
+            publishing_state: Default::default(),
+        }
     }
 
     async fn procedure<F: Future<Output = Answer<()>>>(
@@ -115,14 +127,32 @@ impl Master {
 
             "MoveRegion" => self.move_region(call.request()?).await?.into(),
             "SplitRegion" => self.split_region(call.request()?).await?.into(),
+            "TruncateRegion" => self.truncate_region(call.request()?).await?.into(),
             "MergeTableRegions" => self.merge_regions(call.request()?).await?.into(),
             "Balance" => self.balance(call.request()?).await?.into(),
-            "SetBalancerRunning" => self.switch_balancer(call.request()?).await?.into(),
-            "IsBalancerEnabled" => {
-                Flag { value: self.tables.zookeeper.is_balancing().await? }.into()
-            }
+
+            "Snapshot" => self.take_snapshot(call.request()?).await?.into(),
+            "IsSnapshotDone" => self.is_snapshot_done(call.request()?).await?.into(),
+            "GetCompletedSnapshots" => self.snapshots().await?.into(),
+            "RestoreSnapshot" => self.restore_snapshot(call.request()?).await?.into(),
+            "DeleteSnapshot" => self.delete_snapshot(call.request()?).await?.into(),
+
             "GetClusterStatus" => pb::ClusterStatusResponse { status: self.status().await? }.into(),
-            _ => return Ok(None),
+            "GetProcedures" => self.running_procedures().await?.into(),
+            "getLastMajorCompactionTimestamp" => {
+                self.table_compacted(call.request()?).await?.into()
+            }
+            "getLastMajorCompactionTimestampForRegion" => {
+                self.region_compacted(call.request()?).await?.into()
+            }
+            // There are no table locks, no server is ever decommissioned, and there are no quotas.
+            "GetLocks" | "ListDecommissionedRegionServers" => pb::Empty {}.into(),
+            "IsMasterInMaintenanceMode" | "IsRpcThrottleEnabled" => Flag { value: false }.into(),
+            // The one capability is number 0, simple authentication.
+            "getSecurityCapabilities" => pb::Number { value: 0 }.into(),
+            // It counts the parents of splits and merges that it has removed, and none is ever left.
+            "RunCatalogScan" => pb::Number { value: 0 }.into(),
+            _ => return self.switch_call(call).await,
         }))
     }
 }

@@ -8,7 +8,7 @@ use crate::front_end::hbase::names::{DEFAULT_NAMESPACE, SYSTEM_NAMESPACE};
 use crate::front_end::hbase::pb::{self, Procedure};
 use crate::front_end::hbase::znodes;
 use crate::rpc::Nonce;
-use crate::schema::{limits, validate_namespace};
+use crate::schema::{Alphabet, limits};
 
 fn path(name: &str) -> String {
     format!("{}/{name}", znodes::NAMESPACES)
@@ -23,7 +23,7 @@ impl Master {
     ) -> Answer<Procedure> {
         let pb::NamespaceRequest { namespace, nonce_group, nonce } = request;
         let name = &namespace.name.clone();
-        validate_namespace(name)?;
+        Alphabet::AnyLanguage.check_namespace(name)?;
         limits::check(
             "namespace's descriptor",
             prost::Message::encoded_len(&namespace),

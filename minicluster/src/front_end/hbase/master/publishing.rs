@@ -35,7 +35,7 @@ impl Master {
     /// Returns the watches on what meta's location was made from.
     async fn publish_once(&self) -> Result<[Watch; 2]> {
         let (zookeeper, catalog) = (&self.tables.zookeeper, self.tables.catalog());
-        let Znodes { cluster_id, master, meta, servers, backup_masters } = &*self.tables.znodes;
+        let Znodes { cluster_id, master, meta, servers, backup_masters, .. } = &*self.tables.znodes;
         zookeeper.ensure_path(servers).await?;
         if catalog.data(cluster_id).await?.is_none() {
             let world = zookeeper.node().world();

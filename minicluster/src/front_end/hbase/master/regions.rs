@@ -2,17 +2,18 @@
 
 use bytes::Bytes;
 use minicluster_storage::RowRange;
-use zk_emulator::CreateMode;
 
 use super::Master;
 use crate::client::Table;
-use crate::coordination::paths;
+use crate::coordination::Switch;
 use crate::error::Result;
+use crate::front_end::hbase::catalog::Listed;
+use crate::front_end::hbase::descriptor::Attributes;
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
-use crate::front_end::hbase::pb::{self, Flag, Procedure, RegionInfo, RegionSpecifier};
-use crate::front_end::hbase::znodes;
+use crate::front_end::hbase::pb::{self, Procedure, RegionInfo, RegionSpecifier};
+use crate::manager::plan_balance;
 use crate::rpc::Nonce;
-use crate::schema::{TabletRow, record};
+use crate::schema::TabletRow;
 
 impl Master {
     async fn all_regions(&self) -> Answer<Vec<(RegionInfo, TabletRow)>> {
@@ -54,6 +55,7 @@ impl Master {
         let pb::SplitRegionRequest { region, row, nonce_group, nonce } = request;
         let named = region.specifier();
         self.change(&region.table, Nonce::new(nonce_group, nonce), |table, last| async move {
+            self.require_on(Switch::Splits, &table, "SPLIT_ENABLED").await?;
             table.require_enabled()?;
             let rows = find(&self.tables.regions(&table).await?, &named)?.0.rows();
             let row = if row.is_empty() {
@@ -85,6 +87,8 @@ impl Master {
             let [first, .., end] = &regions[..] else {
                 return Err(Class::DoNotRetry.because("a merge takes at least two regions"));
             };
+            let table = self.tables.find(&first.table).await?;
+            self.require_on(Switch::Merges, &table, "MERGE_ENABLED").await?;
             let are_adjacent = |pair: &[RegionInfo]| {
                 pair[0].table == pair[1].table && pair[0].rows().end() == Some(&pair[1].start)
             };
@@ -92,7 +96,6 @@ impl Master {
                 regions.windows(2).all(are_adjacent),
                 "only adjacent regions of one table can be merged",
             )?;
-            let table = self.tables.find(&first.table).await?;
             table.require_enabled()?;
             Ok(table.open(&last).merge(first.rows().span(&end.rows())).await?)
         })
@@ -101,8 +104,15 @@ impl Master {
 
     pub(super) async fn balance(&self, request: pb::BalanceRequest) -> Answer<pb::BalanceResponse> {
         if request.is_dry_run {
-            return Err(Exception::unsupported("dry runs of the balancer"));
-        } else if !self.tables.zookeeper.is_balancing().await? {
+            let mut rows: Vec<_> =
+                self.all_regions().await?.into_iter().map(|(_, row)| row).collect();
+            // Both system tables are the metadata tablet.
+            rows.dedup();
+            let servers = self.tables.znodes.live_servers(self.tables.catalog()).await?.into_keys();
+            let moves_calculated =
+                plan_balance(&rows, servers.map(|it| it.node).collect()).len() as u32;
+            return Ok(pb::BalanceResponse { has_run: true, moves_calculated, moves_executed: 0 });
+        } else if !self.tables.zookeeper.is_on(Switch::Balancing).await? {
             return Ok(pb::BalanceResponse::default());
         }
         let before = self.all_regions().await?;
@@ -115,13 +125,39 @@ impl Master {
         Ok(pb::BalanceResponse { has_run: true, moves_calculated: moves, moves_executed: moves })
     }
 
-    /// Returns how the switch stood.
-    pub(super) async fn switch_balancer(&self, is_on: Flag) -> Answer<Flag> {
-        let (zookeeper, data) = (&self.tables.zookeeper, record::encode(&is_on.value));
-        let value = zookeeper.is_balancing().await?;
-        znodes::write(zookeeper, &self.lock, paths::BALANCING, data, CreateMode::Persistent)
-            .await?;
-        Ok(Flag { value })
+    /// Splits and merges can each be switched off for the cluster, and by an `attribute` for a table.
+    async fn require_on(&self, switch: Switch, table: &Listed, attribute: &str) -> Answer<()> {
+        let (name, what) = (&table.record.name, <&str>::from(switch));
+        let is_on = self.tables.zookeeper.is_on(switch).await?;
+        Class::DoNotRetry.unless(is_on, format_args!("{what} are switched off"))?;
+        let is_enabled = Attributes::of(&table.record.settings).flag(attribute, true);
+        Class::DoNotRetry.unless(is_enabled, format_args!("{name} has {attribute}=false"))
+    }
+
+    pub(super) async fn truncate_region(
+        &self,
+        request: pb::TruncateRegionRequest,
+    ) -> Answer<Procedure> {
+        let pb::TruncateRegionRequest { region, nonce_group, nonce } = request;
+        let named = region.specifier();
+        self.change(&region.table, Nonce::new(nonce_group, nonce), |table, last| async move {
+            let rows = find(&self.tables.regions(&table).await?, &named)?.0.rows();
+            Ok(table.open(&last).delete_rows(rows).await?)
+        })
+        .await
+    }
+
+    /// When the region that has waited longest was last compacted.
+    pub(super) async fn table_compacted(&self, request: pb::TableRequest) -> Answer<pb::Number> {
+        let regions = self.tables.regions(&self.tables.find(&request.table).await?).await?;
+        Ok(pb::Number {
+            value: regions.iter().map(|(_, row)| row.compacted as i64).min().unwrap_or(0),
+        })
+    }
+
+    pub(super) async fn region_compacted(&self, request: pb::RegionRequest) -> Answer<pb::Number> {
+        let found = find(&self.all_regions().await?, &request.region);
+        Ok(pb::Number { value: found.map_or(0, |(_, row)| row.compacted as i64) })
     }
 }
 

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::Master;
+use crate::coordination::Switch;
 use crate::front_end::hbase::exception::Answer;
 use crate::front_end::hbase::pb::cluster_status::region_state::State;
 use crate::front_end::hbase::pb::cluster_status::{
     Counts, LiveServer, Load, RegionState, TableCounts, Transition, Version,
 };
-use crate::front_end::hbase::pb::{ClusterStatus, RegionLoad, ServerName};
+use crate::front_end::hbase::pb::procedures::{Procedure, procedure};
+use crate::front_end::hbase::pb::{ClusterStatus, Procedures, RegionLoad, ServerName};
 use crate::front_end::hbase::znodes;
 
 /// The release whose behaviour this follows. Clients parse the numbers.
@@ -24,6 +26,24 @@ impl Master {
                 seen.insert(0, server.clone());
             }
         }
+    }
+
+    /// The cluster's transactions that have not ended. Their records hold no times.
+    pub(super) async fn running_procedures(&self) -> Answer<Procedures> {
+        let procedures = self.tables.client.transactions().await?.into_iter().map(|transaction| {
+            let state = if transaction.is_undoing {
+                procedure::State::Failed
+            } else {
+                procedure::State::Runnable
+            };
+            Procedure {
+                class: transaction.operation,
+                id: transaction.id.0,
+                state: state.into(),
+                ..Procedure::default()
+            }
+        });
+        Ok(Procedures { procedures: procedures.collect() })
     }
 
     pub(super) async fn status(&self) -> Answer<ClusterStatus> {
@@ -46,7 +66,11 @@ impl Master {
                     (_, Some(server)) => {
                         let sizes: Vec<_> = tablet.files.iter().map(|file| file.size).collect();
                         let families = table.record.settings.families.len();
-                        server.load.regions.push(RegionLoad::new(&region, families, &sizes));
+                        let load = RegionLoad::new(&region, families, &sizes);
+                        server
+                            .load
+                            .regions
+                            .push(RegionLoad { compacted: Some(tablet.compacted), ..load });
                         counts.open += 1;
                     }
                     (State::Closed, _) => counts.closed += 1,
@@ -71,7 +95,7 @@ impl Master {
             id: znodes::read(catalog, &self.tables.znodes.cluster_id).await?.unwrap_or_default(),
             master: self.name.clone(),
             backup_masters: standbys.filter(|standby| *standby != self.name).collect(),
-            is_balancing: self.tables.zookeeper.is_balancing().await?,
+            is_balancing: self.tables.zookeeper.is_on(Switch::Balancing).await?,
             live_servers: live.into_values().collect(),
             server_names,
             dead_servers,

@@ -10,14 +10,15 @@ use crate::schema::TableSettings;
 
 impl Master {
     pub(super) async fn create_table(&self, request: pb::CreateTableRequest) -> Answer<Procedure> {
-        let pb::CreateTableRequest { schema, splits, nonce_group, nonce } = request;
-        let name = &schema.name.to_string();
-        self.procedure(name, Nonce::new(nonce_group, nonce), |last| async move {
-            let settings = TableSettings { declared_only: true, ..Default::default() }
-                .described_by(&schema)?;
+        let pb::CreateTableRequest { mut schema, splits, nonce_group, nonce } = request;
+        schema.name_file_tracker();
+        let (schema, name) = (&schema, &schema.name.to_string());
+        self.table_procedure(&schema.name, Nonce::new(nonce_group, nonce), |last| async move {
             self.tables.namespace(&TableName::new(name).namespace).await?;
+            let settings = TableSettings { declared_only: true, ..Default::default() }
+                .described_by(schema, &self.tables.site)?;
             Class::TableExists.unless(Listed::system(name).is_none(), name)?;
-            last.create_table_with(name, TableOptions { splits, settings }).await?;
+            last.create_as(name, TableOptions { splits, settings }).await?;
             Ok(())
         })
         .await
@@ -102,7 +103,11 @@ impl Master {
     }
 
     async fn alter(&self, table: Listed, schema: TableSchema, last: Client) -> Answer<()> {
-        let settings = table.record.settings.described_by(&schema)?;
+        let settings = table.record.settings.described_by(&schema, &self.tables.site)?;
+        // HBase reopens the regions, which prunes what they hold in memory by the old settings.
+        if table.record.settings.is_pruned() && !table.is_disabled() {
+            table.open(&self.tables.client).flush().await?;
+        }
         Ok(table.open(&last).alter(TableOptions { splits: Vec::new(), settings }).await?)
     }
 
@@ -133,7 +138,7 @@ impl Master {
         })
         .await?;
         let timeout = self.tables.zookeeper.node().config().operation_timeout;
-        Ok(pb::NamedProcedureResponse { timeout: timeout.as_millis() as i64 })
+        Ok(pb::NamedProcedureResponse { timeout: timeout.as_millis() as i64, procedure: None })
     }
 
     /// A procedure on a user's table.
@@ -149,7 +154,18 @@ impl Master {
                 .unless(!table.is_system(), format_args!("{name} cannot be changed"))?;
             steps(table, last).await
         };
+        self.table_procedure(name, nonce, steps).await
+    }
+
+    /// A procedure that may leave the table in another state, or with families to erase.
+    pub(super) async fn table_procedure<F: Future<Output = Answer<()>>>(
+        &self,
+        name: &TableName,
+        nonce: Option<Nonce>,
+        steps: impl FnOnce(Client) -> F,
+    ) -> Answer<Procedure> {
         let procedure = self.procedure(name, nonce, steps).await?;
+        self.publish_state(&name.to_string()).await?;
         self.procedure(name, None, |_| self.erase_dropped_families(name)).await?;
         Ok(procedure)
     }
@@ -157,9 +173,10 @@ impl Master {
     /// That takes a compaction, so a disabled table's wait until it is enabled.
     async fn erase_dropped_families(&self, name: &TableName) -> Answer<()> {
         let Some(table) = self.tables.look_for(&name.to_string()).await? else { return Ok(()) };
-        if let Some(settings) = table.record.settings.erased().filter(|_| !table.is_disabled()) {
+        let (families, settings) = table.record.settings.without_erasers();
+        if !families.is_empty() && !table.is_disabled() {
             let handle = table.open(&self.tables.client);
-            handle.compact().await?;
+            handle.compact_erasing(families).await?;
             handle.alter(TableOptions { splits: Vec::new(), settings }).await?;
         }
         Ok(())
@@ -177,7 +194,7 @@ impl Listed {
         Class::TableNotEnabled.unless(!self.is_disabled(), &self.record.name)
     }
 
-    fn require_disabled(&self) -> Answer<()> {
+    pub(super) fn require_disabled(&self) -> Answer<()> {
         Class::TableNotDisabled.unless(self.is_disabled(), &self.record.name)
     }
 }

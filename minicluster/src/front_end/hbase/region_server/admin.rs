@@ -1,14 +1,16 @@
 //! `AdminService`: what Java's `Admin` asks a region server about its regions, or has it do.
 
 use super::{Region, RegionServer};
+use crate::front_end::hbase::descriptor::Attributes;
 use crate::front_end::hbase::exception::Answer;
 use crate::front_end::hbase::pb::region_info_response::Compaction;
 use crate::front_end::hbase::pb::{self, RegionInfo, RegionLoad, RegionRequest};
 use crate::front_end::hbase::wire::{Call, Reply};
+use crate::reading::Families;
 
 impl RegionServer {
-    /// Returns nothing if the service has no such call here. A flush or a compaction takes all families,
-    /// and is done when it is answered.
+    /// Returns nothing if the service has no such call here. A flush or a compaction is done when it
+    /// is answered.
     pub(in crate::front_end::hbase) async fn admin_call(
         &self,
         call: &Call,
@@ -24,7 +26,7 @@ impl RegionServer {
                     .into()
             }
             "CompactRegion" => {
-                region().await?.tablet.compact(self.node.world().random(), &call.caller).await?;
+                region().await?.compact(call.request()?).await?;
                 pb::Empty {}.into()
             }
             "GetRegionInfo" => {
@@ -35,6 +37,10 @@ impl RegionServer {
                     Compaction::None
                 };
                 pb::RegionInfoResponse { region: region.info(), compaction: compaction.into() }
+                    .into()
+            }
+            "GetServerInfo" => {
+                pb::ServerInfoResponse { info: pb::MasterZnode { server: self.name.clone() } }
                     .into()
             }
             "GetOnlineRegion" => pb::RegionInfos {
@@ -55,6 +61,19 @@ impl RegionServer {
 }
 
 impl Region {
+    async fn compact(&self, request: pb::CompactRegionRequest) -> Answer<()> {
+        let settings = &self.tablet.rules().settings;
+        request.family.iter().try_for_each(|family| settings.require_family(family))?;
+        // With fewer files, HBase answers a request for a minor compaction by doing nothing.
+        let min_files =
+            Attributes::of(settings).number("hbase.hstore.compaction.min", 3).unwrap_or(3);
+        let is_due = request.is_major || self.tablet.file_sizes().len() >= min_files;
+        if is_due && !settings.manual_compactions {
+            self.tablet.compact_files(request.family.map_or(Families::All, Families::Only)).await?;
+        }
+        Ok(())
+    }
+
     fn load(&self) -> RegionLoad {
         let families = self.tablet.rules().settings.families.len();
         let load = RegionLoad::new(&self.info(), families, &self.tablet.file_sizes());
@@ -73,7 +92,7 @@ impl RegionLoad {
             families: families as u32,
             files: file_sizes.len() as u32,
             file_mebibytes: file_sizes.iter().sum::<u64>().div_ceil(1 << 20) as u32,
-            memory_mebibytes: None,
+            ..Self::default()
         }
     }
 }

@@ -5,7 +5,7 @@
 use bytes::Bytes;
 
 use super::query::Query;
-use super::rows::Rows;
+use super::rows::{Progress, Rows};
 use crate::front_end::hbase::exception::{Answer, Exception};
 use crate::front_end::hbase::wire::{Call, RowQueue};
 use crate::reading::{Limits, RowSource};
@@ -33,6 +33,10 @@ impl ReadAhead {
         &self.source.query
     }
 
+    pub(super) fn progress(&self) -> Progress {
+        self.source.progress()
+    }
+
     /// Sends the rows that have been read ahead, as far as [`RowQueue::send_whole`] can.
     pub(super) fn send_ready(&mut self, call: &mut Call, limits: Limits, counts: &mut Vec<u32>) {
         self.queue.send_whole(call, limits, counts);
@@ -44,7 +48,7 @@ impl ReadAhead {
         let Self { source, queue, failure } = self;
         for _ in 0..ROWS_AT_A_TIME {
             let is_full = queue.len() >= rows || queue.size() >= MAX_BYTES;
-            if is_full || failure.is_some() || !source.query.is_plain() {
+            if is_full || failure.is_some() || !source.is_plain() {
                 return false;
             }
             *failure = match source.visit(|cell| queue.push_cell(cell)).await {

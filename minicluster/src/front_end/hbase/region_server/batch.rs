@@ -2,29 +2,33 @@
 
 use bytes::Bytes;
 
-use super::transaction::{Prepared, Transaction};
+use super::transaction::{self, Transaction};
 use super::write::Write;
 use super::{MAX_RESULT_BYTES, Region, RegionServer};
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
-use crate::front_end::hbase::pb::multi_response::{Batch, Outcome};
+use crate::front_end::hbase::pb::multi_response::{Batch, EndpointResult, Outcome};
 use crate::front_end::hbase::pb::{self, MultiRequest, MultiResponse, multi_request};
 use crate::front_end::hbase::wire::Call;
 use crate::rpc::Caller;
 use crate::schema::limits;
 use crate::tablet_server::TimestampPolicy::FollowClock;
 
+/// Where the reply ends for a client that cannot be told that it is full. HBase has no such limit.
+const MAX_OLD_CLIENTS_BYTES: usize = 512 << 20;
+
 enum Action {
     Get(pb::Get),
     Write(Write),
+    Endpoint(pb::EndpointCall),
     Refused(Exception),
 }
 
 impl Action {
     fn claim(action: multi_request::Action, call: &mut Call) -> Answer<(u32, Self)> {
-        let claimed = match (action.mutation, action.get, action.coprocessor_call) {
+        let claimed = match (action.mutation, action.get, action.endpoint_call) {
             (Some(mutation), ..) => Self::Write(Write::claim(mutation, call)?),
             (_, Some(get), _) => Self::Get(get),
-            (.., Some(_)) => Self::Refused(Exception::unsupported("coprocessors")),
+            (.., Some(call)) => Self::Endpoint(call),
             _ => Self::Refused(Exception::invalid("an action is empty")),
         };
         Ok((action.index, claimed))
@@ -37,7 +41,12 @@ impl Action {
 
 impl Outcome {
     fn new(index: u32, answer: Answer<pb::Row>) -> Self {
-        Self { index, exception: answer.as_ref().err().map(Exception::for_batch), row: answer.ok() }
+        Self {
+            index,
+            exception: answer.as_ref().err().map(Exception::for_batch),
+            row: answer.ok(),
+            ..Self::default()
+        }
     }
 }
 
@@ -88,18 +97,21 @@ impl RegionServer {
         let count = actions.len() as u32;
         let writes = actions.into_iter().map(|(_, action)| match action {
             Action::Write(write) => Ok(write),
-            Action::Get(_) => Err(Exception::invalid("a transaction cannot hold a get")),
             Action::Refused(exception) => Err(exception),
+            _ => Err(Exception::invalid("a transaction can hold only mutations")),
         });
         let transaction =
-            Transaction { condition, writes: writes.collect::<Answer<_>>()?, nonce_group };
-        let cells = self.transact(region, transaction, &call.caller).await?;
+            Transaction::on_one_row(condition, writes.collect::<Answer<_>>()?, nonce_group)?;
+        let transaction::Outcome { cells, mut metrics } =
+            self.transact(region, transaction, &call.caller).await?;
         let is_applied = Some(cells.is_some());
         // Java looks for the cells of all in the first outcome, and sends no indexes to echo.
         let mut row =
             cells.filter(|cells| !cells.is_empty()).map(|cells| call.send(cells)).transpose()?;
-        let outcomes =
-            (0..count).map(|index| Outcome::new(index, Ok(row.take().unwrap_or_default())));
+        let outcomes = (0..count).map(|index| Outcome {
+            metrics: metrics.take(),
+            ..Outcome::new(index, Ok(row.take().unwrap_or_default()))
+        });
         Ok(Batch { outcomes: outcomes.collect(), exception: None, is_applied })
     }
 
@@ -113,16 +125,13 @@ impl RegionServer {
     ) -> Batch {
         let (mut outcomes, mut plain) = (Vec::new(), Vec::new());
         for (index, action) in actions {
-            let answer = match action {
-                Action::Write(write) if !write.is_delta() => {
+            let answer = match (check_room(call), action) {
+                (Err(full), _) => Err(full),
+                (_, Action::Write(write)) if !write.is_delta() => {
                     plain.push((index, write));
                     continue;
                 }
-                _ if call.sent > MAX_RESULT_BYTES => {
-                    Err(Class::ResultTooLarge.because("the reply is full"))
-                }
-                Action::Get(get) => self.get(region, get, call).await,
-                Action::Write(write) => {
+                (_, Action::Write(write)) => {
                     self.apply_plain(
                         region,
                         std::mem::take(&mut plain),
@@ -130,12 +139,20 @@ impl RegionServer {
                         &call.caller,
                     )
                     .await;
-                    let transaction =
-                        Transaction { condition: None, writes: vec![write], nonce_group };
-                    let cells = self.transact(region, transaction, &call.caller).await;
-                    cells.and_then(|cells| call.send(cells.unwrap_or_default()))
+                    self.apply_delta(region, write, nonce_group, call).await
                 }
-                Action::Refused(exception) => Err(exception),
+                (_, Action::Get(get)) => self.get(region, get, call).await,
+                (_, Action::Endpoint(request)) => {
+                    match Box::pin(self.call_endpoint(region, request, call)).await {
+                        Ok(value) => {
+                            let endpoint_result = Some(EndpointResult { value });
+                            outcomes.push(Outcome { index, endpoint_result, ..Outcome::default() });
+                            continue;
+                        }
+                        Err(exception) => Err(exception),
+                    }
+                }
+                (_, Action::Refused(exception)) => Err(exception),
             };
             outcomes.push(Outcome::new(index, answer));
         }
@@ -143,7 +160,20 @@ impl RegionServer {
         Batch { outcomes, ..Batch::default() }
     }
 
-    /// Logs puts and deletes in as few records as will hold them. One that is invalid fails alone.
+    async fn apply_delta(
+        &self,
+        region: &Region,
+        write: Write,
+        nonce_group: u64,
+        call: &mut Call,
+    ) -> Answer<pb::Row> {
+        let transaction = Transaction::on_one_row(None, vec![write], nonce_group)?;
+        let cells = self.transact(region, transaction, &call.caller).await?.cells;
+        call.send(cells.unwrap_or_default())
+    }
+
+    /// Logs puts and deletes in as few records as will hold them. Once they are
+    /// [admitted](super::write::WriteRules::admit), one that is invalid fails alone.
     async fn apply_plain(
         &self,
         region: &Region,
@@ -151,22 +181,31 @@ impl RegionServer {
         outcomes: &mut Vec<Outcome>,
         caller: &Caller,
     ) {
+        if writes.is_empty() {
+            return;
+        } else if let Err(refusal) =
+            self.write_rules(region).admit(writes.iter().map(|(_, write)| write))
+        {
+            return outcomes.extend(
+                writes.iter().map(|(index, _)| Outcome::new(*index, Err(refusal.clone()))),
+            );
+        }
         let mut rest = writes.into_iter();
         while rest.len() > 0 {
             let mut taken = Vec::new();
             let (writes, checked) = (&mut rest, &mut taken);
             let decide = |time| async move {
-                let mut prepared = Prepared::default();
+                let mut prepared = self.begin(region, time);
                 while prepared.size < limits::MAX_MUTATION_BYTES
                     && let Some((index, write)) = writes.next()
                 {
                     let outcome = match region.check(&write) {
-                        Ok(()) => self.prepare(region, time, write, 0, &mut prepared, caller).await,
+                        Ok(()) => self.prepare(write, &mut prepared, caller).await,
                         invalid => invalid,
                     };
                     checked.push((index, outcome));
                 }
-                Answer::Ok(Some(prepared.update))
+                Answer::Ok(Some(prepared.mutations))
             };
             let logged = region.tablet.update_rows(FollowClock, None, caller, decide).await;
             if taken.is_empty() {
@@ -179,4 +218,13 @@ impl RegionServer {
             outcomes.extend(taken.into_iter().map(outcome));
         }
     }
+}
+
+/// Fails if the reply is full. The client then sends the action again.
+fn check_room(call: &Call) -> Answer<()> {
+    let (class, limit) = match call.version {
+        Some(version) if version >= (1, 2) => (Class::ResultTooLarge, MAX_RESULT_BYTES),
+        _ => (Class::RegionTooBusy, MAX_OLD_CLIENTS_BYTES),
+    };
+    class.unless(call.sent <= limit, "the reply is full")
 }

@@ -6,6 +6,8 @@
 mod admin;
 mod ahead;
 mod batch;
+mod bulk_load;
+mod endpoint;
 mod query;
 mod rows;
 mod scan;
@@ -14,11 +16,10 @@ mod write;
 
 use std::sync::Arc;
 
-use self::query::Query;
 use super::catalog::{Listed, Tables};
 use super::exception::{Answer, Class, Exception};
 use super::names::{self, MetaKey};
-use super::pb::{self, RegionInfo, RegionSpecifier};
+use super::pb::{self, RegionInfo, RegionSpecifier, ServerName};
 use super::wire::{Call, Reply};
 use super::znodes;
 use crate::error::{Error, ErrorKind};
@@ -32,6 +33,7 @@ use crate::tablet_server::{TabletHandle, TabletServer};
 const MAX_RESULT_BYTES: usize = 100 << 20;
 
 pub(super) struct RegionServer {
+    name: ServerName,
     node: Node,
     server: Arc<TabletServer>,
     tables: Tables,
@@ -62,9 +64,9 @@ impl Region {
 }
 
 impl RegionServer {
-    pub(super) fn new(server: Arc<TabletServer>, tables: Tables) -> Self {
+    pub(super) fn new(name: ServerName, server: Arc<TabletServer>, tables: Tables) -> Self {
         let node = tables.zookeeper.node().clone();
-        Self { node, server, names: TableNames::new(tables.zookeeper.clone()), tables }
+        Self { name, node, server, names: TableNames::new(tables.zookeeper.clone()), tables }
     }
 
     /// Returns nothing if `ClientService` has no such call here.
@@ -73,11 +75,21 @@ impl RegionServer {
             "Get" => {
                 let pb::GetRequest { region, get } = call.request()?;
                 let region = self.region(&region, &call.caller).await?;
+                if call.version.is_some_and(|version| version < (1, 3)) {
+                    call.send_inline();
+                }
                 pb::GetResponse { row: self.get(&region, get, call).await? }.into()
             }
             "Mutate" => self.mutate(call.request()?, call).await?.into(),
             "Multi" => self.multi(call.request()?, call).await?.into(),
             "Scan" => self.scan(call.request()?, call).await?.into(),
+            "ExecService" => Box::pin(self.serve_endpoint(call.request()?, call)).await?.into(),
+            "BulkLoadHFile" => {
+                Box::pin(self.bulk_load(call.request()?, &call.caller)).await?.into()
+            }
+            // HBase moves files through a directory that the token names. Here they are read where they are.
+            "PrepareBulkLoad" => pb::BulkLoadToken { token: "minicluster".into() }.into(),
+            "CleanupBulkLoad" => pb::Empty {}.into(),
             _ => return Ok(None),
         }))
     }
@@ -93,16 +105,19 @@ impl RegionServer {
 
     async fn get(&self, region: &Region, get: pb::Get, call: &mut Call) -> Answer<pb::Row> {
         if get.closest_row_before {
-            return Err(Exception::unsupported("closest_row_before; use a reversed scan"));
+            // This is the class on which asynchbase falls back to a reverse scan.
+            return Err(Class::UnknownProtocol
+                .because("HBase 2 has no closest_row_before; use a reverse scan"));
         }
-        let (row, existence_only) = (get.row.clone(), get.existence_only);
+        let (row, existence_only, wants_metrics) =
+            (get.row.clone(), get.existence_only, get.wants_query_metrics);
         region.require_row(&row)?;
-        let cells =
-            self.read_row(region, row, Query::of_get(get, &self.node)?, &call.caller).await?;
-        if existence_only {
-            return Ok(pb::Row { exists: Some(!cells.is_empty()), ..Default::default() });
-        }
-        call.send(cells)
+        let (cells, metrics) = self.read_row(region, row, get, &call.caller).await?;
+        let row = match existence_only {
+            true => pb::Row { exists: Some(!cells.is_empty()), ..Default::default() },
+            false => call.send(cells)?,
+        };
+        Ok(pb::Row { metrics: wants_metrics.then_some(metrics), ..row })
     }
 
     async fn region(&self, named: &RegionSpecifier, caller: &Caller) -> Answer<Region> {

@@ -10,17 +10,23 @@ use tokio::time::Instant;
 use super::query::Query;
 use super::{Region, RegionServer};
 use crate::front_end::hbase::exception::{Answer, Exception};
+use crate::front_end::hbase::filter::Fate;
+use crate::front_end::hbase::pb::{self, QueryMetrics};
 use crate::front_end::hbase::views::Bounds;
 use crate::reading::{RowReader, RowSource, Rules};
 use crate::rpc::Caller;
-use crate::schema::{Cell, CellRef, Columns};
-use crate::tablet_server::TabletHandle;
+use crate::schema::{Cell, CellRef};
+use crate::tablet_server::{ReadPoint, TabletHandle};
 
 /// A query under way, on a region as it was at the start.
 pub(super) struct Rows {
     pub(super) query: Query,
     source: Source,
     rules: Arc<Rules>,
+    is_walked: bool,
+    /// They are complete only if the query [counts rows](Query::counts_rows).
+    scanned: u64,
+    filtered: u64,
 }
 
 enum Source {
@@ -28,15 +34,60 @@ enum Source {
     View(std::vec::IntoIter<Vec<Cell>>),
 }
 
+/// How much a query has read so far.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Progress {
+    /// The rows that it has read through, and the rows that came to nothing.
+    pub(super) scanned: u64,
+    pub(super) filtered: u64,
+    /// The size of the blocks that it has read from files.
+    pub(super) block_bytes: u64,
+}
+
 impl Rows {
+    pub(super) fn progress(&self) -> Progress {
+        let block_bytes = match &self.source {
+            Source::Tablet(_, reader) => reader.block_bytes(),
+            Source::View(_) => 0,
+        };
+        Progress { scanned: self.scanned, filtered: self.filtered, block_bytes }
+    }
+
     /// What the query leaves of the next row, if there is one.
     async fn next(&mut self) -> Answer<Option<Vec<Cell>>> {
-        let row = match &mut self.source {
-            _ if self.query.is_done() => None,
+        let Some(key) = self.peek().await? else { return Ok(None) };
+        let (families, cells) = self.next_unfiltered().await?;
+        let (is_scanned, cells) = match self.query.shape(&key, &families, cells)? {
+            Fate::Unread => return Ok(Some(Vec::new())),
+            Fate::EndsScan => (false, Vec::new()),
+            Fate::Read(cells) => (true, cells),
+        };
+        self.scanned += u64::from(is_scanned);
+        self.filtered += u64::from(cells.is_empty());
+        Ok(Some(cells))
+    }
+
+    /// The families that the next row is in, and its cells as the filter gets them.
+    async fn next_unfiltered(&mut self) -> Answer<(Vec<Bytes>, Vec<Cell>)> {
+        let Self { query, source, rules, is_walked, .. } = self;
+        let mut cells = match source {
+            Source::Tablet(tablet, reader) if *is_walked => {
+                let row = tablet.explain(reader.next_families().await).await?;
+                return Ok(query.walk(row.unwrap_or_default(), &rules.settings));
+            }
             Source::Tablet(tablet, reader) => tablet.explain(reader.next().await).await?,
             Source::View(rows) => rows.next(),
+        }
+        .unwrap_or_default();
+        cells.retain(|cell| query.admits(cell.lend(), &rules.settings));
+        let families = match query.columns.is_all() && cells.is_empty() {
+            // All of the row is deleted or expired, in a family that is not known.
+            true => rules.settings.families.keys().map(|family| family.0.clone()).collect(),
+            false => {
+                cells.chunk_by(|a, b| a.family == b.family).map(|it| it[0].family.clone()).collect()
+            }
         };
-        row.map(|row| self.query.shape(row, &self.rules)).transpose()
+        Ok((families, cells))
     }
 }
 
@@ -44,7 +95,7 @@ impl RowSource for Rows {
     type Error = Exception;
 
     fn is_plain(&self) -> bool {
-        self.query.is_plain()
+        !self.is_walked && self.query.is_plain()
     }
 
     async fn peek(&mut self) -> Answer<Option<Bytes>> {
@@ -56,11 +107,11 @@ impl RowSource for Rows {
     }
 
     async fn visit(&mut self, mut visit: impl FnMut(CellRef<'_>) + Send) -> Answer<bool> {
-        if let Self { query, source: Source::Tablet(tablet, reader), rules } = self
-            && query.is_plain()
+        if self.is_plain()
+            && let Self { query, source: Source::Tablet(tablet, reader), rules, .. } = self
         {
             let admit = move |cell: CellRef<'_>| {
-                if query.admits(cell, rules) {
+                if query.admits(cell, &rules.settings) {
                     visit(cell);
                 }
             };
@@ -76,54 +127,54 @@ impl RegionServer {
     pub(super) async fn read(
         &self,
         region: &Region,
-        bounds: Bounds,
-        is_reverse: bool,
+        (bounds, is_reverse): (Bounds, bool),
         query: Query,
+        read_point: Option<&ReadPoint>,
         caller: &Caller,
     ) -> Answer<Rows> {
-        let (view, selection) = (region.view(), query.selection());
-        selection.validate(&[])?;
+        let view = region.view();
         let rules = view
             .as_ref()
             .map_or(region.tablet.rules(), |view| Rules::new(view.record.settings.clone()));
-        query
-            .columns
-            .iter()
-            .try_for_each(|column| rules.settings.require_family(&column.family))?;
-        let Some(view) = view else {
-            let reader = region.tablet.read(row_range(bounds), is_reverse, selection)?;
-            return Ok(Rows {
-                query,
-                source: Source::Tablet(region.tablet.clone(), reader.into()),
-                rules,
-            });
+        let (selection, is_walked) =
+            (query.selection(&rules.settings), query.is_walked(&rules.settings));
+        selection.validate(&[])?;
+        query.columns.iter().try_for_each(|(family, _)| rules.settings.require_family(family))?;
+        let source = match view {
+            None => {
+                let reader =
+                    region.tablet.read(row_range(bounds), is_reverse, selection, read_point)?;
+                Source::Tablet(region.tablet.clone(), reader.into())
+            }
+            Some(view) => {
+                let timeout = caller.soft_deadline().saturating_duration_since(Instant::now());
+                let mut rows =
+                    Box::pin(self.tables.with_timeout(timeout).view(&view, &bounds)).await?;
+                rows.iter_mut()
+                    .for_each(|row| row.retain(|cell| query.columns.includes(cell.lend())));
+                rows.retain(|row| !row.is_empty());
+                if is_reverse {
+                    rows.reverse();
+                }
+                Source::View(rows.into_iter())
+            }
         };
-        let tables = self
-            .tables
-            .with_timeout(caller.soft_deadline().saturating_duration_since(Instant::now()));
-        let mut rows = Box::pin(tables.view(&view, &bounds)).await?;
-        let columns: Columns = selection.columns.into_iter().collect();
-        rows.iter_mut().for_each(|row| row.retain(|cell| columns.includes(cell.lend())));
-        rows.retain(|row| !row.is_empty());
-        if is_reverse {
-            rows.reverse();
-        }
-        Ok(Rows { query, source: Source::View(rows.into_iter()), rules })
+        Ok(Rows { query, source, rules, is_walked, scanned: 0, filtered: 0 })
     }
 
+    /// Reads `row` as `get` says, whatever row that names.
     pub(super) async fn read_row(
         &self,
         region: &Region,
         row: Bytes,
-        query: Query,
+        get: pb::Get,
         caller: &Caller,
-    ) -> Answer<Vec<Cell>> {
-        let bounds = (Bound::Included(row.clone()), Bound::Included(row));
-        self.read(region, bounds, false, query, caller)
-            .await?
-            .next()
-            .await
-            .map(Option::unwrap_or_default)
+    ) -> Answer<(Vec<Cell>, QueryMetrics)> {
+        let (bounds, query) =
+            ((Bound::Included(row.clone()), Bound::Included(row)), Query::of_get(get, &self.node)?);
+        let mut rows = self.read(region, (bounds, false), query, None, caller).await?;
+        let cells = rows.next().await?.unwrap_or_default();
+        Ok((cells, QueryMetrics { block_bytes: rows.progress().block_bytes }))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Scanners: a query over one region, handed out in numbered batches under a lease.
 //!
 //! HBase keeps no batch to send again. A client whose reply was lost gets an exception for its old number,
-//! and opens a new scanner after the last row that it has.
+//! and opens a new scanner after the last row that it has, at the same read point.
 
 use std::ops::Bound;
 
@@ -9,6 +9,7 @@ use bytes::Bytes;
 
 use super::ahead::ReadAhead;
 use super::query::Query;
+use super::rows::Progress;
 use super::{MAX_RESULT_BYTES, RegionServer};
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
 use crate::front_end::hbase::pb::scan_response::{self, Metric, Metrics};
@@ -16,7 +17,7 @@ use crate::front_end::hbase::pb::{self, ScanRequest, ScanResponse};
 use crate::front_end::hbase::wire::Call;
 use crate::reading::{Cursor, Ending, Limits, RowSource, Sink};
 use crate::schema::CellRef;
-use crate::tablet_server::TabletHandle;
+use crate::tablet_server::{ReadPoint, TabletHandle};
 
 /// Fewer are read too quickly to gain by it.
 const MIN_ROWS_AHEAD: usize = 100;
@@ -29,21 +30,21 @@ struct Scanner {
     needs_cursor: bool,
     /// The number that the next call must have.
     sequence: u64,
+    /// What its client has been told of its progress.
+    reported: Progress,
+    read_point: Option<ReadPoint>,
 }
 
 impl RegionServer {
-    pub(super) async fn scan(
-        &self,
-        mut request: ScanRequest,
-        call: &mut Call,
-    ) -> Answer<ScanResponse> {
+    pub(super) async fn scan(&self, request: ScanRequest, call: &mut Call) -> Answer<ScanResponse> {
         let (id, mut response) =
-            match (request.scanner, request.region.take().zip(request.scan.take())) {
+            match (request.scanner, request.region.as_ref().zip(request.scan.clone())) {
                 (Some(id), _) => (id, self.continue_scan(id, &request, call).await?),
                 (None, Some((region, scan))) => {
                     // Java and Go would both take an id with its top bit set for none.
                     let id = self.server.scanners.new_id();
-                    let scanner = self.new_scanner(&region, scan, call).await?;
+                    let scanner =
+                        self.new_scanner(region, scan, request.wants_metrics, call).await?;
                     (id, self.begin_scan(id, scanner, &request, call).await?)
                 }
                 _ => {
@@ -61,6 +62,7 @@ impl RegionServer {
         &self,
         region: &pb::RegionSpecifier,
         scan: pb::Scan,
+        counts_rows: bool,
         call: &Call,
     ) -> Answer<Scanner> {
         let region = self.region(region, &call.caller).await?;
@@ -73,9 +75,10 @@ impl RegionServer {
         let includes_stop = scan.includes_stop.unwrap_or(scan.start == scan.stop);
         let (start, stop) =
             (bound(&scan.start, scan.includes_start()), bound(&scan.stop, includes_stop));
-        let pb::Scan { is_reversed, batch, max_result_size, needs_cursor, .. } = scan;
+        let pb::Scan { is_reversed, batch, max_result_size, needs_cursor, read_point, .. } = scan;
         let bounds = if is_reversed { (stop, start) } else { (start, stop) };
-        let query = Query::of_scan(scan, &self.node)?;
+        let mut query = Query::of_scan(scan, &self.node)?;
+        query.counts_rows = counts_rows;
         if batch > 0 && query.needs_whole_rows() {
             return Err(Exception::invalid(
                 "a scan cannot have both a batch and a filter of whole rows",
@@ -84,7 +87,10 @@ impl RegionServer {
         let or_any = |limit: u64| {
             usize::try_from(limit).ok().filter(|limit| *limit > 0).unwrap_or(usize::MAX)
         };
-        let rows = self.read(&region, bounds, is_reversed, query, &call.caller).await?;
+        let read_point = region.tablet.hold_read_point(read_point);
+        let rows = self
+            .read(&region, (bounds, is_reversed), query, read_point.as_ref(), &call.caller)
+            .await?;
         Ok(Scanner {
             cursor: Cursor::new(ReadAhead::new(rows)),
             tablet: region.tablet,
@@ -92,6 +98,8 @@ impl RegionServer {
             max_bytes: or_any(max_result_size).min(MAX_RESULT_BYTES),
             needs_cursor,
             sequence: 0,
+            reported: Progress::default(),
+            read_point,
         })
     }
 
@@ -102,7 +110,8 @@ impl RegionServer {
         request: &ScanRequest,
         call: &mut Call,
     ) -> Answer<ScanResponse> {
-        let response = scanner.serve(request, call).await?;
+        let mut response = scanner.serve(request, call).await?;
+        response.read_point = scanner.read_point.as_ref().and_then(ReadPoint::token);
         if goes_on(request, &response) {
             self.server.scanners.open(id, scanner.tablet.extent().clone(), scanner)?;
             self.await_next_call(id, &response);
@@ -216,14 +225,30 @@ impl Scanner {
         // A filter that ends after some rows starts afresh in the next region, as in HBase.
         let is_done = ready + batch.results == 0 && cursor.source.query().is_done();
         response.has_more = Some(batch.rows < limits.rows && !is_done);
+        self.report_progress(response, request);
+        Ok(())
+    }
+
+    fn report_progress(&mut self, response: &mut ScanResponse, request: &ScanRequest) {
+        let now = self.cursor.source.progress();
+        let before = std::mem::replace(&mut self.reported, now);
+        let mut block_bytes = now.block_bytes.saturating_sub(before.block_bytes);
         response.metrics = request.wants_metrics.then(|| {
-            let counts =
-                [("ROWS_SCANNED", ready + batch.rows_read), ("ROWS_FILTERED", batch.empty_rows)];
+            let counts = [
+                ("ROWS_SCANNED", now.scanned - before.scanned),
+                ("ROWS_FILTERED", now.filtered - before.filtered),
+                ("BLOCK_BYTES_SCANNED", block_bytes),
+            ];
             let metric =
                 |(name, count): (&str, u64)| Metric { name: name.into(), value: count as i64 };
             Metrics { metrics: counts.map(metric).into() }
         });
-        Ok(())
+        if request.scan.as_ref().is_some_and(|scan| scan.wants_query_metrics) {
+            // The first result stands for all the blocks of its batch.
+            let metrics = |_| pb::QueryMetrics { block_bytes: std::mem::take(&mut block_bytes) };
+            response.query_metrics =
+                (0..response.cell_counts.len() + response.rows.len()).map(metrics).collect();
+        }
     }
 }
 

@@ -1,31 +1,59 @@
-//! Writes to one row that apply together, perhaps under a condition.
+//! Writes that apply together, perhaps under conditions.
 
 use bytes::Bytes;
 
-use super::query::Query;
-use super::write::Write;
+use super::write::{Circumstances, Write, WriteRules};
 use super::{Region, RegionServer};
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
 use crate::front_end::hbase::filter::Comparator;
 use crate::front_end::hbase::pb::condition::Comparison;
-use crate::front_end::hbase::pb::{self, Condition};
+use crate::front_end::hbase::pb::{self, Condition, QueryMetrics};
 use crate::front_end::hbase::wire::Call;
+use crate::rpc::proto::Mutation;
 use crate::rpc::{Caller, Nonce};
-use crate::schema::{Cell, copy, limits};
+use crate::schema::{Cell, limits};
 use crate::tablet_server::TimestampPolicy::FollowClock;
-use crate::tablet_server::{Update, WriteTime};
+use crate::tablet_server::WriteTime;
 
 pub(super) struct Transaction {
-    pub(super) condition: Option<Condition>,
+    pub(super) conditions: Vec<Condition>,
     pub(super) writes: Vec<Write>,
-    pub(super) nonce_group: u64,
+    pub(super) nonce: Option<Nonce>,
+    /// Whether its puts take the timestamp of the cell that a condition went by, if that is in the future.
+    pub(super) follows_condition: bool,
 }
 
-/// An update that is being put together, and the size of its mutations.
-#[derive(Default)]
-pub(super) struct Prepared {
-    pub(super) update: Update,
+pub(super) struct Outcome {
+    /// The new cells of its increments and appends. Absent if a condition did not hold.
+    pub(super) cells: Option<Vec<Cell>>,
+    /// What a condition has read, if it asks for that.
+    pub(super) metrics: Option<QueryMetrics>,
+}
+
+/// An update that is being put together.
+pub(super) struct Prepared<'a> {
+    region: &'a Region,
+    time: WriteTime<'a>,
+    rules: WriteRules,
+    /// The timestamp of the cell that a condition went by, which must not hide the update's puts.
+    oldest: u64,
+    pub(super) mutations: Vec<Mutation>,
     pub(super) size: usize,
+}
+
+impl Transaction {
+    pub(super) fn on_one_row(
+        condition: Option<Condition>,
+        writes: Vec<Write>,
+        nonce_group: u64,
+    ) -> Answer<Self> {
+        let mut rows = writes.iter().map(Write::row).chain(condition.as_ref().map(|it| &it.row));
+        let first = rows.next();
+        Class::DoNotRetry
+            .unless(rows.all(|row| Some(row) == first), "a transaction takes one row")?;
+        let nonce = writes.iter().find_map(|write| Nonce::new(nonce_group, write.nonce()));
+        Ok(Self { conditions: Vec::from_iter(condition), writes, nonce, follows_condition: true })
+    }
 }
 
 impl RegionServer {
@@ -39,143 +67,136 @@ impl RegionServer {
             (self.region(&region, &call.caller).await?, Write::claim(mutation, call)?);
         region.tablet.await_tick([write.row()]).await;
         let is_delta = write.is_delta();
-        let transaction = Transaction { condition, writes: vec![write], nonce_group };
-        let cells = self.transact(&region, transaction, &call.caller).await?;
+        let transaction = Transaction::on_one_row(condition, vec![write], nonce_group)?;
+        let Outcome { cells, metrics } = self.transact(&region, transaction, &call.caller).await?;
         let is_applied = cells.is_some();
         let row = cells.filter(|_| is_delta).map(|cells| call.send(cells)).transpose()?;
-        Ok(pb::MutateResponse { row, is_applied })
+        Ok(pb::MutateResponse { row, is_applied, metrics })
     }
 
-    /// Returns the new cells of its increments and appends, or nothing if its condition does not hold.
     pub(super) async fn transact(
         &self,
         region: &Region,
-        transaction: Transaction,
+        Transaction { conditions, writes, nonce, follows_condition }: Transaction,
         caller: &Caller,
-    ) -> Answer<Option<Vec<Cell>>> {
-        let Transaction { condition, writes, nonce_group } = &transaction;
-        let mut rows = writes.iter().map(Write::row).chain(condition.as_ref().map(|it| &it.row));
-        let first = rows.next();
-        Class::DoNotRetry
-            .unless(rows.all(|row| Some(row) == first), "a transaction takes one row")?;
-        let nonce = writes.iter().find_map(|write| Nonce::new(*nonce_group, write.nonce()));
-        let decide = |time| self.prepare_all(region, time, transaction, caller);
-        region.tablet.update_rows(FollowClock, nonce, caller, decide).await
+    ) -> Answer<Outcome> {
+        let has_deltas = writes.iter().any(Write::is_delta);
+        let returned: Vec<_> =
+            writes.iter().filter(|_| has_deltas).flat_map(Write::returned_puts).collect();
+        let mut metrics = None;
+        let decide = |time| {
+            let (mut prepared, metrics) = (self.begin(region, time), &mut metrics);
+            async move {
+                prepared.rules.admit(&writes)?;
+                for condition in conditions {
+                    if !self.evaluate(condition, &mut prepared, metrics, caller).await? {
+                        return Answer::Ok(None);
+                    }
+                }
+                prepared.oldest = if follows_condition { prepared.oldest } else { 0 };
+                writes.iter().try_for_each(|write| region.check(write))?;
+                for write in writes {
+                    self.prepare(write, &mut prepared, caller).await?;
+                    limits::check("transaction", prepared.size, limits::MAX_MUTATION_BYTES)?;
+                }
+                Ok(Some(prepared.mutations))
+            }
+        };
+        // The cells come from what was logged, so that a call which is sent again gets the same ones.
+        let cells =
+            region.tablet.update_rows(FollowClock, nonce, caller, decide).await?.map(|batch| {
+                let puts = batch.entries().filter(|entry| !entry.key().is_tombstone());
+                let puts = returned.into_iter().zip(puts).filter(|(is_returned, _)| *is_returned);
+                puts.map(|(_, put)| Cell::stored(put.lend())).collect()
+            });
+        Ok(Outcome { cells, metrics })
     }
 
-    async fn prepare_all(
-        &self,
-        region: &Region,
-        time: WriteTime<'_>,
-        Transaction { condition, writes, .. }: Transaction,
-        caller: &Caller,
-    ) -> Answer<Option<Update>> {
-        writes.iter().try_for_each(|write| region.check(write))?;
-        let oldest = match condition {
-            Some(condition) => self.evaluate(region, condition, caller).await?,
-            None => Some(0),
-        };
-        let (Some(oldest), mut prepared) = (oldest, Prepared::default()) else { return Ok(None) };
-        for write in writes {
-            self.prepare(region, time, write, oldest, &mut prepared, caller).await?;
-            limits::check("transaction", prepared.size, limits::MAX_MUTATION_BYTES)?;
+    pub(super) fn write_rules(&self, region: &Region) -> WriteRules {
+        WriteRules::new(&region.tablet.rules().settings, &self.tables.site)
+    }
+
+    pub(super) fn begin<'a>(&self, region: &'a Region, time: WriteTime<'a>) -> Prepared<'a> {
+        Prepared {
+            region,
+            time,
+            rules: self.write_rules(region),
+            oldest: 0,
+            mutations: Vec::new(),
+            size: 0,
         }
-        // Of two for one column, the later is the one that is stored.
-        let cells = &mut prepared.update.answer;
-        cells.reverse();
-        cells.sort_by(|a, b| a.order().0.cmp(&b.order().0));
-        cells.dedup_by(|a, b| a.shares_column(b));
-        Ok(Some(prepared.update))
     }
 
     /// Adds a [checked](Region::check) `write` to what is `prepared`, or else leaves that as it was.
     pub(super) async fn prepare(
         &self,
-        region: &Region,
-        time: WriteTime<'_>,
         write: Write,
-        oldest: u64,
-        prepared: &mut Prepared,
+        prepared: &mut Prepared<'_>,
         caller: &Caller,
     ) -> Answer<()> {
+        let Prepared { region, time, rules, oldest, .. } = *prepared;
         let stored = match write.reads() {
-            Some(get) => {
-                self.read_row(region, write.row().clone(), Query::of_get(get, &self.node)?, caller)
-                    .await?
-            }
+            Some(get) => self.read_row(region, write.row().clone(), get, caller).await?.0,
             None => Vec::new(),
         };
-        let (returns_cells, now) = (write.returns_cells(), time.of(write.row()));
-        let mutations = write.translate(stored, now, oldest)?;
+        let (settings, now) = (&region.tablet.rules().settings, time.of(write.row()));
+        let mutations = write.translate(Circumstances { settings, rules, stored, now, oldest })?;
         mutations
             .iter()
             .try_for_each(|mutation| mutation.validate(region.tablet.extent().table, &[]))?;
-        for mutation in &mutations {
-            prepared.size += mutation.size();
-            // Copies, since a nonce's answer would otherwise keep the whole request in memory.
-            prepared.update.answer.extend(mutation.changes.iter().filter(|_| returns_cells).map(
-                |change| Cell {
-                    row: copy(&mutation.row),
-                    family: copy(&change.family),
-                    qualifier: copy(&change.qualifier),
-                    timestamp: change.timestamp(),
-                    value: change.value.clone(),
-                    ..Cell::default()
-                },
-            ));
-        }
-        prepared.update.mutations.extend(mutations);
+        prepared.size += mutations.iter().map(Mutation::size).sum::<usize>();
+        prepared.mutations.extend(mutations);
         Ok(())
     }
 
-    /// If the condition holds, the timestamp of the cell that it went by, which must not hide the write.
+    /// Returns whether the condition holds.
     async fn evaluate(
         &self,
-        region: &Region,
         condition: Condition,
+        prepared: &mut Prepared<'_>,
+        metrics: &mut Option<QueryMetrics>,
         caller: &Caller,
-    ) -> Answer<Option<u64>> {
-        let comparison = Comparison::try_from(condition.comparison);
+    ) -> Answer<bool> {
+        let (comparison, wants_metrics) =
+            (Comparison::try_from(condition.comparison), condition.wants_query_metrics);
         let Condition { row, family, qualifier, comparator, time_range, filter, .. } = condition;
-        region.require_row(&row)?;
+        prepared.region.require_row(&row)?;
         let has_filter = filter.is_some();
         let column =
             (!has_filter).then(|| pb::Family { name: family, qualifiers: vec![qualifier] });
-        let get = pb::Get {
-            families: column.into_iter().collect(),
-            time_range,
-            filter,
-            ..Default::default()
-        };
-        let cells = self.read_row(region, row, Query::of_get(get, &self.node)?, caller).await?;
-        let holds = match (comparison, comparator) {
-            _ if has_filter => !cells.is_empty(),
-            (Ok(comparison), Some(comparator)) => holds(
+        let get =
+            pb::Get { families: Vec::from_iter(column), time_range, filter, ..Default::default() };
+        let (cells, read) = self.read_row(prepared.region, row, get, caller).await?;
+        *metrics = wants_metrics.then_some(read);
+        prepared.oldest = cells.first().map_or(0, |cell| cell.timestamp);
+        match (comparison, comparator) {
+            _ if has_filter => Ok(!cells.is_empty()),
+            (Ok(comparison), Some(comparator)) => Ok(holds(
                 Comparator::decode(comparator)?.operand(),
                 comparison,
                 cells.first().map(|cell| &cell.value),
-            ),
-            _ => {
-                return Err(Exception::invalid(
-                    "a condition needs a filter, or a comparison and a value",
-                ));
-            }
-        };
-        Ok(holds.then(|| cells.first().map_or(0, |cell| cell.timestamp)))
+            )),
+            _ => Err(Exception::invalid("a condition needs a filter, or a comparison and a value")),
+        }
     }
 }
 
 impl Region {
     /// Call this under the tablet's write lock, so that the table's families cannot change before the commit.
     pub(super) fn check(&self, write: &Write) -> Answer<()> {
-        if self.view().is_some() {
-            return Err(Exception::unsupported(format_args!(
-                "writes to {}, which is a view",
-                self.table
-            )));
-        }
+        self.require_stored()?;
         write.check(&self.tablet.rules().settings)?;
         self.require_row(write.row())
+    }
+
+    pub(super) fn require_stored(&self) -> Answer<()> {
+        match self.view() {
+            Some(_) => Err(Exception::unsupported(format_args!(
+                "writes to {}, which is a view",
+                self.table
+            ))),
+            None => Ok(()),
+        }
     }
 }
 

@@ -87,7 +87,7 @@ async fn the_balancers_switch_overrides_the_builder() -> Result<()> {
         users.tablets().await.unwrap().iter().any(|tablet| tablet.server == newcomer)
     };
     assert!(!has_moved().await);
-    let (path, on) = (crate::coordination::paths::BALANCING, crate::schema::record::encode(&true));
+    let (path, on) = ("/minicluster/balancing", crate::schema::record::encode(&true));
     cluster.connect_zookeeper().create(path, on, zk_emulator::CreateMode::Persistent).await?;
     assert!(has_moved().await);
     cluster.shutdown().await

@@ -1,16 +1,17 @@
-//! Cell blocks: cells in `KeyValueCodec`'s layout, perhaps within Hadoop's framing of Snappy.
+//! Cell blocks: cells in `KeyValueCodec`'s layout.
 //!
 //! ```text
 //! cell   length:u32  key length:u32  value length:u32  key  value
 //! key    row length:u16  row  family length:u8  family  qualifier  timestamp:i64  kind:u8
-//! block  plain length:u32  (length:u32  raw Snappy)…
 //! ```
 
-use bytes::{Buf, BufMut, Bytes};
+use bytes::{Buf, Bytes};
+use minicluster_storage::internal::EntryKind;
 
-use super::MAX_FRAME_BYTES;
+use super::MAX_PARTS;
 use crate::front_end::hbase::descriptor::MAX_FAMILY_BYTES;
 use crate::front_end::hbase::exception::{Answer, Exception};
+use crate::front_end::hbase::hadoop::{take, take_sized};
 use crate::front_end::hbase::pb;
 use crate::schema::{Cell, CellRef};
 
@@ -19,24 +20,42 @@ pub(super) const KEY_OFFSET: usize = 3 * 4;
 /// A key's two lengths, its timestamp and its kind.
 const KEY_OVERHEAD: usize = 2 + 1 + 8 + 1;
 const MAX_ROW_BYTES: usize = i16::MAX as usize;
-/// Well within the buffer that Hadoop decompresses a chunk into.
-const SNAPPY_CHUNK_BYTES: usize = 64 << 10;
-/// Snappy's best is 64 bytes for 3.
-const SNAPPY_MAX_RATIO: usize = 22;
+/// What HBase's Java object for a cell takes besides the cell's bytes.
+const OBJECT_OVERHEAD: usize = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::front_end::hbase) enum CellKind {
-    Put = 4,
-    DeleteVersion = 8,
-    DeleteFamilyVersion = 10,
-    DeleteColumn = 12,
-    DeleteFamily = 14,
+/// HBase's number for a kind of cell.
+pub(in crate::front_end::hbase) fn kind_code(kind: EntryKind) -> u8 {
+    match kind {
+        EntryKind::Put => 4,
+        EntryKind::DeleteVersion => 8,
+        EntryKind::DeleteFamilyVersion => 10,
+        EntryKind::DeleteColumn => 12,
+        EntryKind::DeleteFamily | EntryKind::DeleteRow => 14,
+    }
 }
 
-impl CellKind {
-    /// In the order of their numbers inside a message.
-    pub(in crate::front_end::hbase) const DELETES: [Self; 4] =
-        [Self::DeleteVersion, Self::DeleteColumn, Self::DeleteFamily, Self::DeleteFamilyVersion];
+impl pb::Cell {
+    pub(in crate::front_end::hbase) fn entry_kind(&self) -> Answer<EntryKind> {
+        use EntryKind::*;
+        let mut kinds =
+            [Put, DeleteVersion, DeleteFamilyVersion, DeleteColumn, DeleteFamily].into_iter();
+        let kind = kinds.find(|kind| u32::from(kind_code(*kind)) == self.kind);
+        kind.ok_or_else(|| {
+            Exception::invalid(format_args!("a cell is of the unknown type {}", self.kind))
+        })
+    }
+
+    /// Its size in a cell block, which is what HBase's limit on cells is about.
+    pub(in crate::front_end::hbase) fn size(&self) -> usize {
+        let parts = [&self.row, &self.family, &self.qualifier, &self.value];
+        KEY_OFFSET + KEY_OVERHEAD + parts.map(Bytes::len).iter().sum::<usize>()
+    }
+}
+
+/// The memory that a cell takes in HBase's memstore, which is what its limits on results are about.
+pub(super) fn heap_size(CellRef { row, family, qualifier, value, .. }: CellRef<'_>) -> usize {
+    let len = 8 + KEY_OVERHEAD + row.len() + family.len() + qualifier.len() + value.len();
+    (OBJECT_OVERHEAD + len).next_multiple_of(8)
 }
 
 /// The Rust client can write keys that HBase has no room for.
@@ -52,12 +71,14 @@ pub(super) fn check_fits(CellRef { row, family, .. }: CellRef<'_>) -> Answer<()>
     )))
 }
 
-pub(super) fn inline(Cell { row, family, qualifier, timestamp, value, .. }: Cell) -> pb::Cell {
-    pb::Cell { row, family, qualifier, timestamp, kind: CellKind::Put as u32, value }
+pub(super) fn inline(
+    Cell { row, family, qualifier, timestamp, value, kind, .. }: Cell,
+) -> pb::Cell {
+    pb::Cell { row, family, qualifier, timestamp, kind: kind_code(kind).into(), value }
 }
 
 pub(super) fn encode(
-    CellRef { row, family, qualifier, timestamp, value, .. }: CellRef<'_>,
+    CellRef { row, family, qualifier, timestamp, value, kind, .. }: CellRef<'_>,
     out: &mut Vec<u8>,
 ) {
     let key = KEY_OVERHEAD + row.len() + family.len() + qualifier.len();
@@ -71,7 +92,7 @@ pub(super) fn encode(
     out.extend(family);
     out.extend(qualifier);
     out.extend(timestamp.to_be_bytes());
-    out.push(CellKind::Put as u8);
+    out.push(kind_code(kind));
     out.extend(value);
 }
 
@@ -84,6 +105,9 @@ pub(in crate::front_end::hbase) fn decode(mut block: Bytes) -> Answer<Vec<pb::Ce
         if tags.iter().any(|byte| *byte != 0) {
             return Err(Exception::unsupported("tags on cells"));
         }
+        if cells.len() == MAX_PARTS {
+            return Err(Exception::invalid(format_args!("the request has over {MAX_PARTS} cells")));
+        }
         cells.push(cell);
     }
     Ok(cells)
@@ -92,56 +116,15 @@ pub(in crate::front_end::hbase) fn decode(mut block: Bytes) -> Answer<Vec<pb::Ce
 /// Returns what follows the value too.
 fn decode_cell(mut rest: Bytes) -> Option<(pb::Cell, Bytes)> {
     let (key, value) = (rest.try_get_u32().ok()?, rest.try_get_u32().ok()?);
-    let (mut key, value) = (take(&mut rest, key as usize)?, take(&mut rest, value as usize)?);
+    let (key, value) = (take(&mut rest, key as usize)?, take(&mut rest, value as usize)?);
+    Some((decode_key(key, value)?, rest))
+}
+
+/// The cell with this key and this value.
+pub(in crate::front_end::hbase) fn decode_key(mut key: Bytes, value: Bytes) -> Option<pb::Cell> {
     let row = key.try_get_u16().ok().and_then(|len| take(&mut key, len.into()))?;
     let family = key.try_get_u8().ok().and_then(|len| take(&mut key, len.into()))?;
     let qualifier = key.split_to(key.len().checked_sub(8 + 1)?);
     let (timestamp, kind) = (key.get_u64(), key.get_u8().into());
-    Some((pb::Cell { row, family, qualifier, timestamp, kind, value }, rest))
-}
-
-pub(super) fn take(bytes: &mut Bytes, len: usize) -> Option<Bytes> {
-    (len <= bytes.len()).then(|| bytes.split_to(len))
-}
-
-fn take_sized(bytes: &mut Bytes) -> Option<Bytes> {
-    let len = bytes.try_get_u32().ok()?;
-    take(bytes, len as usize)
-}
-
-pub(super) fn compress(plain: &[u8]) -> Vec<u8> {
-    let (mut encoder, mut out) = (snap::raw::Encoder::new(), Vec::new());
-    for chunk in plain.chunks(SNAPPY_CHUNK_BYTES) {
-        let compressed = encoder.compress_vec(chunk).expect("a chunk is far below Snappy's 4 GiB");
-        out.put_u32(chunk.len() as u32);
-        out.put_u32(compressed.len() as u32);
-        out.put_slice(&compressed);
-    }
-    out
-}
-
-pub(super) fn decompress(mut compressed: Bytes) -> Answer<Bytes> {
-    let mut plain = Vec::new();
-    while !compressed.is_empty() {
-        decompress_block(&mut compressed, &mut plain).ok_or_else(|| {
-            let limit = MAX_FRAME_BYTES >> 20;
-            Exception::invalid(format_args!(
-                "the cell block is not Snappy, or holds over {limit} MiB"
-            ))
-        })?;
-    }
-    Ok(plain.into())
-}
-
-fn decompress_block(compressed: &mut Bytes, plain: &mut Vec<u8>) -> Option<()> {
-    let end = plain.len().checked_add(compressed.try_get_u32().ok()? as usize)?;
-    while plain.len() < end {
-        let (chunk, start) = (take_sized(compressed)?, plain.len());
-        let most =
-            (end.min(MAX_FRAME_BYTES) - start).min(chunk.len().saturating_mul(SNAPPY_MAX_RATIO));
-        let len = snap::raw::decompress_len(&chunk).ok().filter(|len| *len <= most)?;
-        plain.resize(start + len, 0);
-        snap::raw::Decoder::new().decompress(&chunk, &mut plain[start..]).ok()?;
-    }
-    Some(())
+    Some(pb::Cell { row, family, qualifier, timestamp, kind, value })
 }

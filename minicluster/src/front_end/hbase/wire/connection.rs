@@ -20,10 +20,13 @@ use crate::front_end::calls::OutsideLink;
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
 use crate::front_end::hbase::master::Master;
 use crate::front_end::hbase::region_server::RegionServer;
+use crate::front_end::hbase::registry::Registry;
 use crate::node::{self, InjectedFault};
 use crate::rpc::Caller;
 
 const MAGIC: &[u8] = b"HBas";
+/// A connection that starts like this only asks for the cluster's id.
+const REGISTRY_PREAMBLE: &[u8] = b"Regist";
 const SIMPLE_AUTHENTICATION: u8 = 0x50;
 const MAX_HEADER_BYTES: usize = 1 << 20;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -34,6 +37,7 @@ const NO_CALL: u32 = u32::MAX;
 
 pub(in crate::front_end::hbase) struct Port {
     pub(in crate::front_end::hbase) link: OutsideLink,
+    pub(in crate::front_end::hbase) registry: Registry,
     /// Set once the node holds its lock.
     pub(in crate::front_end::hbase) service: OnceLock<Service>,
 }
@@ -59,7 +63,7 @@ impl Port {
     }
 
     async fn converse(self: &Arc<Self>, mut stream: TcpStream) -> io::Result<()> {
-        let dialect = Arc::new(timeout(HANDSHAKE_TIMEOUT, handshake(&mut stream)).await??);
+        let dialect = Arc::new(timeout(HANDSHAKE_TIMEOUT, self.handshake(&mut stream)).await??);
         let ((reader, writer), (sender, mut replies)) = (stream.split(), mpsc::channel(MAX_CALLS));
         let write = async {
             let mut writer = BufWriter::new(writer);
@@ -80,6 +84,36 @@ impl Port {
         }
     }
 
+    async fn handshake(&self, stream: &mut TcpStream) -> io::Result<Dialect> {
+        let mut preamble = [0; 6];
+        stream.read_exact(&mut preamble).await?;
+        let last_words = match preamble.strip_prefix(MAGIC) {
+            Some([0, SIMPLE_AUTHENTICATION]) => {
+                let len = check_header_len(stream.read_u32().await? as usize)?;
+                return Dialect::decode(read_bytes(stream, len).await?);
+            }
+            Some([0, _]) => {
+                frames::sasl_refusal(&Exception::unsupported("Kerberos or other SASL logins"))
+            }
+            _ if preamble == REGISTRY_PREAMBLE => {
+                match self.link.carry(node::Call::Admin, None, self.registry.cluster_id()).await {
+                    Ok(Ok(id)) => frames::reply(NO_CALL, id.into()),
+                    Ok(Err(exception)) => frames::refusal(NO_CALL, &exception),
+                    Err(_) => Vec::new(),
+                }
+            }
+            _ => {
+                let what = format!("a connection that starts with '{}'", preamble.escape_ascii());
+                frames::refusal(NO_CALL, &Exception::unsupported(what))
+            }
+        };
+        stream.write_all(&last_words).await?;
+        // Closing with input unread would reset the connection, and the client might never see why.
+        stream.shutdown().await?;
+        tokio::io::copy(stream, &mut tokio::io::sink()).await?;
+        Err(malformed("its preamble starts no calls"))
+    }
+
     async fn take_calls(
         self: &Arc<Self>,
         mut reader: impl AsyncRead + Unpin,
@@ -88,9 +122,17 @@ impl Port {
     ) -> io::Result<()> {
         let window = Arc::new(Semaphore::new(MAX_FRAME_BYTES));
         loop {
-            let frame = read_frame(&mut reader, MAX_FRAME_BYTES).await?;
-            let share = frame.len().max(MAX_FRAME_BYTES / MAX_CALLS) as u32;
-            let request = Request::decode(frame)?;
+            let len = reader.read_u32().await? as usize;
+            if len > MAX_FRAME_BYTES {
+                let (start, rest) = read_call_header(&mut reader, len).await?;
+                let share = window.clone().acquire_owned().await.map_err(io::Error::other)?;
+                _ = replies.send((Ok([dialect.too_big(&start, len)?, Vec::new()]), share)).await;
+                tokio::io::copy(&mut (&mut reader).take(rest as u64), &mut tokio::io::sink())
+                    .await?;
+                continue;
+            }
+            let share = len.max(MAX_FRAME_BYTES / MAX_CALLS) as u32;
+            let request = Request::decode(read_bytes(&mut reader, len).await?)?;
             let timeout = match request.header.timeout {
                 0 => self.link.node.config().rpc_timeout,
                 millis => Duration::from_millis(millis.into()),
@@ -130,6 +172,7 @@ impl Port {
 
     async fn answer(&self, service: &str, call: &mut Call) -> Answer<Reply> {
         let reply = match (self.service.get(), service) {
+            (_, "ClientMetaService") => Box::pin(self.registry.call(&call.method)).await?,
             (None, _) => {
                 let cause = format!("{} is waiting for its lock", self.link.node.id());
                 return Err(Class::ServerNotRunningYet.because(cause));
@@ -158,44 +201,40 @@ fn kind_of(method: &str) -> node::Call {
     match method {
         "Get" => node::Call::Get,
         "Scan" => node::Call::Scan,
-        "Mutate" | "Multi" => node::Call::Write,
+        "Mutate" | "Multi" | "ExecService" | "BulkLoadHFile" => node::Call::Write,
         "FlushRegion" => node::Call::Flush,
         "CompactRegion" => node::Call::Compact,
         _ => node::Call::Admin,
     }
 }
 
-async fn handshake(stream: &mut TcpStream) -> io::Result<Dialect> {
-    let mut preamble = [0; 6];
-    stream.read_exact(&mut preamble).await?;
-    let refusal = match preamble.strip_prefix(MAGIC) {
-        Some([0, SIMPLE_AUTHENTICATION]) => {
-            return Dialect::decode(read_frame(stream, MAX_HEADER_BYTES).await?);
-        }
-        Some([0, _]) => {
-            frames::sasl_refusal(&Exception::unsupported("Kerberos or other SASL logins"))
-        }
-        _ => {
-            let what = format!("a connection that starts with '{}'", preamble.escape_ascii());
-            frames::refusal(NO_CALL, &Exception::unsupported(what))
-        }
-    };
-    stream.write_all(&refusal).await?;
-    // Closing with input unread would reset the connection, and the client might never see why.
-    stream.shutdown().await?;
-    tokio::io::copy(stream, &mut tokio::io::sink()).await?;
-    Err(malformed("it has been refused"))
+fn check_header_len(len: usize) -> io::Result<usize> {
+    let cause =
+        || malformed(format_args!("a header is {len} bytes long; the limit is {MAX_HEADER_BYTES}"));
+    Some(len).filter(|len| *len <= MAX_HEADER_BYTES).ok_or_else(cause)
 }
 
-/// Takes memory only for the bytes that arrive, whatever the frame claims.
-async fn read_frame(reader: &mut (impl AsyncRead + Unpin), limit: usize) -> io::Result<Bytes> {
-    let len = reader.read_u32().await? as usize;
-    if len > limit {
-        return Err(malformed(format_args!("a frame is {len} bytes long; the limit is {limit}")));
+/// Reads a call of `len` bytes up to the end of its header. Returns that, and how many bytes are left.
+async fn read_call_header(
+    reader: &mut (impl AsyncRead + Unpin),
+    len: usize,
+) -> io::Result<(Vec<u8>, usize)> {
+    let mut start = vec![reader.read_u8().await?];
+    while start.len() < 5 && start.last() >= Some(&0x80) {
+        start.push(reader.read_u8().await?);
     }
-    let mut frame = Vec::with_capacity(len.min(64 << 10));
-    if reader.take(len as u64).read_to_end(&mut frame).await? < len {
+    let header_len =
+        check_header_len(prost::decode_length_delimiter(&start[..]).map_err(malformed)?)?;
+    start.extend(read_bytes(reader, header_len).await?);
+    let rest = len - start.len();
+    Ok((start, rest))
+}
+
+/// Takes memory only for the bytes that arrive, whatever `len` the client has claimed.
+async fn read_bytes(reader: &mut (impl AsyncRead + Unpin), len: usize) -> io::Result<Bytes> {
+    let mut bytes = Vec::with_capacity(len.min(64 << 10));
+    if reader.take(len as u64).read_to_end(&mut bytes).await? < len {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
-    Ok(frame.into())
+    Ok(bytes.into())
 }

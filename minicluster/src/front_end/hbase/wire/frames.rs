@@ -14,9 +14,9 @@ use bytes::{BufMut, Bytes};
 use prost::Message;
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 
-use super::cells::{self, take};
-use super::{Call, Reply};
-use crate::front_end::hbase::exception::{Answer, Exception};
+use super::{Call, MAX_FRAME_BYTES, MAX_PARTS, Reply, cells};
+use crate::front_end::hbase::exception::{Answer, Class, Exception};
+use crate::front_end::hbase::hadoop::{Codec, compress_snappy, take};
 use crate::front_end::hbase::pb::{self, ConnectionHeader, RequestHeader, ResponseHeader};
 use crate::rpc::Caller;
 
@@ -29,7 +29,6 @@ const SNAPPY: [&str; 2] = [
     "org.apache.hadoop.hbase.io.compress.xerial.SnappyCodec",
 ];
 
-const MAX_PARTS: usize = 1_000_000;
 /// That of a column in a batch.
 const MAX_DEPTH: u32 = 5;
 
@@ -50,12 +49,11 @@ pub(super) struct Request {
 impl Request {
     pub(super) fn decode(mut frame: Bytes) -> io::Result<Self> {
         let cut_short = || malformed("a call's frame is shorter than its parts");
-        let delimited = |frame: &mut Bytes| {
-            let len = prost::decode_length_delimiter(&mut *frame).map_err(malformed)?;
-            take(frame, len).ok_or_else(cut_short)
-        };
-        let header = RequestHeader::decode(delimited(&mut frame)?).map_err(malformed)?;
-        let message = if header.has_message { delimited(&mut frame)? } else { Bytes::new() };
+        let header = RequestHeader::decode_length_delimited(&mut frame).map_err(malformed)?;
+        let len =
+            if header.has_message { prost::decode_length_delimiter(&mut frame) } else { Ok(0) };
+        // HBase lets a message end with its frame, and Python's hbase-driver overstates the length of most.
+        let message = frame.split_to(len.map_err(malformed)?.min(frame.len()));
         let cells = take(&mut frame, header.cells.map_or(0, |cells| cells.length as usize));
         Ok(Self { header, message, cells: cells.ok_or_else(cut_short)? })
     }
@@ -68,6 +66,21 @@ impl Dialect {
 
     pub(super) fn service(&self) -> &str {
         &self.0.service
+    }
+
+    fn version(&self) -> Option<(u32, u32)> {
+        let version = self.0.version.as_ref()?;
+        let mut numbers = version.text.split(['.', '-']).map(|number| number.parse().ok());
+        version.major.zip(version.minor).or_else(|| numbers.next()?.zip(numbers.next()?))
+    }
+
+    /// The reply to a call of `len` bytes, which is over the limit. Of that call, this needs only the `start`.
+    pub(super) fn too_big(&self, start: &[u8], len: usize) -> io::Result<Vec<u8>> {
+        let header = RequestHeader::decode_length_delimited(start).map_err(malformed)?;
+        let class =
+            if self.version() >= Some((1, 3)) { Class::RequestTooBig } else { Class::DoNotRetry };
+        let cause = format_args!("the request is {len} bytes long; the limit is {MAX_FRAME_BYTES}");
+        Ok(refusal(header.call_id, &class.because(cause)))
     }
 
     /// A dialect that we do not speak fails each call, which is where a client reports it.
@@ -88,11 +101,20 @@ impl Dialect {
         {
             return Err(Exception::invalid(format_args!("the request has over {MAX_PARTS} parts")));
         }
-        let block =
-            if compressor.is_some() { cells::decompress(request.cells)? } else { request.cells };
+        let block = match compressor {
+            Some(_) => Codec::Snappy.decompress(request.cells, MAX_FRAME_BYTES),
+            None => Some(request.cells),
+        };
+        let block = block.ok_or_else(|| {
+            let limit = MAX_FRAME_BYTES >> 20;
+            Exception::invalid(format_args!(
+                "the cell block is not Snappy, or holds over {limit} MiB"
+            ))
+        })?;
         Ok(Call {
             method: request.header.method,
             caller,
+            version: self.version(),
             message: request.message,
             cells_in: cells::decode(block)?.into_iter(),
             cells_out: codec.as_ref().map(|_| Vec::new()),
@@ -108,9 +130,9 @@ impl Dialect {
         };
         let mut block = call.cells_out.unwrap_or_default();
         if self.0.compressor.is_some() {
-            block = cells::compress(&block);
+            block = compress_snappy(&block);
         }
-        if message.len() + block.len() > 4 * super::MAX_FRAME_BYTES {
+        if message.len() + block.len() > 4 * MAX_FRAME_BYTES {
             let cause = "the reply is over 1 GiB; read the row with a scan, in parts";
             return [refusal(call_id, &Exception::invalid(cause)), Vec::new()];
         }
@@ -144,6 +166,11 @@ pub(super) fn refusal(call_id: u32, exception: &Exception) -> Vec<u8> {
         &ResponseHeader { call_id, exception: Some(exception.for_header()), cells: None },
         &[],
     )
+}
+
+/// The frame of a reply that has no cells.
+pub(super) fn reply(call_id: u32, Reply(message): Reply) -> Vec<u8> {
+    frame_head(&ResponseHeader { call_id, exception: None, cells: None }, &message)
 }
 
 /// A client that has begun to authenticate expects a status, a class and a message instead of a frame.

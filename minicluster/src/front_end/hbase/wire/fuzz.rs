@@ -8,6 +8,7 @@ use tokio::time::Instant;
 
 use super::frames::{Dialect, Request};
 use super::{cells, pb};
+use crate::front_end::hbase::hadoop::compress_snappy;
 use crate::front_end::hbase::tests::{CODEC, damage, seeds};
 use crate::rpc::Caller;
 use crate::schema::Cell;
@@ -39,7 +40,7 @@ fn fuzzed_frames_never_panic_and_sound_ones_give_their_cells() {
         let rng = &mut Rng::with_seed(seed);
         let (cells, is_compressed, mut block) = (random_cells(rng), rng.bool(), Vec::new());
         cells.iter().for_each(|cell| cells::encode(cell.lend(), &mut block));
-        let block = if is_compressed { cells::compress(&block) } else { block };
+        let block = if is_compressed { compress_snappy(&block) } else { block };
         let header = pb::RequestHeader {
             has_message: true,
             cells: Some(pb::CellBlock { length: block.len() as u32 }),
@@ -54,13 +55,4 @@ fn fuzzed_frames_never_panic_and_sound_ones_give_their_cells() {
         *(if decode(frame, is_compressed).is_some() { &mut accepted } else { &mut refused }) += 1;
     }
     assert!(accepted > refused / 20 && refused > accepted / 20, "{accepted} to {refused}");
-}
-
-#[test]
-fn snappy_takes_many_chunks_and_no_claim_on_trust() {
-    let plain: Vec<u8> = (0..300_000_u32).map(|n| (n / 1000) as u8).collect();
-    assert_eq!(cells::decompress(cells::compress(&plain).into()).unwrap(), plain);
-    // A block of 4 GiB, whose chunk of five bytes claims 200 MiB.
-    let boast = [&[0xff; 4][..], &5_u32.to_be_bytes(), &[0x80, 0x80, 0x80, 0x64, 0]].concat();
-    assert!(cells::decompress(boast.into()).is_err());
 }

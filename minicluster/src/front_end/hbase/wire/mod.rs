@@ -11,9 +11,9 @@ mod queue;
 use bytes::Bytes;
 use prost::Message;
 
-pub(super) use self::cells::CellKind;
 #[cfg(test)]
 pub(super) use self::cells::decode as decode_cells;
+pub(super) use self::cells::{decode_key, kind_code};
 pub(super) use self::connection::{CALLS, Port, Service};
 pub(super) use self::queue::RowQueue;
 use super::exception::{Answer, Exception};
@@ -23,16 +23,20 @@ use crate::schema::{Cell, CellRef};
 
 /// The most that a frame may hold, and its cell block once it is decompressed. It is HBase's limit too.
 const MAX_FRAME_BYTES: usize = 256 << 20;
+/// The most messages and strings that a request may have, and the most cells.
+const MAX_PARTS: usize = 1_000_000;
 
 /// One call, with the cells that came with it and those that will go back.
 pub(super) struct Call {
     pub(super) method: String,
     pub(super) caller: Caller,
+    /// The first two numbers of the client's version, if it has stated one.
+    pub(super) version: Option<(u32, u32)>,
     message: Bytes,
     cells_in: std::vec::IntoIter<pb::Cell>,
     /// Absent if the client takes cells only inside messages.
     cells_out: Option<Vec<u8>>,
-    /// The size of the cells that have been sent, either way.
+    /// The size of the cells that have been sent, either way, as HBase would measure them.
     pub(super) sent: usize,
 }
 
@@ -51,6 +55,11 @@ impl Call {
         Ok(self.cells_in.by_ref().take(count as usize).collect())
     }
 
+    /// Has the reply carry its cells inside its message, even if the client takes cell blocks.
+    pub(super) fn send_inline(&mut self) {
+        self.cells_out = None;
+    }
+
     /// Adds a row to the reply. It has to describe its rows in the order in which they were added.
     pub(super) fn send(&mut self, cells: Vec<Cell>) -> Answer<pb::Row> {
         // A batch goes on after a refusal, so a row is added whole or not at all.
@@ -67,7 +76,7 @@ impl Call {
 
     pub(super) fn send_cell(&mut self, row: &mut pb::Row, cell: CellRef<'_>) -> Answer<()> {
         cells::check_fits(cell)?;
-        self.sent += cell.size();
+        self.sent += cells::heap_size(cell);
         match self.cells_out.as_mut().zip(row.cell_count.as_mut()) {
             Some((block, count)) => {
                 cells::encode(cell, block);

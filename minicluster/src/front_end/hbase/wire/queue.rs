@@ -1,8 +1,9 @@
-//! Rows that wait for their call, already laid out as a cell block.
+//! Rows that wait for their call, already laid out as a cell block. They have only puts.
 
 use std::collections::VecDeque;
 
 use bytes::{Buf, Bytes};
+use minicluster_storage::internal::EntryKind;
 
 use super::{Call, cells};
 use crate::front_end::hbase::exception::{Answer, Exception};
@@ -52,7 +53,7 @@ impl RowQueue {
         cells::encode(cell, &mut self.block);
         self.loose.cells += 1;
         self.loose.len += self.block.len() - start;
-        self.loose.size += cell.size();
+        self.loose.size += cells::heap_size(cell);
     }
 
     /// Fails if HBase has no room for one of the row's cells. Nothing may be pushed after that.
@@ -110,6 +111,7 @@ impl RowQueue {
                 visibility: &[],
                 timestamp: *timestamp,
                 value,
+                kind: EntryKind::Put,
             });
         }
         Ok(true)

@@ -3,6 +3,7 @@ import java.io.OutputStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.LocalHBaseCluster;
+import org.apache.hadoop.hbase.master.HMaster;
 import org.apache.hadoop.hbase.zookeeper.MiniZooKeeperCluster;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 
@@ -49,11 +50,13 @@ public final class Reference {
         // How soon a lapsed lease is noticed, and a region's load reported.
         conf.setInt("hbase.server.thread.wakefrequency", 200);
         conf.setInt("hbase.regionserver.msginterval", 300);
+        // How long the master collects orders for a region server before it sends them.
+        conf.setInt("hbase.procedure.remote.dispatcher.delay.msec", 5);
 
         DefaultMetricsSystem.setMiniClusterMode(true);
         int port = new MiniZooKeeperCluster(conf).startup(new File(directory, "zookeeper"));
         conf.setInt("hbase.zookeeper.property.clientPort", port);
-        new LocalHBaseCluster(conf, 1, REGION_SERVERS).startup();
+        new LocalHBaseCluster(conf, 1, REGION_SERVERS, HMaster.class, PromptServer.class).startup();
         return HOST + ":" + port;
     }
 }

@@ -87,7 +87,12 @@ fn run(mut filter: Filter, is_reversed: bool, versions: u32, table: &[Cell]) -> 
     }
     let mut kept = Vec::new();
     for row in rows {
-        kept.extend(filter.apply(row.to_vec(), versions)?);
+        let families: Vec<_> = row.iter().map(|cell| cell.family.clone()).collect();
+        if let super::Fate::Read(cells) =
+            filter.apply(&row[0].row, &families, row.to_vec(), versions)?
+        {
+            kept.extend(cells);
+        }
         if filter.is_done() {
             break;
         }

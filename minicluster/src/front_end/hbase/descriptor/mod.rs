@@ -1,31 +1,32 @@
 //! Between HBase's table descriptors and a table's settings.
 //!
 //! The settings are the authority on families, versions and times to live, so that a change by the Rust
-//! client shows here too. The rest of a descriptor has no effect. It is kept, to be handed back.
+//! client shows here too. The descriptor is kept with them. It is handed back to clients, and the front end
+//! looks up a few [`Attributes`] in it.
 
-use std::fmt::Display;
-use std::str::FromStr;
+mod attributes;
+mod checks;
 
 use bytes::Bytes;
 use prost::Message;
 
+pub(super) use self::attributes::Attributes;
 use super::exception::{Answer, Class, Exception};
 use super::pb::{FamilySchema, Pair, TableName, TableSchema};
+use super::site::{MULTI_ROW_ENDPOINT, Site};
 use crate::schema::record::Text;
-use crate::schema::{Comparison, IteratorOptions, Retention, TableSettings};
+use crate::schema::{Comparison, IteratorOptions, KeepDeleted, Retention, TableSettings};
 
 const VERSIONS: &str = "VERSIONS";
 const MIN_VERSIONS: &str = "MIN_VERSIONS";
 const TTL: &str = "TTL";
+const KEEP_DELETED_CELLS: &str = "KEEP_DELETED_CELLS";
+const KEEP_DELETED_NAMES: [(&str, KeepDeleted); 3] =
+    [("FALSE", KeepDeleted::No), ("TRUE", KeepDeleted::Yes), ("TTL", KeepDeleted::UntilExpiry)];
 /// As a time to live, in seconds.
 const FOREVER: u32 = i32::MAX as u32;
 /// The length of a family's name has to fit in a signed byte.
 pub(super) const MAX_FAMILY_BYTES: usize = 127;
-
-/// Attributes that would change results, unless they have these values.
-const TABLE_DEFAULTS: [(&str, &str); 2] = [("REGION_REPLICATION", "1"), ("READONLY", "false")];
-const FAMILY_DEFAULTS: [(&str, &str); 2] =
-    [("KEEP_DELETED_CELLS", "false"), ("NEW_VERSION_BEHAVIOR", "false")];
 
 impl TableSettings {
     pub(super) fn has_family(&self, family: &[u8]) -> bool {
@@ -41,11 +42,11 @@ impl TableSettings {
         Class::NoSuchColumnFamily.unless(is_usable, cause)
     }
 
-    /// The same without its [erasers](eraser), if it has any.
-    pub(super) fn erased(&self) -> Option<Self> {
+    /// The families that have an [`eraser`], and these settings without the erasers.
+    pub(super) fn without_erasers(&self) -> (Vec<Bytes>, Self) {
         let mut settings = self.clone();
         settings.iterators.retain(|iterator| erased_by(iterator).is_none());
-        (settings != *self).then_some(settings)
+        (self.iterators.iter().filter_map(erased_by).cloned().collect(), settings)
     }
 
     pub(super) fn describe(&self, table: &str) -> TableSchema {
@@ -61,19 +62,20 @@ impl TableSettings {
     }
 
     /// These settings, with the families of `schema` in place of theirs.
-    pub(super) fn described_by(&self, schema: &TableSchema) -> Answer<Self> {
-        let is_coprocessor =
-            |pair: &&Pair| pair.key.to_ascii_lowercase().starts_with(b"coprocessor$");
-        if let Some(Pair { value, .. }) = schema.attributes.iter().find(is_coprocessor) {
-            let value = String::from_utf8_lossy(value);
-            return Err(Exception::unsupported(format_args!("coprocessors ({value})")));
+    pub(super) fn described_by(&self, schema: &TableSchema, site: &Site) -> Answer<Self> {
+        let attributes = schema.attributes();
+        if let Some(class) = attributes.coprocessors().find(|class| class != MULTI_ROW_ENDPOINT) {
+            return Err(Exception::unsupported(format_args!("coprocessors ({class})")));
         }
-        require_defaults(&schema.attributes, TABLE_DEFAULTS)?;
+        attributes.require_default("REGION_REPLICATION", "1")?;
+        checks::check(schema, site)?;
         Class::DoNotRetry.unless(!schema.families.is_empty(), "a table needs a column family")?;
         let families = schema.families.iter().map(|f| Ok((Text(f.name.clone()), f.retention()?)));
         let mut settings = Self {
             families: families.collect::<Answer<_>>()?,
             descriptor: Some(Text(schema.encode_to_vec().into())),
+            manual_splits: !attributes.flag("SPLIT_ENABLED", true),
+            manual_compactions: !attributes.flag("COMPACTION_ENABLED", true),
             ..self.clone()
         };
         let dropped =
@@ -95,29 +97,49 @@ fn erased_by(iterator: &IteratorOptions) -> Option<&Bytes> {
 }
 
 impl TableSchema {
+    fn attributes(&self) -> Attributes {
+        Attributes([&self.attributes[..], &self.configuration].concat())
+    }
+
+    /// HBase adds this to each table that it creates, so a descriptor does not come back as it was sent.
+    pub(super) fn name_file_tracker(&mut self) {
+        const TRACKER: &str = "hbase.store.file-tracker.impl";
+        if self.attributes().get(TRACKER).is_none() {
+            self.attributes.push(Pair { key: TRACKER.into(), value: "DEFAULT".into() });
+        }
+    }
+
     pub(super) fn family(&self, name: &[u8]) -> Option<&FamilySchema> {
         self.families.iter().find(|family| family.name == name)
     }
 }
 
 impl FamilySchema {
+    fn attributes(&self) -> Attributes {
+        Attributes(self.attributes.clone())
+    }
+
     fn retention(&self) -> Answer<Retention> {
-        let name = self.name.escape_ascii();
-        let is_legal =
-            (1..=MAX_FAMILY_BYTES).contains(&self.name.len()) && !self.name.contains(&b':');
+        let (name, attributes) = (self.name.escape_ascii(), self.attributes());
+        let is_legal = (1..=MAX_FAMILY_BYTES).contains(&self.name.len())
+            && !self.name.iter().any(|byte| byte.is_ascii_control() || br":/\".contains(byte))
+            && !self.name.starts_with(b".")
+            && self.name != "recovered.edits";
         Class::DoNotRetry.unless(is_legal, format_args!("'{name}' cannot name a column family"))?;
-        require_defaults(&self.attributes, FAMILY_DEFAULTS)?;
+        attributes.require_default("NEW_VERSION_BEHAVIOR", "false")?;
 
         let (max_versions, min_versions) =
-            (self.number(VERSIONS, 1)?, self.number(MIN_VERSIONS, 0)?);
+            (attributes.number(VERSIONS, 1)?, attributes.number(MIN_VERSIONS, 0)?);
         let cause = format_args!("the family {name} has a greater {MIN_VERSIONS} than {VERSIONS}");
         Class::DoNotRetry.unless(min_versions <= max_versions, cause)?;
-        let ttl = Some(self.number(TTL, FOREVER)?).filter(|seconds| *seconds < FOREVER);
-        Ok(Retention {
-            max_versions,
-            min_versions,
-            ttl: ttl.map(|seconds| u64::from(seconds) * 1000),
-        })
+        let ttl = Some(attributes.number(TTL, FOREVER)?).filter(|seconds| *seconds < FOREVER);
+        let ttl = ttl.map(|seconds| u64::from(seconds) * 1000);
+        Ok(Retention { max_versions, min_versions, ttl, keep_deleted: self.keep_deleted()? })
+    }
+
+    fn keep_deleted(&self) -> Answer<KeepDeleted> {
+        let names = KEEP_DELETED_NAMES.map(|(name, _)| name);
+        Ok(KEEP_DELETED_NAMES[self.attributes().choice(KEEP_DELETED_CELLS, &names)?.unwrap_or(0)].1)
     }
 
     /// Sets the attributes that say something else than `retention`.
@@ -130,32 +152,20 @@ impl FamilySchema {
         ];
         for (key, default, number) in numbers {
             let number = number.min(FOREVER.into()) as u32;
-            if self.number(key, default) != Ok(number) {
-                self.attributes.retain(|pair| pair.key != key);
-                self.attributes.push(Pair { key: key.into(), value: number.to_string().into() });
+            if self.attributes().number(key, default) != Ok(number) {
+                self.set(key, number.to_string());
+            }
+        }
+        for (name, keep_deleted) in KEEP_DELETED_NAMES {
+            if keep_deleted == retention.keep_deleted && self.keep_deleted() != Ok(keep_deleted) {
+                self.set(KEEP_DELETED_CELLS, name.into());
             }
         }
         self
     }
 
-    fn number<T: FromStr<Err: Display>>(&self, key: &str, default: T) -> Answer<T> {
-        let Some(value) = find(&self.attributes, key) else { return Ok(default) };
-        value
-            .parse()
-            .map_err(|error| Exception::invalid(format_args!("{key} is {value:?}: {error}")))
+    fn set(&mut self, key: &'static str, value: String) {
+        self.attributes.retain(|pair| pair.key != key);
+        self.attributes.push(Pair { key: key.into(), value: value.into() });
     }
-}
-
-fn find(attributes: &[Pair], key: &str) -> Option<String> {
-    let pair = attributes.iter().rfind(|pair| pair.key == key)?;
-    Some(String::from_utf8_lossy(&pair.value).into())
-}
-
-fn require_defaults(attributes: &[Pair], defaults: [(&str, &str); 2]) -> Answer<()> {
-    defaults.into_iter().try_for_each(|(key, default)| match find(attributes, key) {
-        Some(value) if !value.eq_ignore_ascii_case(default) => {
-            Err(Exception::unsupported(format_args!("{key}={value}")))
-        }
-        _ => Ok(()),
-    })
 }
