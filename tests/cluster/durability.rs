@@ -155,15 +155,33 @@ async fn a_directory_serves_one_cluster_at_a_time_and_only_if_it_is_ours() -> Re
     Ok(())
 }
 
-/// What a kill would leave of `directory`, provided that nothing is running.
-fn fixture() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/format-1")
+fn fixture(format: u8) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("fixtures/format-{format}"))
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_directory_in_format_1_opens() -> Result<()> {
-    let home = copy_of(&fixture());
+async fn a_directory_in_format_1_opens_and_is_upgraded() -> Result<()> {
+    let home = copy_of(&fixture(1));
+    lasting(&home, 1).start().await?.shutdown().await?;
+    let marker = std::fs::read_to_string(home.path().join("minicluster.format")).unwrap();
+    assert_eq!(marker, "minicluster directory, format 2\n");
+    check_the_tables(lasting(&home, 2).start().await?).await?;
+
+    let home = copy_of(&fixture(1));
+    check_the_tables(lasting(&home, 2).start().await?).await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_directory_in_format_2_opens() -> Result<()> {
+    let home = copy_of(&fixture(2));
     let cluster = lasting(&home, 2).start().await?;
+    assert_filled(&cluster.client().restore_snapshot("backup").await?, 3..5).await?;
+    cluster.client().delete_table("deleted").await?;
+    check_the_tables(cluster).await
+}
+
+/// Checks what the fixture of every format has.
+async fn check_the_tables(cluster: MiniCluster) -> Result<()> {
     let client = cluster.client();
     assert_eq!(client.list_tables().await?, ["archive", "cities", "people"]);
 
@@ -205,10 +223,10 @@ async fn a_directory_in_format_1_opens() -> Result<()> {
 
 /// A released format's fixture is never written again: a new format gets a directory of its own.
 #[tokio::test(start_paused = true)]
-#[ignore = "writes tests/fixtures/format-1, which must not exist"]
+#[ignore = "writes tests/fixtures/format-2, which must not exist"]
 async fn write_the_fixture() -> Result<()> {
-    assert!(!fixture().exists());
-    let cluster = lasting(fixture(), 2).start().await?;
+    assert!(!fixture(2).exists());
+    let cluster = lasting(fixture(2), 2).start().await?;
     let client = cluster.client();
     let two_versions = FamilyOptions::new().max_versions(2);
     let options = TableOptions::new().splits(["m"]).family("info", two_versions);
@@ -245,7 +263,9 @@ async fn write_the_fixture() -> Result<()> {
     let archive = client.create_table("archive").await?;
     fill(&archive, 0..3).await?;
     archive.disable().await?;
-    client.create_table("deleted").await?;
+    let deleted = client.create_table("deleted").await?;
+    fill(&deleted, 3..5).await?;
+    deleted.snapshot("backup").await?;
     client.delete_table("deleted").await?;
 
     let in_logs = [

@@ -23,6 +23,10 @@ enum Operation {
     Move,
     Balance,
     Stop,
+    TakeSnapshot,
+    CloneSnapshot,
+    RestoreSnapshot,
+    DeleteSnapshot,
 }
 
 const ROWS: [usize; 4] = [2, 6, 12, 16];
@@ -39,6 +43,12 @@ async fn prepare(operation: Operation) -> Result<(MiniCluster, Table)> {
         Operation::Enable => table.disable().await?,
         Operation::Import => write_file(&cluster, "/in/a", [4, 14]).await?,
         Operation::Balance => _ = cluster.add_tablet_server().await?,
+        Operation::CloneSnapshot | Operation::RestoreSnapshot | Operation::DeleteSnapshot => {
+            table.snapshot("s").await?;
+            table.split([row(15)]).await?;
+            table.delete_rows(..row(5)).await?;
+            fill(&table, [18]).await?;
+        }
         _ => {}
     }
     cluster.settle().await?;
@@ -67,10 +77,14 @@ async fn perform(operation: Operation, cluster: &MiniCluster, table: &Table) -> 
         Operation::Move => table.move_tablet("", "tserver-0".parse()?).await,
         Operation::Balance => client.balance().await,
         Operation::Stop => client.stop_server("tserver-1".parse()?).await,
+        Operation::TakeSnapshot => table.snapshot("s").await,
+        Operation::CloneSnapshot => client.clone_snapshot("s", "u").await.map(drop),
+        Operation::RestoreSnapshot => client.restore_snapshot("s").await.map(drop),
+        Operation::DeleteSnapshot => client.delete_snapshot("s").await,
     }
 }
 
-/// All that a client can see of the tables, after checking that no transaction has left a trace.
+/// All that a client can see of the tables and snapshots, after checking that no transaction has left a trace.
 async fn outcome(cluster: &MiniCluster) -> Result<Vec<String>> {
     cluster.settle().await?;
     let (client, mut seen, mut tablets) = (cluster.new_client(), Vec::new(), 0);
@@ -83,6 +97,12 @@ async fn outcome(cluster: &MiniCluster) -> Result<Vec<String>> {
             table.options().await?
         ));
         tablets += table.tablets().await?.len();
+    }
+    for snapshot in client.list_snapshots().await? {
+        let clone = client.clone_snapshot(&snapshot.name, "clone").await?;
+        let (layout, cells) = (layout(&clone).await?, dump(&clone, Scan::new(..).raw()).await?);
+        seen.push(format!("snapshot {} {layout} Ok({cells:?})", snapshot.name));
+        client.delete_table("clone").await?;
     }
     let metadata = dump(&client.metadata_table(), ..).await?;
     assert_eq!(metadata.len(), 2 * tablets, "{metadata:#?}");
@@ -222,4 +242,8 @@ operations! {
     move_tablet: Move => "[Some(tserver-0), Some(tserver-0)]",
     balance: Balance => "Some(tserver-2)",
     stop_server: Stop => "[Some(tserver-0), Some(tserver-0)] [Running, Exited]",
+    take_snapshot: TakeSnapshot => format!("snapshot s [..row0010][row0010..] {}", cells(&ROWS)),
+    clone_snapshot: CloneSnapshot => format!("u [..row0010][row0010..] {}", cells(&ROWS)),
+    restore_snapshot: RestoreSnapshot => format!("t [..row0010][row0010..] {}", cells(&ROWS)),
+    delete_snapshot: DeleteSnapshot => "1 tables",
 }

@@ -36,6 +36,7 @@ mod routing;
 mod scan_servers;
 mod scanners;
 mod simulation;
+mod snapshots;
 mod table_changes;
 mod transactions;
 mod trap_flaws;

@@ -161,3 +161,24 @@ fn events_are_followed_until_the_pipe_closes() {
     let ended = follower.wait_with_output().unwrap();
     assert_eq!((ended.status.code(), ended.stderr), (Some(0), Vec::new()));
 }
+
+#[test]
+fn a_snapshot_is_taken_cloned_restored_and_deleted() {
+    let up = Up::start("");
+    up.run("create-table users");
+    up.run("put users ada info city London");
+    up.run("snapshot create users seeded");
+    up.run("put users ada info city Paris");
+    up.run("snapshot clone seeded copy");
+    assert_eq!(up.run("get copy ada info city"), "London\n");
+    up.run("snapshot restore seeded");
+    assert_eq!(up.run("get users ada info city"), "London\n");
+
+    assert!(up.run("snapshot list").starts_with("seeded\tusers\t20"));
+    assert_eq!(column(&up.run("snapshot list --json"), "table"), ["users"]);
+    up.run("snapshot delete seeded");
+    assert_eq!(
+        up.try_run("snapshot restore seeded"),
+        (1, String::new(), "error: there is no snapshot seeded\n".into())
+    );
+}

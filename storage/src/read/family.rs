@@ -32,7 +32,7 @@ pub struct FamilyRead {
     pub times: Range<u64>,
     /// How many versions of each column.
     pub versions: u32,
-    /// Whether it gets tombstones, what they hide, and more versions than the family keeps.
+    /// Whether it gets tombstones, what they hide, and versions that are too many or too old for the family.
     pub is_raw: bool,
     /// Whether it has named the columns, and not just the family.
     pub names_columns: bool,
@@ -100,10 +100,11 @@ impl FamilyCells {
     }
 
     /// The entries that a reader gets, in HBase's order.
-    pub fn read(self, read: &FamilyRead) -> Vec<Entry> {
+    pub fn read(mut self, read: &FamilyRead) -> Vec<Entry> {
         let FamilyRead { times, versions, is_raw, names_columns } = read;
         let Retention { max_versions, keep_deleted, .. } = self.retention;
         let versions = if *is_raw { *versions } else { max_versions.min(*versions) };
+        self.retention.ttl.take_if(|_| *is_raw);
         self.walk(|walk, entry| {
             let timestamp = entry.key.timestamp();
             if !is_raw && entry.key.is_tombstone() {

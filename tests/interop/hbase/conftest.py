@@ -9,17 +9,24 @@ from hbase.servers import Minicluster, reference
 
 
 @pytest.fixture(scope="package")
-def zookeeper() -> Iterator[str]:
-    """The ZooKeeper address of a cluster that all tests share, so none may harm it."""
+def real_hbase() -> Iterator[str]:
+    """The ZooKeeper address of Apache HBase, which is started when a test first needs it."""
     match os.environ.get("HBASE"):
-        case None:
-            with Minicluster() as cluster:
-                yield cluster.zookeeper
-        case "reference":
+        case None | "reference":
             with reference() as address:
                 yield address
         case address:
             yield address
+
+
+@pytest.fixture(scope="package")
+def zookeeper(request: pytest.FixtureRequest) -> Iterator[str]:
+    """The ZooKeeper address of a cluster that all tests share, so none may harm it."""
+    if "HBASE" in os.environ:
+        yield request.getfixturevalue("real_hbase")
+    else:
+        with Minicluster() as cluster:
+            yield cluster.zookeeper
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Runs JUnit classes from `java/`."""
+"""Runs JUnit classes from `java/`, or from `reference/java/` if they need HBase's server jar."""
 
 import os
 import subprocess
@@ -7,11 +7,11 @@ from hbase.servers import JVM, SCANNER_LEASE_MS
 from processes import TARGET, java
 
 
-def run_junit(*classes: str, zookeeper: str = "") -> None:
+def run_junit(*classes: str, zookeeper: str = "", suite: str = "hbase") -> None:
     """Runs the classes in one JVM, with `minicluster` on its path. Pytest shows its report."""
     properties = [f"-Dzookeeper={zookeeper}", f"-Dscanner.lease.ms={SCANNER_LEASE_MS}"]
     command = [
-        *java("hbase", "org.junit.platform.console.ConsoleLauncher", [*JVM, *properties]),
+        *java(suite, "org.junit.platform.console.ConsoleLauncher", [*JVM, *properties]),
         "execute",
         "--disable-banner",
         "--disable-ansi-colors",

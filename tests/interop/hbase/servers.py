@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from processes import PATIENCE, Process, binary, java
+from processes import HOST, PATIENCE, Process, binary, java
 
 SCANNER_LEASE_MS = 2000
 
@@ -46,4 +46,5 @@ def reference() -> Iterator[str]:
         tempfile.TemporaryDirectory() as directory,
         Process([*command, directory, str(SCANNER_LEASE_MS)]) as server,
     ):
-        yield server.read_line()
+        # Any other first line is a warning of the JVM's, and must not be taken for a host.
+        yield next(line for line in iter(server.read_line, None) if line.startswith(f"{HOST}:"))

@@ -29,12 +29,11 @@ def transcript(zookeeper: str, seed: int) -> list[str]:
     return output.splitlines()
 
 
-@pytest.mark.skipif("HBASE" not in os.environ, reason="needs the reference")
 @pytest.mark.parametrize("seed", SEEDS)
-def test_random_filter_trees_give_the_same_cells_as_in_hbase(zookeeper: str, seed: int) -> None:
+def test_random_filter_trees_give_the_same_cells_as_in_hbase(real_hbase: str, seed: int) -> None:
     with Minicluster() as cluster:
         ours = transcript(cluster.zookeeper, seed)
-    theirs = transcript(zookeeper, seed)
+    theirs = transcript(real_hbase, seed)
     assert len(theirs) == READS
 
     # A list fails in HBase if one member has a hint and a later one has none.

@@ -1,36 +1,45 @@
-//! The client that reshapes the table, and imports into it.
+//! The client that reshapes the table, imports into it, and takes snapshots of it.
 
 use std::time::Duration;
 
 use tokio::time::sleep;
 
+use super::snapshots::Saved;
 use super::worker::Worker;
 use super::{COLUMNS, FAMILY};
 use crate::chaos::history::{Action, Answer};
 use crate::client::{Import, SortedFileWriter};
 use crate::error::Result;
 
+/// What the administrator has left for the audit.
+#[derive(Default)]
+pub(super) struct Made {
+    /// The rows of each import.
+    pub(super) imports: Vec<Vec<String>>,
+    pub(super) snapshots: Vec<Saved>,
+}
+
 impl Worker<'_> {
-    /// Returns the rows of each import.
-    pub(super) async fn administer(mut self) -> Vec<Vec<String>> {
-        let (cluster, mut imports) = (self.shared.trial.cluster(), Vec::new());
+    pub(super) async fn administer(mut self) -> Made {
+        let (cluster, mut made) = (self.shared.trial.cluster(), Made::default());
         while self.shared.trial.has_faults_to_come() {
             let (a, b, servers) = (self.row(), self.row(), cluster.tablet_servers());
             let server = servers[self.rng.usize(..servers.len())].id();
             let (table, metadata) = (self.table.clone(), self.client.metadata_table());
-            let (what, result) = match self.rng.u8(..12) {
+            let (what, result) = match self.rng.u8(..13) {
                 0..3 => ("split", table.split([&a, &b]).await),
                 3..6 => ("merge", table.merge((&a).min(&b)..=(&a).max(&b)).await),
                 6 => ("compact", table.compact().await),
                 7 => ("move", table.move_tablet(&a, server).await),
                 8 => ("move the metadata", metadata.move_tablet("", server).await),
                 9 => ("flush", table.flush().await),
-                _ => ("import", self.import(&mut imports).await),
+                10 => ("snapshot", self.save().await.map(|saved| made.snapshots.push(saved))),
+                _ => ("import", self.import(&mut made.imports).await),
             };
             self.shared.outcome(format_args!("{what} {a} {b} {server}"), result);
             sleep(Duration::from_secs(self.rng.u64(1..16))).await;
         }
-        imports
+        made
     }
 
     /// Imports a few new rows, among the others.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use minicluster_storage::RowRange;
 
+use super::admin::Made;
 use super::worker::Worker;
 use super::{COLUMNS, Shared};
 use crate::client::{ReadLevel, Scan, Table};
@@ -12,11 +13,12 @@ use crate::error::Result;
 use crate::schema::layout;
 
 impl Shared {
-    pub(super) async fn audit(&self, imports: &[Vec<String>]) -> Result<()> {
+    pub(super) async fn audit(&self, made: &Made) -> Result<()> {
         self.trial.heal().await?;
         let mut worker = Worker::new(self).await?;
         worker.scan(RowRange::all(), ReadLevel::Verified).await?;
-        self.audit_imports(&worker.table, imports).await?;
+        self.audit_imports(&worker.table, &made.imports).await?;
+        worker.audit_snapshots(&made.snapshots).await?;
         // This fails unless the tablets tile the table.
         worker.table.tablets().await?;
         self.audit_files().await

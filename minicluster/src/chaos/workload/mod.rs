@@ -5,9 +5,11 @@
 
 mod admin;
 mod audit;
+mod snapshots;
 mod worker;
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::time::Duration;
 
 use futures_util::future::{join, join_all};
@@ -45,12 +47,12 @@ pub fn standard_cluster() -> Builder {
     sizes.scan_server_cache(Duration::from_secs(20)).scanner_lease(Duration::from_secs(30))
 }
 
-/// Puts, deletes, compare-and-sets, reads and scans at every level, beside imports, splits, merges, moves
-/// and compactions. From what its clients saw, it reports these violations:
+/// Puts, deletes, compare-and-sets, reads and scans at every level, beside imports, splits, merges, moves,
+/// compactions and snapshots. From what its clients saw, it reports these violations:
 ///
 /// | Kind | Means |
 /// |---|---|
-/// | `lost-write` | a verified read or scan missed an acknowledged write |
+/// | `lost-write` | a verified read, a scan or a snapshot missed an acknowledged write |
 /// | `deleted-data-back` | one returned what an acknowledged delete had removed |
 /// | `invented-value` | a read returned what nobody had written to that row |
 /// | `not-linearizable` | in some other way, no order explains a row's writes, swaps and verified reads |
@@ -73,9 +75,9 @@ pub async fn standard_workload(trial: Trial) -> Result<()> {
     shared.trial.start_faults();
     let workers =
         workers.into_iter().enumerate().map(|(index, worker)| worker.run(index >= BUSY_WORKERS));
-    let (imports, _) = join(admin.administer(), join_all(workers)).await;
+    let (made, _) = join(admin.administer(), join_all(workers)).await;
 
-    if let Err(error) = shared.audit(&imports).await {
+    if let Err(error) = shared.audit(&made).await {
         shared.trial.violation("unsettled", error);
     }
     for (row, history) in shared.history.borrow().iter() {
@@ -113,7 +115,11 @@ impl Shared {
 
     /// Notes what an operation that has just ended did to `row`.
     fn note(&self, row: &str, start: Moment, action: Action) {
-        let operation = Operation { start, end: self.now(), action };
+        self.note_during(row, start..self.now(), action);
+    }
+
+    fn note_during(&self, row: &str, Range { start, end }: Range<Moment>, action: Action) {
+        let operation = Operation { start, end, action };
         self.history.borrow_mut().entry(row.into()).or_default().push(operation);
     }
 

@@ -139,7 +139,19 @@ impl<'a> Worker<'a> {
         .await;
         self.shared.outcome(format_args!("scan {rows} {level:?}"), result.clone());
 
-        let cells = result?;
+        for (row, value) in self.values_in(&rows, &result?, is_reverse) {
+            self.note_read(&row, start, level, value);
+        }
+        Ok(())
+    }
+
+    /// Checks the `cells` that a scan has returned, and says what it has shown each row to hold.
+    pub(super) fn values_in(
+        &self,
+        rows: &RowRange,
+        cells: &[Cell],
+        is_reverse: bool,
+    ) -> BTreeMap<String, Value> {
         let found: Vec<_> = cells
             .chunk_by(|a, b| a.row == b.row)
             .map(|cells| (&cells[0].row, self.value_of(cells)))
@@ -163,8 +175,7 @@ impl<'a> Worker<'a> {
         let mut values: BTreeMap<_, Value> = known.into_iter().map(|row| (row, None)).collect();
         values
             .extend(found.into_iter().map(|(row, value)| (row.escape_ascii().to_string(), value)));
-        values.into_iter().for_each(|(row, value)| self.note_read(&row, start, level, value));
-        Ok(())
+        values
     }
 
     fn note_read(&self, row: &str, start: Moment, level: ReadLevel, value: Value) {

@@ -84,3 +84,29 @@ impl Site {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn off_loopback_only_files_beneath_the_given_directory_are_loaded() {
+        let home = tempfile::tempdir().unwrap();
+        let [inside, outside, link] = ["in/file", "file", "in/link"].map(|it| home.path().join(it));
+        std::fs::create_dir(home.path().join("in")).unwrap();
+        [&inside, &outside].iter().for_each(|path| std::fs::write(path, "").unwrap());
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(&outside, &link).unwrap();
+        let paths = [inside, outside, link, home.path().join("in/../file"), home.path().join("in")];
+        let loadable = |options| {
+            let site = Site::new(&options).unwrap();
+            paths.clone().map(|it| site.loadable_file(&format!("file:{}", it.display())).is_ok())
+        };
+
+        let open = HBaseOptions::new([192, 0, 2, 1]);
+        assert_eq!(loadable(open.clone()), [false; 5]);
+        let confined = loadable(open.bulk_load_directory(home.path().join("in")));
+        assert_eq!(confined, [true, false, false, false, false]);
+        assert_eq!(loadable(HBaseOptions::new([127, 0, 0, 1]))[..2], [true, true]);
+    }
+}

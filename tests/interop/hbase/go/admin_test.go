@@ -179,18 +179,27 @@ func TestClusterStatusShowsEachRegionOnItsServer(t *testing.T) {
 	})
 }
 
-// gohbase retries for as long as its context lasts, so an exception shows that it did not.
-func TestSnapshotsAreRefusedByName(t *testing.T) {
-	_, c := connectToMinicluster(t)
+func TestASnapshotIsTakenRestoredAndDeleted(t *testing.T) {
+	c := connect(t)
 	tb := c.newTable(twoFamilies)
-	snapshot := must(hrpc.NewSnapshot(c.ctx, "backup", tb.name))
+	tb.put("ada", "f:city=London")
+	snapshot := must(hrpc.NewSnapshot(c.ctx, tb.name, tb.name))
+	isListed := func() bool {
+		all := must(c.admin.ListSnapshots(hrpc.NewListSnapshots(c.ctx)))
+		return slices.ContainsFunc(all, func(s *pb.SnapshotDescription) bool { return s.GetName() == tb.name })
+	}
+	succeeds(t, c.admin.CreateSnapshot(snapshot))
+	equal(t, isListed(), true)
 
-	refuses(t, c.admin.CreateSnapshot(snapshot), "Snapshot")
-	refuses(t, c.admin.RestoreSnapshot(snapshot), "RestoreSnapshot")
-	refuses(t, c.admin.DeleteSnapshot(snapshot), "DeleteSnapshot")
-	_, err := c.admin.ListSnapshots(hrpc.NewListSnapshots(c.ctx))
-	refuses(t, err, "GetCompletedSnapshots")
-	equal(t, c.list(), []string{"default:" + tb.name})
+	// gohbase does not wait for a restore, so this one makes a table, whose arrival shows.
+	succeeds(t, tb.disable())
+	succeeds(t, tb.drop())
+	succeeds(t, c.admin.RestoreSnapshot(snapshot))
+	waitUntil(t, "the table is back", func() bool { return slices.Contains(c.list(), "default:"+tb.name) })
+	equal(t, tb.through().get("ada"), "f:city=London")
+
+	succeeds(t, c.admin.DeleteSnapshot(snapshot))
+	equal(t, isListed(), false)
 }
 
 func TestTheCommandLineSeesTheSameTable(t *testing.T) {

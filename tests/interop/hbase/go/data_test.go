@@ -321,3 +321,20 @@ func TestSnappyCellBlocksCarryTheSameCells(t *testing.T) {
 	}
 	equal(t, snappy.get("absent"), "")
 }
+
+// gohbase gathers these into one call, and cannot retry a part of that.
+func TestConcurrentGetsOfALargeRowAllSucceed(t *testing.T) {
+	const size = 2 << 20
+	tb := connect(t).newTable(twoFamilies)
+	tb.put("large", "f:q="+string(bytes.Repeat([]byte("x"), size)))
+	var gets sync.WaitGroup
+	for range 64 {
+		gets.Go(func() {
+			result, err := tb.client.Get(tb.newGet("large"))
+			if err != nil || len(result.Cells[0].Value) != size {
+				t.Errorf("a get failed or was cut short: %v", err)
+			}
+		})
+	}
+	gets.Wait()
+}

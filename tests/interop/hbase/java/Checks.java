@@ -13,6 +13,8 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.HBaseConfiguration;
+import org.apache.hadoop.hbase.HRegionLocation;
+import org.apache.hadoop.hbase.ServerName;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
@@ -105,6 +107,15 @@ abstract class Checks {
                     descriptor, Stream.of(splits).map(Checks::bytes).toArray(byte[][]::new));
         }
         return connection.getTable(descriptor.getTableName());
+    }
+
+    /** Moves the region of a row to another server, and returns where it is then. */
+    HRegionLocation moveAway(Table table, String row) throws IOException {
+        HRegionLocation from = table.getRegionLocator().getRegionLocation(bytes(row), true);
+        List<ServerName> others = new ArrayList<>(admin.getRegionServers(true));
+        others.remove(from.getServerName());
+        admin.move(from.getRegion().getEncodedNameAsBytes(), others.get(0));
+        return new HRegionLocation(from.getRegion(), others.get(0));
     }
 
     static byte[] bytes(String text) {

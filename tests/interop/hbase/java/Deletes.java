@@ -5,8 +5,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import org.apache.hadoop.hbase.KeyValue;
+import org.apache.hadoop.hbase.client.BufferedMutator;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
+import org.apache.hadoop.hbase.client.Put;
+import org.apache.hadoop.hbase.client.RowMutations;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
 import org.junit.jupiter.api.Test;
@@ -146,5 +150,39 @@ class Deletes extends Rows {
             Scan all = new Scan().readAllVersions().setReversed(reversed);
             assertEquals("f:a@1= f:b@3= g:a@2=", versions(results(own, all).get(0)));
         }
+    }
+
+    @Test
+    void theNewestVersionIsDeletedEvenIfItComesInTheSameCall() throws Exception {
+        byte[] row = rowWith();
+        table.mutateRow(RowMutations.of(List.of(put(row, "f:a=1"), new Delete(row).addColumn(F, A))));
+        assertEquals("", valuesOf(row));
+
+        byte[] other = rowWith();
+        try (BufferedMutator mutator = connection.getBufferedMutator(table.getName())) {
+            mutator.mutate(List.of(put(other, "f:a=1"), new Delete(other).addColumn(F, A)));
+        }
+        assertEquals("", valuesOf(other));
+    }
+
+    @Test
+    void aFlushDropsTheSurplusVersionThatADeleteWouldUncover() throws IOException {
+        Table single = createTable(describe(family(F).build()).build());
+        for (String row : List.of("flushed", "not flushed")) {
+            single.put(List.of(put(row, "f:a@1=old"), put(row, "f:a@2=new")));
+            if (row.equals("flushed")) {
+                admin.flush(single.getName());
+            }
+            single.delete(new Delete(bytes(row)).addColumn(F, A));
+        }
+        assertEquals("not flushed", rows(single, new Scan()));
+    }
+
+    @Test
+    void aPutCanHoldATombstone() throws IOException {
+        byte[] row = rowWith("f:a@1=1", "f:b@1=2", "f:c@1=3");
+        table.put(new Put(row).add(new KeyValue(row, F, A, 1, KeyValue.Type.DeleteColumn)));
+        table.put(List.of(new Put(row).add(new KeyValue(row, F, bytes("b"), 1, KeyValue.Type.DeleteColumn))));
+        assertEquals("f:c=3", valuesOf(row));
     }
 }

@@ -179,4 +179,12 @@ class Faults extends OwnCluster {
         assertEquals(2, live.size());
         assertFalse(live.contains(victim));
     }
+
+    @Test
+    void anIncrementWhoseServerDiesAfterTheSyncCountsOnce() throws Exception {
+        cluster.run("trap at after-log-sync kill --table " + table.getName());
+        assertEquals(1, table.incrementColumnValue(bytes("h"), F, Q, 1));
+        assertEquals(2, admin.getRegionServers().size());
+        assertEquals(2, table.incrementColumnValue(bytes("h"), F, Q, 1));
+    }
 }

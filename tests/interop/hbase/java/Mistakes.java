@@ -3,7 +3,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrowsExactly;
 
 import java.io.IOException;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.InvalidFamilyOperationException;
 import org.apache.hadoop.hbase.NamespaceDescriptor;
@@ -17,12 +19,16 @@ import org.apache.hadoop.hbase.TableNotFoundException;
 import org.apache.hadoop.hbase.UnknownRegionException;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.CheckAndMutate;
+import org.apache.hadoop.hbase.client.Connection;
+import org.apache.hadoop.hbase.client.ConnectionFactory;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
+import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
+import org.apache.hadoop.hbase.exceptions.RequestTooBigException;
 import org.apache.hadoop.hbase.regionserver.NoSuchColumnFamilyException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
@@ -158,5 +164,23 @@ class Mistakes extends Rows {
                 DoNotRetryIOException.class,
                 () -> admin.deleteNamespace("default"),
                 () -> admin.deleteNamespace("hbase"));
+    }
+
+    @Test
+    void aCellOrARequestThatIsTooLarge() throws IOException {
+        Configuration conf = configuration();
+        conf.setInt("hbase.client.keyvalue.maxsize", 0);
+        byte[] row = rowWith();
+        byte[] value = new byte[9 << 20];
+        Put huge = new Put(row);
+        IntStream.range(0, 29).forEach(column -> huge.addColumn(F, bytes("q" + column), value));
+        try (Connection unchecked = ConnectionFactory.createConnection(conf)) {
+            Table same = unchecked.getTable(table.getName());
+            assertAllThrow(
+                    DoNotRetryIOException.class,
+                    () -> same.put(new Put(row).addColumn(F, Q, new byte[11 << 20])));
+            assertAllThrow(RequestTooBigException.class, () -> same.put(huge));
+        }
+        assertEquals("", valuesOf(row));
     }
 }

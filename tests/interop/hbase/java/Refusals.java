@@ -8,17 +8,13 @@ import java.util.List;
 import java.util.Locale;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
-import org.apache.hadoop.hbase.HRegionLocation;
-import org.apache.hadoop.hbase.KeepDeletedCells;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.CheckAndMutate;
-import org.apache.hadoop.hbase.client.ClusterConnection;
 import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.client.ConnectionFactory;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Scan;
-import org.apache.hadoop.hbase.client.SecureBulkLoadClient;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
@@ -30,8 +26,6 @@ import org.apache.hadoop.hbase.protobuf.generated.MultiRowMutationProtos.MultiRo
 import org.apache.hadoop.hbase.protobuf.generated.MultiRowMutationProtos.MutateRowsRequest;
 import org.apache.hadoop.hbase.replication.ReplicationPeerConfig;
 import org.apache.hadoop.hbase.security.visibility.CellVisibility;
-import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.ClientService;
-import org.apache.hadoop.hbase.util.Pair;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
@@ -106,35 +100,6 @@ class Refusals extends OwnCluster {
     }
 
     @Test
-    void snapshots() {
-        assertRefused("snapshot", () -> admin.snapshot("backup", table.getName()));
-        assertRefused("snapshot", () -> admin.listSnapshots());
-        assertRefused(
-                "snapshot", () -> admin.cloneSnapshot("backup", TableName.valueOf(freshName())));
-    }
-
-    /** The loader is in HBase's server jar, so this sends what it would. */
-    @Test
-    void bulkLoadsOfHFiles() throws IOException {
-        HRegionLocation location = table.getRegionLocator().getRegionLocation(bytes("r"));
-        ClientService.BlockingInterface server =
-                ((ClusterConnection) connection).getClient(location.getServerName());
-        byte[] region = location.getRegion().getRegionName();
-        SecureBulkLoadClient loader = new SecureBulkLoadClient(configuration(), table);
-        assertRefused("bulk", unwrapped(() -> loader.prepareBulkLoad(connection)));
-        assertRefused(
-                "bulk",
-                () ->
-                        loader.secureBulkLoadHFiles(
-                                server,
-                                List.of(Pair.newPair(F, "f/hfile")),
-                                region,
-                                true,
-                                null,
-                                "token"));
-    }
-
-    @Test
     void replication() {
         ReplicationPeerConfig peer =
                 ReplicationPeerConfig.newBuilder()
@@ -145,17 +110,8 @@ class Refusals extends OwnCluster {
     }
 
     @Test
-    void rawScans() {
-        assertRefused("raw", () -> results(table, new Scan().setRaw(true)));
-    }
-
-    @Test
     void optionsThatWouldChangeResults() throws IOException {
-        assertNotCreated("READONLY", describe(family(F).build()).setReadOnly(true));
         assertNotCreated("REGION_REPLICATION", describe(family(F).build()).setRegionReplication(2));
-        assertNotCreated(
-                "KEEP_DELETED_CELLS",
-                describe(family(F).setKeepDeletedCells(KeepDeletedCells.TRUE).build()));
         assertNotCreated(
                 "NEW_VERSION_BEHAVIOR", describe(family(F).setNewVersionBehavior(true).build()));
     }

@@ -207,4 +207,16 @@ class Regions extends Checks {
                                 .getRegionMetrics()
                                 .containsKey(location.getRegion().getRegionName()));
     }
+
+    @Test
+    void aScannerThatIsReopenedAfterAMoveKeepsItsView() throws Exception {
+        Table table = tableWithRows();
+        try (ResultScanner scanner = table.getScanner(new Scan().setCaching(1))) {
+            assertEquals("a", text(scanner.next().getRow()));
+            table.put(put("b", "f:q=late"));
+            table.delete(new Delete(bytes("k")));
+            moveAway(table, "a");
+            assertEquals("f k p u z", rows(List.of(scanner.next(10))));
+        }
+    }
 }

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.hadoop.hbase.CompareOperator;
+import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
@@ -15,6 +16,7 @@ import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.client.metrics.ScanMetrics;
 import org.apache.hadoop.hbase.filter.BinaryComparator;
 import org.apache.hadoop.hbase.filter.Filter;
+import org.apache.hadoop.hbase.filter.PrefixFilter;
 import org.apache.hadoop.hbase.filter.RowFilter;
 import org.apache.hadoop.hbase.filter.ValueFilter;
 import org.junit.jupiter.api.BeforeAll;
@@ -252,5 +254,31 @@ class Scans extends Checks {
         assertEquals("", rows(table, over("[g,b)")));
         assertEquals("", rows(table, over("[b,a)")));
         assertEquals("", rows(table, over("[b,g)").setReversed(true)));
+    }
+
+    @Test
+    void theRowAtWhichAFilterEndsTheScanIsNotCountedAsScanned() throws IOException {
+        Table two = createTable();
+        two.put(List.of(put("a", "f:q=1"), put("b", "f:q=1")));
+        Scan scan = new Scan().setFilter(new PrefixFilter(bytes("a"))).setScanMetricsEnabled(true);
+        try (ResultScanner scanner = two.getScanner(scan)) {
+            assertEquals(1, scanner.next(9).length);
+            assertEquals(1, scanner.getScanMetrics().countOfRowsScanned.get());
+        }
+    }
+
+    @Test
+    void queryMetricsCountTheBlocksThatWereRead() throws IOException {
+        Table flushed = createTable();
+        flushed.put(put("a", "f:q=1"));
+        Get get = new Get(bytes("a"));
+        get.setQueryMetricsEnabled(true);
+        assertEquals(0, flushed.get(get).getMetrics().getBlockBytesScanned());
+        admin.flush(flushed.getName());
+        assertNotEquals(0, flushed.get(get).getMetrics().getBlockBytesScanned());
+        assertNotEquals(0, flushed.get(List.of(get, get))[0].getMetrics().getBlockBytesScanned());
+        Scan scan = new Scan();
+        scan.setQueryMetricsEnabled(true);
+        assertNotEquals(0, results(flushed, scan).get(0).getMetrics().getBlockBytesScanned());
     }
 }

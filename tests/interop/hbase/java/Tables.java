@@ -7,6 +7,8 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.TableNotEnabledException;
 import org.apache.hadoop.hbase.TableNotFoundException;
@@ -193,5 +195,23 @@ class Tables extends Checks {
         admin.enableTable(table.getName());
         assertTrue(admin.isTableAvailable(table.getName()));
         assertEquals("f:q=1", values(table.get(new Get(bytes("r")))));
+    }
+
+    @Test
+    void aListingHasTheDefaultNamespaceFirstAndTakesAnyPattern() throws IOException {
+        String prefix = freshName();
+        admin.createNamespace(NamespaceDescriptor.create(prefix).build());
+        List<TableName> names =
+                Stream.of("-users", "-größe", ":items").map(it -> TableName.valueOf(prefix + it)).toList();
+        for (TableName name : names) {
+            createTable(TableDescriptorBuilder.newBuilder(name).setColumnFamily(family(F).build()).build())
+                    .put(put("r", "f:q=1"));
+        }
+        assertEquals(
+                List.of(names.get(1), names.get(0), names.get(2)),
+                List.of(admin.listTableNames(Pattern.compile("(?:default:)?" + prefix + ".*"))));
+        assertEquals(
+                List.of(names.get(0)),
+                List.of(admin.listTableNames(Pattern.compile("(?:" + prefix + "-users|orders)"))));
     }
 }

@@ -54,10 +54,10 @@ impl Master {
         let name = &request.name[..];
         self.procedure(path(name), Nonce::new(request.nonce_group, request.nonce), |_| async {
             let is_reserved = [DEFAULT_NAMESPACE, SYSTEM_NAMESPACE].contains(&name);
-            Class::DoNotRetry
+            Class::Constraint
                 .unless(!is_reserved, format_args!("the namespace {name} is reserved"))?;
             let tables = self.in_namespace(request.clone()).await?.len();
-            Class::DoNotRetry.unless(
+            Class::Constraint.unless(
                 tables == 0,
                 format_args!("the namespace {name} still has {tables} tables"),
             )?;

@@ -62,8 +62,6 @@ impl Query {
         let is_raw = scan.attributes.iter().any(|it| it.name == "_raw_" && it.value[..] != [0]);
         let mut columns = Vec::new();
         for pb::Family { name, qualifiers } in scan.families {
-            Class::DoNotRetry
-                .unless(!is_raw || qualifiers.is_empty(), "a raw scan cannot name columns")?;
             let whole = qualifiers.is_empty().then_some(None);
             columns
                 .extend(qualifiers.into_iter().map(Some).chain(whole).map(|it| (name.clone(), it)));
@@ -86,6 +84,12 @@ impl Query {
             is_get: false,
             counts_rows: false,
         })
+    }
+
+    pub(super) fn check(&self, settings: &TableSettings) -> Answer<()> {
+        self.columns.iter().try_for_each(|(family, _)| settings.require_family(family))?;
+        let names_columns = self.columns.iter().any(|(_, qualifier)| qualifier.is_some());
+        Class::DoNotRetry.unless(!(self.is_raw && names_columns), "a raw scan cannot name columns")
     }
 
     /// Whether its filter lets no later row pass.

@@ -139,7 +139,7 @@ impl RegionServer {
         let (selection, is_walked) =
             (query.selection(&rules.settings), query.is_walked(&rules.settings));
         selection.validate(&[])?;
-        query.columns.iter().try_for_each(|(family, _)| rules.settings.require_family(family))?;
+        query.check(&rules.settings)?;
         let source = match view {
             None => {
                 let reader =

@@ -85,6 +85,7 @@ impl Write {
             request.row = first.row.clone();
         }
         for pb::mutation::Columns { family, columns } in std::mem::take(&mut request.families) {
+            let family_start = cells.len();
             for pb::mutation::Column { qualifier, value, timestamp, delete_kind, tags } in columns {
                 if !tags.is_empty() {
                     return Err(Exception::unsupported("tags on cells"));
@@ -96,6 +97,10 @@ impl Write {
                 };
                 let kind =
                     delete_kind.map_or(Some(&EntryKind::Put), |kind| DELETES.get(kind as usize));
+                if request.kind() == Kind::Delete && kind == Some(&EntryKind::DeleteFamily) {
+                    // HBase takes this to cover the family's tombstones before it, whatever their timestamps.
+                    cells.truncate(family_start);
+                }
                 let (kind, timestamp) =
                     (kind.map_or(0, |kind| kind_code(*kind).into()), timestamp.unwrap_or(LATEST));
                 let (row, family) = (request.row.clone(), family.clone());

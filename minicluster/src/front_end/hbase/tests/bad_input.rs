@@ -4,11 +4,10 @@ use super::*;
 use crate::error::{ErrorKind, Result};
 
 #[tokio::test]
-async fn a_malformed_or_oversized_frame_closes_that_connection_alone() -> Result<()> {
+async fn a_malformed_frame_closes_that_connection_alone() -> Result<()> {
     let cluster = builder().start().await?;
     let (name, mut sound) = cluster.master(None).await;
-    let frames: [&[u8]; 4] = [
-        b"\x10\0\0\x01",
+    let frames: [&[u8]; 3] = [
         b"\0\0\0\0",
         b"\0\0\0\x03\x02\xff\xff",
         // A header that promises a cell block of 9 bytes.

@@ -1,9 +1,9 @@
-//! HBase's timestamps on a frozen clock.
+//! HBase's timestamps on a frozen clock, and in rows that are ahead of the clock.
 
 use std::time::Duration;
 
 use super::*;
-use crate::client::Mutation;
+use crate::client::{FamilyOptions, Mutation, Scan, TableOptions};
 use crate::error::Result;
 use crate::node::DataTime;
 
@@ -61,5 +61,25 @@ async fn a_row_that_has_run_ahead_does_not_hide_later_writes_to_another() -> Res
     cluster.set_data_time(DataTime::running)?;
     connection.run("Mutate", &mutate(&region, Kind::Put, b"last", 0)).await.unwrap();
     assert_eq!(connection.get(&region).await.unwrap(), ["last"]);
+    cluster.shutdown().await
+}
+
+#[tokio::test]
+async fn each_put_is_a_version_although_its_row_has_run_ahead() -> Result<()> {
+    let cluster = builder().start().await?;
+    let options = TableOptions::new().default_family(FamilyOptions::new().max_versions(3));
+    let users = cluster.client().create_table_with("users", options).await?;
+    let mut writer = users.batch_writer();
+    for _ in 0..20_000 {
+        writer.write(Mutation::new("ada").put("info", "n", "native")).await?;
+    }
+    writer.flush().await?;
+
+    let (region, _, mut connection) = cluster.region("users").await;
+    for value in ["1", "2", "3"] {
+        connection.run("Mutate", &mutate(&region, Kind::Put, value.as_bytes(), 0)).await.unwrap();
+    }
+    let cells = users.scan(Scan::new(..).versions(3)).await?.into_vec().await?;
+    assert_eq!(Vec::from_iter(cells.into_iter().map(|cell| cell.value)), ["3", "2", "1"]);
     cluster.shutdown().await
 }

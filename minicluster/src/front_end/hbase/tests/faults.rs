@@ -4,10 +4,8 @@ use futures_util::FutureExt;
 
 use super::*;
 use crate::error::Result;
-use crate::node::{Breakpoint, Call};
+use crate::node::Breakpoint;
 use crate::schema::Step;
-
-const ONE: &[u8] = &1_i64.to_be_bytes();
 
 #[tokio::test]
 async fn a_pause_or_a_partition_stalls_a_call_and_a_kill_closes_the_socket() -> Result<()> {
@@ -91,35 +89,6 @@ async fn a_region_that_has_moved_split_or_been_renamed_is_not_served_under_its_o
     cluster.client().rename_table("users", "people").await?;
     assert_throws(connection.get(&half).await, "NotServingRegionException", "is not on");
     assert_eq!(connection.get(&cluster.region("people").await.0).await, Ok(Vec::new()));
-    cluster.shutdown().await
-}
-
-#[tokio::test]
-async fn an_increment_that_is_sent_again_counts_once() -> Result<()> {
-    let cluster = builder().start().await?;
-    let users = cluster.client().create_table("users").await?;
-    let (region, _, mut connection) = cluster.region("users").await;
-
-    let (first, lost) = (
-        mutate(&region, Kind::Increment, ONE, 1),
-        cluster.intercept(Call::Write).table(users.id()).lose_reply(),
-    );
-    connection.send("Mutate", &first).await;
-    lost.reached().await?;
-    lost.release();
-    assert_eq!(connection.increment(&first).await, Ok(1));
-
-    for (nonce, step) in [(2, Breakpoint::BeforeLogAppend), (3, Breakpoint::AfterLogSync)] {
-        let (request, failing) = (
-            mutate(&region, Kind::Increment, ONE, nonce),
-            cluster.at(step).table(users.id()).fail(),
-        );
-        connection.increment(&request).await.unwrap_err();
-        failing.release();
-        assert_eq!(connection.increment(&request).await, Ok(nonce as i64));
-    }
-    assert_eq!(connection.increment(&first).await, Ok(1));
-    assert_eq!(users.increment("ada", "info", "n", 0).await?, 3);
     cluster.shutdown().await
 }
 

@@ -4,6 +4,7 @@ mod addresses;
 mod bad_input;
 mod clock;
 mod faults;
+mod nonces;
 mod restart;
 mod scans;
 mod tables;
@@ -25,6 +26,7 @@ use crate::node::Retry;
 use crate::schema::NodeId;
 
 pub(super) const CODEC: &str = "org.apache.hadoop.hbase.codec.KeyValueCodec";
+const ONE: &[u8] = &1_i64.to_be_bytes();
 
 pub(super) fn seeds(usual: u64) -> Range<u64> {
     0..std::env::var("FUZZ_SEEDS").map_or(usual, |count| count.parse().unwrap())

@@ -7,6 +7,8 @@ use super::*;
 use crate::client::FamilyOptions;
 use crate::error::Result;
 
+const FORMAT: u8 = 2;
+
 fn pair(key: &'static str, value: &'static str) -> pb::Pair {
     pb::Pair { key: key.into(), value: value.into() }
 }
@@ -15,6 +17,12 @@ fn users() -> pb::CreateTableRequest {
     let mut request = create("shop:users", &["info", "visits"], 0);
     request.schema.attributes.push(pair("owner", "ada"));
     request.schema.families[1].attributes = vec![pair("TTL", "1"), pair("MIN_VERSIONS", "1")];
+    request
+}
+
+fn count(region: &RegionSpecifier, nonce: u64) -> pb::MutateRequest {
+    let mut request = mutate(region, Kind::Increment, ONE, nonce);
+    request.mutation.row = "counter".into();
     request
 }
 
@@ -43,10 +51,17 @@ async fn write(directory: &Path) -> Result<()> {
         ))
         .await?;
     cluster.client().create_table("implied:t").await?;
+
+    // One nonce ends up in a file, and one in a log.
+    for nonce in [1, 2] {
+        users.flush().await?;
+        let (region, _, mut connection) = cluster.region("shop:users").await;
+        connection.increment(&count(&region, nonce)).await.unwrap();
+    }
     cluster.shutdown().await
 }
 
-async fn check(directory: &Path) -> Result<()> {
+async fn check(directory: &Path, format: u8) -> Result<()> {
     let cluster = builder().directory(directory).start().await?;
     let ((_, mut master), nothing) = (cluster.master(None).await, pb::Empty {});
     let namespaces: pb::NamespaceNames = master.call("ListNamespaces", &nothing).await.unwrap();
@@ -54,12 +69,18 @@ async fn check(directory: &Path) -> Result<()> {
     let schemas: pb::TableSchemas = master.call("GetTableDescriptors", &nothing).await.unwrap();
     let mut expected = users().schema;
     expected.families[0].attributes.push(pair("VERSIONS", "4"));
+    if format > 1 {
+        expected.attributes.push(pair("hbase.store.file-tracker.impl", "DEFAULT"));
+    }
     assert_eq!(schemas.schemas[1], expected);
     assert_eq!(master.call("IsBalancerEnabled", &nothing).await, Ok(pb::Flag { value: false }));
 
     let (region, _, mut connection) = cluster.region("shop:users").await;
     assert!(region.value.starts_with(b"shop:users,,4294967298."), "{region}");
     assert_eq!(connection.get(&region).await.unwrap(), ["spared"]);
+    // The nonce in the file may have expired by now.
+    let repeated = connection.increment(&count(&region, 2)).await;
+    assert_eq!(repeated, Ok(if format > 1 { 2 } else { 1 }));
     cluster.shutdown().await
 }
 
@@ -67,11 +88,11 @@ async fn check(directory: &Path) -> Result<()> {
 async fn namespaces_descriptors_and_the_balancers_switch_outlive_a_restart() -> Result<()> {
     let directory = tempfile::tempdir().unwrap();
     write(directory.path()).await?;
-    check(directory.path()).await
+    check(directory.path(), FORMAT).await
 }
 
-fn fixture() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/format-1-hbase")
+fn fixture(format: u8) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../tests/fixtures/format-{format}-hbase"))
 }
 
 fn copy(from: &Path, to: &Path) {
@@ -87,15 +108,18 @@ fn copy(from: &Path, to: &Path) {
 }
 
 #[tokio::test]
-async fn the_first_formats_fixture_opens() -> Result<()> {
-    let directory = tempfile::tempdir().unwrap();
-    copy(&fixture(), directory.path());
-    check(directory.path()).await
+async fn the_fixture_of_each_format_opens() -> Result<()> {
+    for format in 1..=FORMAT {
+        let directory = tempfile::tempdir().unwrap();
+        copy(&fixture(format), directory.path());
+        check(directory.path(), format).await?;
+    }
+    Ok(())
 }
 
 #[tokio::test]
-#[ignore = "writes tests/fixtures/format-1-hbase, which must not exist"]
+#[ignore = "writes the newest format's directory in tests/fixtures, which must not exist"]
 async fn write_the_fixture() -> Result<()> {
-    assert!(!fixture().exists());
-    write(&fixture()).await
+    assert!(!fixture(FORMAT).exists());
+    write(&fixture(FORMAT)).await
 }

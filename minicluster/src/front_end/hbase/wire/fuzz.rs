@@ -7,7 +7,7 @@ use prost::Message;
 use tokio::time::Instant;
 
 use super::frames::{Dialect, Request};
-use super::{cells, pb};
+use super::{MAX_PARTS, cells, pb};
 use crate::front_end::hbase::hadoop::compress_snappy;
 use crate::front_end::hbase::tests::{CODEC, damage, seeds};
 use crate::rpc::Caller;
@@ -20,6 +20,16 @@ fn random_cells(rng: &mut Rng) -> Vec<Cell> {
         Cell { row, family, qualifier, value, timestamp: rng.u64(..), ..Cell::default() }
     };
     (0..rng.usize(..5)).map(|_| cell(rng)).collect()
+}
+
+fn frame(block: Vec<u8>) -> Vec<u8> {
+    let header = pb::RequestHeader {
+        has_message: true,
+        cells: Some(pb::CellBlock { length: block.len() as u32 }),
+        ..Default::default()
+    };
+    let message = pb::MutateRequest::default().encode_length_delimited_to_vec();
+    [header.encode_length_delimited_to_vec(), message, block].concat()
 }
 
 /// The cells that a frame comes to.
@@ -41,13 +51,7 @@ fn fuzzed_frames_never_panic_and_sound_ones_give_their_cells() {
         let (cells, is_compressed, mut block) = (random_cells(rng), rng.bool(), Vec::new());
         cells.iter().for_each(|cell| cells::encode(cell.lend(), &mut block));
         let block = if is_compressed { compress_snappy(&block) } else { block };
-        let header = pb::RequestHeader {
-            has_message: true,
-            cells: Some(pb::CellBlock { length: block.len() as u32 }),
-            ..Default::default()
-        };
-        let message = pb::MutateRequest::default().encode_length_delimited_to_vec();
-        let mut frame = [header.encode_length_delimited_to_vec(), message, block].concat();
+        let mut frame = frame(block);
 
         let expected = cells.into_iter().map(cells::inline).collect();
         assert_eq!(decode(frame.clone(), is_compressed), Some(expected), "seed {seed}");
@@ -55,4 +59,15 @@ fn fuzzed_frames_never_panic_and_sound_ones_give_their_cells() {
         *(if decode(frame, is_compressed).is_some() { &mut accepted } else { &mut refused }) += 1;
     }
     assert!(accepted > refused / 20 && refused > accepted / 20, "{accepted} to {refused}");
+}
+
+#[test]
+fn a_small_compressed_block_cannot_expand_past_the_limit_on_parts() {
+    let mut cell = Vec::new();
+    cells::encode(Cell { row: "r".into(), ..Cell::default() }.lend(), &mut cell);
+    let cell_count = |count| {
+        let block = compress_snappy(&cell.repeat(count));
+        decode(frame(block), true).map(|cells| cells.len())
+    };
+    assert_eq!((cell_count(1000), cell_count(MAX_PARTS + 1)), (Some(1000), None));
 }

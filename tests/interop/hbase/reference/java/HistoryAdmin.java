@@ -47,6 +47,7 @@ final class HistoryAdmin {
     private final TableName name;
     /** HBase splits or merges a region again only after chores of its own, so a history does so once. */
     private boolean mayReshape = true;
+    private boolean hasAskedForMajor;
 
     HistoryAdmin(History history) throws IOException {
         this.history = history;
@@ -60,7 +61,7 @@ final class HistoryAdmin {
         TableDescriptorBuilder builder =
                 TableDescriptorBuilder.newBuilder(name)
                         .setColumnFamilies(List.of(family("f"), family("g")))
-                        .setValue("hbase.server.keyvalue.maxsize", "2040")
+                        .setValue("hbase.server.keyvalue.maxsize", "3000")
                         .setSplitEnabled(!dice.oneIn(8))
                         .setMergeEnabled(!dice.oneIn(8))
                         // Files change only when the history says so.
@@ -85,9 +86,9 @@ final class HistoryAdmin {
     void any() throws Exception {
         switch (dice.below(24)) {
             case 0, 1, 2, 3, 4, 5 -> history.act("flush", () -> admin.flush(name));
-            case 6, 7, 8 -> history.act("major compaction", () -> admin.majorCompact(name));
-            case 9 -> history.act("major compaction of g", () -> admin.majorCompact(name, Checks.G));
-            case 10 -> history.act("minor compaction", () -> admin.compact(name));
+            case 6, 7, 8 -> majorCompaction("all", () -> admin.majorCompact(name));
+            case 9 -> majorCompaction("g", () -> admin.majorCompact(name, Checks.G));
+            case 10 -> minorCompaction();
             case 11 -> move();
             case 12, 13 -> alterFamily();
             case 14 -> readOnly();
@@ -101,6 +102,18 @@ final class HistoryAdmin {
         }
         if (dice.oneIn(2)) {
             reads.everything(history.table);
+        }
+    }
+
+    private void majorCompaction(String families, History.Action compact) throws InterruptedException {
+        hasAskedForMajor = true;
+        history.act("major compaction of " + families, compact);
+    }
+
+    /** A store that had no files when it was asked for a major compaction makes its next one major. */
+    private void minorCompaction() throws InterruptedException {
+        if (!hasAskedForMajor) {
+            history.act("minor compaction", () -> admin.compact(name));
         }
     }
 
@@ -166,7 +179,7 @@ final class HistoryAdmin {
         }
         // HBase now compacts by itself. Each round can drop more tombstones, until both servers have none to drop.
         for (int left = 3; left > 0; left--) {
-            history.act("major compaction", () -> admin.majorCompact(name));
+            majorCompaction("all", () -> admin.majorCompact(name));
         }
         ask();
     }

@@ -62,7 +62,7 @@ final class HistoryDice {
         if (qualifier[0] == 'n' && !oneIn(12)) {
             return Bytes.toBytes((long) below(4));
         }
-        return Checks.bytes(oneIn(60) ? "x".repeat(2000) : pick(List.of("", "u", "v", "w", "longer-value")));
+        return Checks.bytes(oneIn(60) ? "x".repeat(pick(List.of(2000, 2000, 4000))) : pick(List.of("", "u", "v", "w", "longer-value")));
     }
 
     long chosenTime() {

@@ -62,8 +62,7 @@ final class HistoryReads {
         if (dice.oneIn(4)) {
             Filter filter = dice.filter();
             // Asked for columns of a file, HBase makes up keys, on which a PrefixFilter fails.
-            boolean namesColumns = scan.getFamilyMap().values().stream().anyMatch(Objects::nonNull);
-            scan.setFilter(filter instanceof PrefixFilter && namesColumns ? new KeyOnlyFilter() : filter);
+            scan.setFilter(filter instanceof PrefixFilter && namesColumns(scan) ? new KeyOnlyFilter() : filter);
             text.append(" ").append(show(scan.getFilter()));
         } else if (dice.oneIn(8)) {
             scan.setRowOffsetPerColumnFamily(dice.below(3)).setMaxResultsPerColumnFamily(dice.below(4) - 1);
@@ -141,8 +140,20 @@ final class HistoryReads {
         return results;
     }
 
-    /** With a time range, HBase leaves out whole files, and their rows are not counted. */
-    private static boolean areCountsComparable(Scan scan) {
-        return scan.getTimeRange().isAllTime() && scan.getColumnFamilyTimeRange().isEmpty();
+    /**
+     * HBase's counts depend on how it has got to a row. With a time range it leaves out whole files.
+     * Where columns are named it counts the made-up keys of its files as rows. And it counts the
+     * rest of a row that it has cut as a filtered row, if none of that rest is visible.
+     */
+    private boolean areCountsComparable(Scan scan) {
+        return scan.getTimeRange().isAllTime()
+                && scan.getColumnFamilyTimeRange().isEmpty()
+                && (history.areSizesExact || !namesColumns(scan))
+                && scan.getBatch() < 0
+                && scan.getMaxResultSize() < 0;
+    }
+
+    private static boolean namesColumns(Scan scan) {
+        return scan.getFamilyMap().values().stream().anyMatch(Objects::nonNull);
     }
 }

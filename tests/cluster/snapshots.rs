@@ -1,0 +1,168 @@
+//! Snapshots, and the files that they share with tables. `every_step.rs` breaks their transactions.
+
+use minicluster::{
+    Breakpoint, ErrorKind, FamilyOptions, MiniCluster, Result, Scan, Step, TableOptions,
+};
+use tokio::time::sleep;
+
+use crate::fixture::*;
+
+async fn sorted_files(cluster: &MiniCluster) -> Result<Vec<String>> {
+    let mut paths = files(cluster, "/tables").await?;
+    paths.retain(|path| !path.starts_with("/tables/0/") && !path.ends_with(".manifest"));
+    Ok(paths)
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_file_is_copied_and_each_stays_until_its_last_user_has_gone() -> Result<()> {
+    let cluster = builder(2).start().await?;
+    let (client, table) = (cluster.client(), spread(&cluster).await?);
+    fill(&table, 0..40).await?;
+    table.flush().await?;
+    let shared = sorted_files(&cluster).await?;
+    table.snapshot("s").await?;
+    client.restore_snapshot("s").await?;
+    client.delete_table("spread").await?;
+    sleep(MAINTENANCE).await;
+
+    let clone = client.clone_snapshot("s", "clone").await?;
+    client.delete_snapshot("s").await?;
+    sleep(MAINTENANCE).await;
+    assert_eq!(sorted_files(&cluster).await?, shared);
+    assert_stored_once(&clone, 0..40).await?;
+
+    client.delete_table("clone").await?;
+    sleep(MAINTENANCE).await;
+    let left = files(&cluster, "/tables").await?;
+    assert!(left.iter().all(|path| path.starts_with("/tables/0/")), "{left:?}");
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn deleting_a_clone_spares_the_files_that_its_own_snapshot_shares() -> Result<()> {
+    let (cluster, users, _) = users_on(builder(2)).await?;
+    let client = cluster.client();
+    fill(&users, 0..2).await?;
+    users.snapshot("first").await?;
+    let clone = client.clone_snapshot("first", "clone").await?;
+    fill(&clone, 2..4).await?;
+    clone.snapshot("second").await?;
+    client.delete_snapshot("first").await?;
+    client.delete_table("clone").await?;
+    assert_filled(&users, 0..2).await?;
+    users.truncate().await?;
+    sleep(MAINTENANCE).await;
+
+    assert_stored_once(&client.restore_snapshot("second").await?, 0..4).await?;
+    assert_eq!(client.list_tables().await?, ["clone", "users"]);
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_file_stays_while_a_transaction_carries_its_only_reference() -> Result<()> {
+    use Step::{PublishSnapshot, RestoreFiles, WriteTablets};
+    for step in [PublishSnapshot, WriteTablets, RestoreFiles] {
+        let (cluster, users, _) = users_on(builder(2)).await?;
+        let client = cluster.client();
+        fill(&users, 0..4).await?;
+        let held = cluster.at(Breakpoint::BeforeStep(step)).hold();
+        let work = background(&users, |users| async move {
+            users.snapshot("s").await?;
+            match step {
+                RestoreFiles => client.restore_snapshot("s").await,
+                _ => client.clone_snapshot("s", "clone").await,
+            }
+        });
+        held.reached().await?;
+        match step {
+            // This takes the files of the manifest out of the table.
+            PublishSnapshot => {
+                let _compacting = background(&users, |users| async move { users.compact().await });
+            }
+            _ => cluster.client().delete_snapshot("s").await?,
+        }
+        sleep(MAINTENANCE).await;
+        held.release();
+        let table = work.await?;
+        sleep(MAINTENANCE).await;
+        assert_stored_once(&table, 0..4).await?;
+        cluster.shutdown().await?;
+    }
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_restore_brings_back_cells_tablets_and_options_and_later_writes_win() -> Result<()> {
+    let cluster = builder(2).start().await?;
+    let (client, table) = (cluster.client(), spread(&cluster).await?);
+    fill(&table, 0..40).await?;
+    let before = (layout(&table).await?, table.options().await?);
+    table.snapshot("s").await?;
+    table.merge(..).await?;
+    table.delete_rows(..row(15)).await?;
+    fill(&table, 40..50).await?;
+    table.alter(TableOptions::new().default_family(FamilyOptions::new().max_versions(3))).await?;
+
+    table.disable().await?;
+    client.restore_snapshot("s").await?;
+    assert_fails(dump(&table, ..).await, ErrorKind::TableDisabled, "spread");
+    table.enable().await?;
+    assert_eq!((layout(&table).await?, table.options().await?), before);
+    assert_stored_once(&table, 0..40).await?;
+
+    for table in [table, client.clone_snapshot("s", "clone").await?] {
+        table.put(row(0), "f", "q", "later").await?;
+        assert_eq!(dump(&table, Scan::new(..row(1))).await?, ["row0000/f/q=later"]);
+    }
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_snapshot_has_what_only_a_dead_servers_log_held() -> Result<()> {
+    let (cluster, users, server) = users_on(builder(2)).await?;
+    fill(&users, 0..4).await?;
+    server.kill();
+    users.snapshot("s").await?;
+    assert_stored_once(&cluster.client().clone_snapshot("s", "clone").await?, 0..4).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_mistake_is_named_and_changes_nothing() -> Result<()> {
+    use ErrorKind::*;
+    let (cluster, users, _) = users_on(builder(2)).await?;
+    let client = cluster.client();
+    fill(&users, 0..2).await?;
+    users.snapshot("s").await?;
+    assert_fails(users.snapshot("s").await, SnapshotExists, "snapshot s");
+    assert_fails(users.snapshot("a/b").await, InvalidInput, "snapshot name");
+    assert_fails(client.metadata_table().snapshot("m").await, InvalidInput, "metadata");
+    assert_fails(client.clone_snapshot("s", "users").await, TableExists, "users");
+    for name in ["none", "a/b", ""] {
+        assert!(client.clone_snapshot(name, "clone").await.is_err());
+        assert!(client.restore_snapshot(name).await.is_err());
+        assert!(client.delete_snapshot(name).await.is_err());
+    }
+    assert_fails(client.delete_snapshot("none").await, SnapshotNotFound, "none");
+
+    let listed = client.list_snapshots().await?;
+    assert_eq!(Vec::from_iter(listed.iter().map(|it| (&*it.name, &*it.table))), [("s", "users")]);
+    assert_eq!(client.list_tables().await?, ["users"]);
+    assert_filled(&users, 0..2).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_damaged_manifest_restores_nothing_and_can_be_deleted() -> Result<()> {
+    let (cluster, users, _) = users_on(builder(2)).await?;
+    fill(&users, 0..2).await?;
+    users.snapshot("s").await?;
+    let paths = files(&cluster, "/tables/1").await?;
+    let manifest = paths.iter().find(|path| path.ends_with(".manifest")).unwrap();
+    edit_file(&cluster, manifest, |bytes| bytes[20] ^= 1).await?;
+
+    assert_fails(cluster.client().restore_snapshot("s").await, ErrorKind::Corrupt, manifest);
+    cluster.client().delete_snapshot("s").await?;
+    assert_filled(&users, 0..2).await?;
+    cluster.shutdown().await
+}
