@@ -160,7 +160,7 @@ fn entries_out_of_order_are_refused() {
 
 #[test]
 fn a_newer_format_is_refused_as_such() -> Result<()> {
-    let mut log = b"MCLOG\0\0\0\0\0\0\x02".to_vec();
+    let mut log = b"MCLOG\0\0\0\0\0\0\x03".to_vec();
     seal(&mut log, 0);
     assert_eq!(read_log(&log).unwrap_err().kind(), ErrorKind::Unsupported);
 

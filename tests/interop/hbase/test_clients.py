@@ -22,9 +22,11 @@ def test_hbase_driver_sends_requests_of_any_size(zookeeper: str) -> None:
     values = {b"%06d" % size: b"x" * size for size in (1, 60, 200, 20_000)}
     for row, value in values.items():
         table.put(Put(row).add_column(b"f", b"q", value))
-        assert table.get(Get(row)).get(b"f", b"q") == value
+        found = table.get(Get(row))
+        assert found
+        assert found.get(b"f", b"q") == value
     assert [row.rowkey for rows in table.scan(Scan()) for row in rows] == list(values)
-    client.close()
+    client.close()  # type: ignore[no-untyped-call]
 
 
 @pytest.mark.usefixtures("only_minicluster")

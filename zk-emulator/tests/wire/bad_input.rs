@@ -52,11 +52,28 @@ fn the_size_limit_is_exact_and_adjustable() -> Outcome {
 }
 
 #[test]
+fn a_sasl_login_gets_no_error_and_no_token() {
+    let server = start();
+    let (mut zk, _) = Raw::connect(server.address());
+    assert_eq!(zk.call(&raw::request(102, &[&raw::sized("")])), (-1_i32).to_be_bytes());
+    zk.call(&raw::create("/a", b"", 0));
+}
+
+#[test]
+fn a_client_of_an_earlier_emulator_does_not_disconnect_a_new_one() {
+    let (_, old) = Raw::connect(start().address());
+    let server = start();
+    let (mut zk, _) = Raw::connect(server.address());
+    assert_eq!(Raw::resume(server.address(), &old).1.timeout, 0);
+    zk.call(&raw::create("/a", b"", 0));
+}
+
+#[test]
 fn what_is_left_out_is_answered_as_unimplemented() -> Outcome {
     let server = start();
     let (mut zk, _) = Raw::connect(server.address());
-    let (reconfig, sasl, unknown) = (16, 102, 999);
-    for opcode in [reconfig, sasl, unknown] {
+    let (reconfig, unknown) = (16, 999);
+    for opcode in [reconfig, unknown] {
         zk.send(&raw::request(opcode, &[]));
         assert_eq!(zk.reply().unwrap().error, -6);
     }

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
-use crate::raw::{self, Raw};
+use crate::raw::{self, Raw, Session};
 use crate::{Outcome, start};
 
 fn command() -> Command {
@@ -17,14 +17,15 @@ fn it_serves_takes_hooks_and_ends_with_its_input() -> Outcome {
         command().args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
     let address = lines.next().unwrap().strip_prefix("listening on ").unwrap().parse()?;
-    let (mut zk, _) = Raw::connect(address);
+    let (mut zk, Session { id, .. }) = Raw::connect(address);
     zk.call(&raw::create("/a", b"\x1b[2J\n", 1));
 
-    writeln!(child.stdin.take().unwrap(), "dump\nexpire 0x1\nexpire 1\n\nexpire\nsessions")?;
+    writeln!(child.stdin.take().unwrap(), "dump\nexpire {id:#x}\nexpire {id}\n\nexpire\nsessions")?;
     let answers: Vec<String> = lines.collect();
-    assert_eq!(answers[1], r#"/a version=0 owner=0x1 data="\x1b[2J\n""#);
+    assert_eq!(answers[1], format!(r#"/a version=0 owner={id:#x} data="\x1b[2J\n""#));
     let missing = "error: the following required arguments were not provided: <SESSION>";
-    assert_eq!(answers[5..], ["ok", "ok", "error: no session 0x1 is open", missing, "ok"]);
+    let closed = format!("error: no session {id:#x} is open");
+    assert_eq!(answers[5..], ["ok", "ok", &closed, missing, "ok"]);
     assert!(child.wait()?.success());
     Ok(())
 }

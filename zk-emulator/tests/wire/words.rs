@@ -7,7 +7,7 @@ use crate::start;
 fn words_report_the_server_as_it_is() {
     let server = start();
     let address = server.address();
-    let (mut zk, _) = Raw::connect(address);
+    let (mut zk, session) = Raw::connect(address);
     zk.call(&raw::create("/a", b"", 1));
     zk.call(&raw::get_data("/a", true));
 
@@ -20,7 +20,7 @@ fn words_report_the_server_as_it_is() {
         ("ruok", "imok"),
         ("isro", "rw"),
         ("stat", &format!("{client})\n")),
-        ("cons", &format!("{client},sid=0x1,lop=GETD,")),
+        ("cons", &format!("{client},sid={:#x},lop=GETD,", session.id)),
         ("mntr", "zk_znode_count\t6\nzk_watch_count\t1\nzk_ephemerals_count\t1\n"),
         ("conf", "minSessionTimeout=4000\nmaxSessionTimeout=40000\n"),
         ("envi", "\nzookeeper.version=3.8."),

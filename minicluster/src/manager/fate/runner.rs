@@ -87,6 +87,8 @@ impl Manager {
                 }
                 Phase::Ended(error) => return Ok(error.map_or(Ok(txn.table), Err)),
             };
+            // A record that this manager has adopted may carry the note from the step that has just ended.
+            txn.notes.is_applied = false;
             self.save(txn).await?;
             self.progress.advance();
             if let Some(step) = done {

@@ -104,4 +104,11 @@ class Lifetimes extends Checks {
         table.append(new Append(row).addColumn(F, bytes("appended"), bytes("1")).setTTL(300));
         waitUntil("three cells have expired", () -> read("clock").equals("f:kept=1"));
     }
+
+    @Test
+    void aPutThatExpiresHasReplacedOneWithItsKeyInTheSameCall() throws IOException {
+        Table table = createTable();
+        table.put(List.of(put("r", "f:q@1=replaced", "f:other@1=kept"), put("r", "f:q@1=expired").setTTL(1)));
+        assertEquals("f:other=kept", values(table.get(new Get(bytes("r")))));
+    }
 }

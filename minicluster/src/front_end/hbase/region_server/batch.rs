@@ -205,7 +205,7 @@ impl RegionServer {
                     };
                     checked.push((index, outcome));
                 }
-                Answer::Ok(Some(prepared.mutations))
+                Answer::Ok(Some(prepared.finish()))
             };
             let logged = region.tablet.update_rows(FollowClock, None, caller, decide).await;
             if taken.is_empty() {

@@ -1,5 +1,7 @@
 //! Writes that apply together, perhaps under conditions.
 
+use std::collections::BTreeMap;
+
 use bytes::Bytes;
 
 use super::write::{Circumstances, Write, WriteRules};
@@ -9,7 +11,7 @@ use crate::front_end::hbase::filter::Comparator;
 use crate::front_end::hbase::pb::condition::Comparison;
 use crate::front_end::hbase::pb::{self, Condition, QueryMetrics};
 use crate::front_end::hbase::wire::Call;
-use crate::rpc::proto::Mutation;
+use crate::rpc::proto::{Change, Mutation};
 use crate::rpc::{Caller, Nonce};
 use crate::schema::{Cell, limits};
 use crate::tablet_server::TimestampPolicy::FollowClock;
@@ -37,8 +39,29 @@ pub(super) struct Prepared<'a> {
     rules: WriteRules,
     /// The timestamp of the cell that a condition went by, which must not hide the update's puts.
     oldest: u64,
-    pub(super) mutations: Vec<Mutation>,
+    mutations: Vec<Mutation>,
     pub(super) size: usize,
+}
+
+impl Prepared<'_> {
+    /// Of puts with one key in one update, HBase keeps only the last. Here all are stored, so the earlier ones
+    /// get the last one's time to live. They would otherwise show once it had expired.
+    pub(super) fn finish(self) -> Vec<Mutation> {
+        if self.mutations.iter().all(|mutation| mutation.ttl.is_none()) {
+            return self.mutations;
+        }
+        let (mut lifetimes, mut parts) = (BTreeMap::new(), Vec::new());
+        for Mutation { row, changes, ttl, .. } in self.mutations.into_iter().rev() {
+            for change in changes.into_iter().rev() {
+                let Change { kind, family, qualifier, timestamp, .. } = change.clone();
+                let key = (row.clone(), family, qualifier, timestamp, kind);
+                let (ttl, changes) = (*lifetimes.entry(key).or_insert(ttl), vec![change]);
+                parts.push(Mutation { row: row.clone(), changes, ttl, ..Mutation::default() });
+            }
+        }
+        parts.reverse();
+        parts
+    }
 }
 
 impl Transaction {
@@ -99,7 +122,7 @@ impl RegionServer {
                     self.prepare(write, &mut prepared, caller).await?;
                     limits::check("transaction", prepared.size, limits::MAX_MUTATION_BYTES)?;
                 }
-                Ok(Some(prepared.mutations))
+                Ok(Some(prepared.finish()))
             }
         };
         // The cells come from what was logged, so that a call which is sent again gets the same ones.

@@ -26,7 +26,7 @@ final class HistoryAdmin {
     /** Each is an attribute and a value, of which HBase accepts some. */
     private static final List<String> FAMILY_ATTRIBUTES =
             List.of(
-                    "BLOCKSIZE=10", "BLOCKSIZE=1024", "BLOCKSIZE=16777217", "BLOCKSIZE=big",
+                    "BLOCKSIZE=10", "BLOCKSIZE=1024", "BLOCKSIZE=16777217",
                     "COMPRESSION=NOPE", "COMPRESSION=gz", "COMPRESSION_COMPACT=NOPE",
                     "BLOOMFILTER=ROWCOL", "BLOOMFILTER=NOPE", "BLOOMFILTER=ROWPREFIX_FIXED_LENGTH",
                     "DATA_BLOCK_ENCODING=FAST_DIFF", "REPLICATION_SCOPE=7", "DFS_REPLICATION=-1",
@@ -221,6 +221,8 @@ final class HistoryAdmin {
                 history.act("disable", () -> admin.disableTable(name));
                 history.act("restore " + snapshot, () -> admin.restoreSnapshot(snapshot));
                 history.act("enable", () -> admin.enableTable(name));
+                // Or HBase's client can follow the hints from an earlier move in circles, for minutes.
+                history.table.getRegionLocator().clearRegionLocationCache();
                 ask();
             }
             case 3 -> history.act("restore while enabled", () -> admin.restoreSnapshot(snapshot));

@@ -101,7 +101,8 @@ final class HistoryReads {
         if (dice.oneIn(4)) {
             scan.setCaching(1 + dice.below(2));
         }
-        if (dice.oneIn(5) && !scan.hasFilter()) {
+        // With both a limit and a batch, HBase can end a scan within its last row.
+        if (dice.oneIn(5) && !scan.hasFilter() && scan.getLimit() < 0) {
             scan.setBatch(1 + dice.below(3));
         }
         int size = 1 + dice.below(300);
@@ -141,14 +142,14 @@ final class HistoryReads {
     }
 
     /**
-     * HBase's counts depend on how it has got to a row. With a time range it leaves out whole files.
-     * Where columns are named it counts the made-up keys of its files as rows. And it counts the
-     * rest of a row that it has cut as a filtered row, if none of that rest is visible.
+     * HBase's counts depend on how it has got to a row. It leaves out whole files and memstores by
+     * their timestamps, and counts the keys that it makes up for files. It also counts the rest of a
+     * row that it has cut as a filtered row, if none of that rest is visible.
      */
     private boolean areCountsComparable(Scan scan) {
-        return scan.getTimeRange().isAllTime()
+        return history.areSizesExact
+                && scan.getTimeRange().isAllTime()
                 && scan.getColumnFamilyTimeRange().isEmpty()
-                && (history.areSizesExact || !namesColumns(scan))
                 && scan.getBatch() < 0
                 && scan.getMaxResultSize() < 0;
     }
