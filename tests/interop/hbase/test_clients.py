@@ -25,7 +25,7 @@ def test_hbase_driver_sends_requests_of_any_size(zookeeper: str) -> None:
         found = table.get(Get(row))
         assert found
         assert found.get(b"f", b"q") == value
-    assert [row.rowkey for rows in table.scan(Scan()) for row in rows] == list(values)
+    assert [row.rowkey for row in table.scan(Scan())] == list(values)
     client.close()  # type: ignore[no-untyped-call]
 
 
@@ -59,7 +59,7 @@ def test_a_registry_leads_through_a_failover(client: str, registry: str | None) 
         nodes = json.loads(cluster.command("status", "--json"))["nodes"]
         managers = [node for node in nodes if node["id"].startswith("manager")]
         managers.sort(key=lambda node: not node["has_lock"])
-        ports = [node["server_name"].split(",")[1] for node in managers]
+        ports = [node["server_names"]["hbase"].split(",")[1] for node in managers]
         addresses = ",".join(f"{HOST}:{port}" for port in ports)
         properties = [
             f"hbase.client.bootstrap.servers={addresses}",

@@ -37,6 +37,20 @@ fn a_file_that_is_cut_short_is_refused() {
 }
 
 #[test]
+fn another_compression_and_encryption_are_refused_by_name() {
+    let mut file = samples().remove(0);
+    let end = file.len() - TRAILER_BYTES as usize;
+    let sound = read_trailer(&mut Cursor::new(&file), end as u64).unwrap();
+    for (trailer, name) in [
+        (FileTrailer { compression: Some(6), ..sound.clone() }, "ZSTD"),
+        (FileTrailer { encryption_key: Some("key".into()), ..sound }, "encrypted"),
+    ] {
+        trailer.encode_length_delimited(&mut &mut file[end + TRAILER_MAGIC.len()..]).unwrap();
+        assert!(read(&file).unwrap_err().to_string().contains(name));
+    }
+}
+
+#[test]
 fn fuzzed_files_never_panic() {
     let (samples, mut accepted, mut refused) = (samples(), 0, 0);
     for seed in seeds(10_000) {

@@ -39,11 +39,4 @@ class BulkLoadRefusals extends Checks {
         Files.delete(file.resolveSibling("." + file.getFileName() + ".crc"));
         assertRefused(table, directory, file.toString(), "checksum");
     }
-
-    @Test
-    void anotherCompressionIsNamed(@TempDir Path scratch) throws Exception {
-        Table table = createTable();
-        String[] format = HFiles.format("NONE", "bzip2");
-        assertRefused(table, HFiles.write(configuration(), scratch, table.getName(), HFiles.sample(9), format), "BZIP2");
-    }
 }

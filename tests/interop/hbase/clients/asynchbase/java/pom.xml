@@ -12,6 +12,13 @@
       <groupId>org.hbase</groupId>
       <artifactId>asynchbase</artifactId>
       <version>1.8.2</version>
+      <!-- ZooKeeper's older Netty has the same classes as asynchbase's own. -->
+      <exclusions>
+        <exclusion>
+          <groupId>org.jboss.netty</groupId>
+          <artifactId>netty</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 </project>
