@@ -1,7 +1,8 @@
 //! Snapshots, and the files that they share with tables. `every_step.rs` breaks their transactions.
 
 use minicluster::{
-    Breakpoint, ErrorKind, FamilyOptions, MiniCluster, Result, Scan, Step, TableOptions,
+    Breakpoint, ErrorKind, FamilyOptions, MiniCluster, Result, Scan, SortedFileWriter, Step,
+    TableOptions,
 };
 use tokio::time::sleep;
 
@@ -164,5 +165,59 @@ async fn a_damaged_manifest_restores_nothing_and_can_be_deleted() -> Result<()> 
     assert_fails(cluster.client().restore_snapshot("s").await, ErrorKind::Corrupt, manifest);
     cluster.client().delete_snapshot("s").await?;
     assert_filled(&users, 0..2).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_import_that_is_undone_spares_the_file_that_a_snapshot_has() -> Result<()> {
+    let (cluster, users, _) = users_on(builder(2).managers(2)).await?;
+    write_file(&cluster, "/in/a", 0..4).await?;
+    let loaded = cluster.at(Breakpoint::AfterStep(Step::LoadFiles)).hold();
+    let import = background(&users, |users| async move { users.import("/in").await });
+    let manager = cluster.node(loaded.reached().await?.node)?;
+    users.snapshot("s").await?;
+    cluster.client().delete_table("users").await?;
+    manager.kill();
+    assert_fails(import.await, ErrorKind::TableNotFound, "");
+
+    assert_stored_once(&cluster.client().restore_snapshot("s").await?, 0..4).await?;
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn files_are_collected_while_a_clone_waits_for_its_tablets() -> Result<()> {
+    let (cluster, users, _) = users_on(builder(2)).await?;
+    users.snapshot("s").await?;
+    let (client, waiting) =
+        (cluster.client(), cluster.at(Breakpoint::BeforeStep(Step::AwaitHosted)).hold());
+    let _clone = tokio::spawn(async move { client.clone_snapshot("s", "clone").await });
+    waiting.reached().await?;
+    fill(&users, 0..2).await?;
+    users.compact().await?;
+    sleep(MAINTENANCE).await;
+    assert_eq!(count!(cluster, FileCollected { .. }), 1);
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_restore_that_could_not_merge_the_tablets_is_refused_before_it_empties_them() -> Result<()>
+{
+    let (cluster, users, _) = users_on(builder(2)).await?;
+    users.snapshot("s").await?;
+    let keys = Vec::from_iter((0..150).map(|number| row(number) + &"x".repeat(60_000)));
+    users.split(&keys).await?;
+    let mut file = SortedFileWriter::create(&*cluster.filesystem(), "/in/a").await?;
+    for key in &keys {
+        file.put(key, "f", "q", 1, "").await?;
+    }
+    file.finish().await?;
+    let loaded = cluster.at(Breakpoint::BeforeStep(Step::RemoveMarkers)).hold();
+    let import = background(&users, |users| async move { users.import("/in").await });
+    loaded.reached().await?;
+
+    assert_fails(cluster.client().restore_snapshot("s").await, ErrorKind::InvalidState, "import");
+    loaded.release();
+    import.await?;
+    assert_eq!(users.scan(..).await?.into_vec().await?.len(), keys.len());
     cluster.shutdown().await
 }

@@ -63,7 +63,7 @@ impl Home {
         let fs = directory.filesystem();
         let journal = ZooKeeperJournal { directory: directory.clone(), failure: None };
         let zookeeper = recover(zk::Config::default(), journal)?;
-        let replays = preflight::check(&fs, &zookeeper).await;
+        let replays = preflight::check(&fs, &zookeeper, past.millis).await;
         zookeeper.shutdown();
         let unrecoverable = |error: Error| {
             Error::new(error.kind(), format_args!("cannot recover {}: {error}", path.display()))

@@ -4,7 +4,7 @@
 //! be a long silence, after the directory had been changed. So this reads what the loads will read: each
 //! wanted tablet's logs and nonces, and the indexes of its files. Damage to anything else is no obstacle.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use minicluster_storage::RowRange;
@@ -19,22 +19,24 @@ use crate::error::Result;
 use crate::schema::{Cell, Location, Recovery, TableRecord, TabletRow, layout, record};
 
 /// Returns about how large a file the replay of each tablet will write.
-pub(super) async fn check(fs: &dyn FileSystem, zookeeper: &Emulator) -> Result<Vec<u64>> {
+pub(super) async fn check(fs: &dyn FileSystem, zookeeper: &Emulator, now: u64) -> Result<Vec<u64>> {
     let znodes = zookeeper.dump().into_iter().map(|it| (it.path, it.data.unwrap_or_default()));
     let mut stored = Stored { fs, znodes: znodes.collect(), logs: BTreeMap::new() };
     let Some(root) = stored.record(paths::ROOT)? else { return Ok(Vec::new()) };
     let root = stored.reclaimed(root);
     let mut sizes = vec![stored.replay_size(&root).await?];
+    let mut nonces = BTreeSet::new();
     for tablet in stored.tablets(&root).await? {
         let table = stored.record::<TableRecord>(&paths::table(tablet.extent.table))?;
         let tablet = stored.reclaimed(tablet);
         if tablet.wants_host(table.map(|table| table.state)) {
             sizes.push(stored.replay_size(&tablet).await?);
             stored.add_files(&mut Snapshot::default(), &tablet).await?;
-            for file in &tablet.nonces {
-                Log::read(fs, &file.path).await?;
-            }
+            nonces.extend(tablet.nonces);
         }
+    }
+    for file in nonces.iter().filter(|file| !file.has_expired(now)) {
+        Log::read(fs, &file.path).await?;
     }
     Ok(sizes)
 }

@@ -10,7 +10,7 @@
 //! 4. Ask the servers, and the scan servers, which they are reading.
 //!
 //! Snapshots break that order, since a reference can go from a tablet to a manifest and back. So a round deletes
-//! no sorted file if a transaction that shares files has run at any time during it. Nor does one whose scan of
+//! no sorted file if a transaction has been carrying references at any time during it. Nor does one whose scan of
 //! the metadata may have missed a row, because that row could refer to a file of any table.
 //!
 //! A server that does not answer ends the round. One without its lock is not asked: it can add nothing
@@ -57,7 +57,7 @@ struct Needs {
 impl Needs {
     fn add_transaction(&mut self, txn: &Transaction) {
         if !txn.has_ended() {
-            self.is_incomplete |= txn.operation.shares_files();
+            self.is_incomplete |= txn.is_carrying_files();
             self.files.extend(txn.operation.staged().map(String::from));
             self.prefixes.push(layout::imported(txn.table, txn.id));
         }
@@ -123,8 +123,8 @@ impl Manager {
     }
 
     async fn needs(&self) -> Result<Needs> {
-        let sharers = || self.transactions.sharers.load(Ordering::SeqCst);
-        let (mut needs, sharers_before) = (Needs::default(), sharers());
+        let carrying_steps = || self.transactions.carrying_steps.load(Ordering::SeqCst);
+        let (mut needs, steps_before) = (Needs::default(), carrying_steps());
         self.recorded_transactions().await?.iter().for_each(|txn| needs.add_transaction(txn));
         let live = self.servers.current().await;
         needs.logs_of.extend(live.iter().map(|server| server.instance));
@@ -140,7 +140,7 @@ impl Manager {
             needs.add_tablets(&self.read_manifest(&snapshot).await?);
             needs.files.insert(snapshot.manifest);
         }
-        needs.is_incomplete |= sharers() != sharers_before;
+        needs.is_incomplete |= carrying_steps() != steps_before;
         let mut scan_servers = Vec::new();
         for group in self.zookeeper.catalog().children(paths::SCAN_SERVERS).await? {
             scan_servers.extend(self.zookeeper.catalog().scan_servers(&group).await?);

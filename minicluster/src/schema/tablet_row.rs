@@ -58,10 +58,14 @@ pub(crate) struct NonceFile {
 
 impl NonceFile {
     /// For how many milliseconds a nonce is worth keeping. It is HBase's default.
-    pub(crate) const LIFETIME: u64 = 30 * 60 * 1000;
+    const LIFETIME: u64 = 30 * 60 * 1000;
     /// These bound what a load has to read.
     const MAX_COUNT: usize = 16;
     const MAX_BYTES: u64 = 16 << 20;
+
+    pub(crate) fn has_expired(&self, now: u64) -> bool {
+        now.saturating_sub(self.time) >= Self::LIFETIME
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -141,7 +145,7 @@ impl TabletRow {
         let is_kept = |file: &&NonceFile| {
             let has_room = bytes < NonceFile::MAX_BYTES;
             bytes += file.size;
-            has_room && newest - file.time < NonceFile::LIFETIME
+            has_room && !file.has_expired(newest)
         };
         let kept = self.nonces.iter().rev().take(NonceFile::MAX_COUNT).take_while(is_kept).count();
         self.nonces.drain(..self.nonces.len() - kept);

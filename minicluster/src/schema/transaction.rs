@@ -135,14 +135,6 @@ impl Operation {
         }
     }
 
-    /// Whether it copies references to files between tablets and a snapshot.
-    pub(crate) fn shares_files(&self) -> bool {
-        matches!(
-            self,
-            Self::TakeSnapshot { .. } | Self::CloneSnapshot { .. } | Self::RestoreSnapshot { .. }
-        )
-    }
-
     /// What the operation does to its target.
     pub(crate) fn verb(&self) -> &'static str {
         match self {

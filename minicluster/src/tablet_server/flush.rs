@@ -88,9 +88,11 @@ impl TabletServer {
         let nonces = self.save_nonces(table, &frozen.nonces).await?;
         self.node.breakpoint(Breakpoint::BeforeFlushCommit, Some(table)).await?;
 
+        let now = self.node.world().clock.millis();
         let commit = |row: &mut TabletRow| {
             if row.sequence < frozen.sequence {
                 row.files.extend(new.file.clone());
+                row.nonces.retain(|file| !file.has_expired(now));
                 row.add_nonces(nonces.file.clone());
                 row.sequence = frozen.sequence;
                 row.time = row.time.max(frozen.time);

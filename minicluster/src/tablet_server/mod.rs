@@ -26,6 +26,7 @@ mod update;
 mod upkeep;
 mod write;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -50,7 +51,7 @@ use crate::reading::{Files, Scanners, scanner_service};
 use crate::rpc::proto::StatusReply;
 use crate::rpc::proto::tablet_server_server::TabletServerServer;
 use crate::rpc::{Answers, MAX_REQUEST_BYTES, Rpc, Services};
-use crate::schema::{Location, Server, TabletRow};
+use crate::schema::{Location, NonceFile, Server, TabletRow};
 
 pub(crate) struct TabletServer {
     node: Node,
@@ -69,6 +70,8 @@ pub(crate) struct TabletServer {
     pub(crate) scanners: Arc<Scanners>,
     /// What the latest calls with nonces have written.
     answers: Answers<Batch>,
+    /// The files whose nonces have been added to those.
+    loaded_nonces: tokio::sync::Mutex<BTreeSet<NonceFile>>,
     allowance: Allowance,
     /// The greatest timestamp assigned here, also in tablets that have left since.
     time: AtomicU64,
@@ -95,6 +98,7 @@ pub(crate) async fn start(
         tablets: Registry::new(node.clone()),
         scanners: Scanners::start(&node),
         answers: Answers::default(),
+        loaded_nonces: Default::default(),
         allowance: Allowance::default(),
         time: AtomicU64::new(0),
         garbage: AtomicU64::new(0),

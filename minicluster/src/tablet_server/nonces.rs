@@ -49,10 +49,17 @@ impl TabletServer {
 
     pub(super) async fn load_nonces(&self, row: &TabletRow) -> Result<()> {
         let now = self.node.world().clock.millis();
-        for file in row.nonces.iter().filter(|it| now.saturating_sub(it.time) < NonceFile::LIFETIME)
-        {
-            let log = Log::read(&*self.fs, &file.path).await?;
-            log.into_records().for_each(|record| self.remember(&record));
+        for file in row.nonces.iter().filter(|file| !file.has_expired(now)) {
+            // The daughters of a split all list their parent's files.
+            let mut loaded = self.loaded_nonces.lock().await;
+            if !loaded.contains(file) {
+                let log = Log::read(&*self.fs, &file.path).await?;
+                log.into_records().for_each(|record| self.remember(&record));
+                loaded.insert(file.clone());
+            }
+            while loaded.first().is_some_and(|oldest| oldest.has_expired(now)) {
+                loaded.pop_first();
+            }
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 import pytest
 from hbasedriver.client.client import Client
+from hbasedriver.hbase_exceptions import TableNotFoundException
 from hbasedriver.operations.column_family_builder import ColumnFamilyDescriptorBuilder
 from hbasedriver.operations.get import Get
 from hbasedriver.operations.put import Put
@@ -16,7 +17,7 @@ from processes import HOST, PATIENCE, Process, java
 
 
 def test_hbase_driver_sends_requests_of_any_size(zookeeper: str) -> None:
-    client, name = Client({"hbase.zookeeper.quorum": zookeeper}), uuid4().hex.encode()
+    client, name = Client({"hbase.zookeeper.quorum": zookeeper}), f"t{uuid4().hex}".encode()
     client.create_table(b"default", name, [ColumnFamilyDescriptorBuilder(b"f").build()])
     table = client.get_table(b"default", name)
     values = {b"%06d" % size: b"x" * size for size in (1, 60, 200, 20_000)}
@@ -25,7 +26,10 @@ def test_hbase_driver_sends_requests_of_any_size(zookeeper: str) -> None:
         found = table.get(Get(row))
         assert found
         assert found.get(b"f", b"q") == value
-    assert [row.rowkey for row in table.scan(Scan())] == list(values)
+    assert [row.rowkey for row in table.scan(Scan(b"0"))] == list(values)
+    # Without a start row it looks for the region under a key that sorts after it, in HBase too.
+    with pytest.raises(TableNotFoundException):
+        table.scan(Scan())
     client.close()  # type: ignore[no-untyped-call]
 
 

@@ -116,7 +116,7 @@ impl Exception {
         ];
         match features.iter().find(|(word, _)| method.contains(word)) {
             Some((_, feature)) => Self::unsupported(format_args!("{feature} ({service}.{method})")),
-            None => Self::unsupported(format_args!("the call {service}.{method} here")),
+            None => Self::unsupported(format_args!("the call {service}.{method}")),
         }
     }
 

@@ -110,7 +110,9 @@ impl<'a> MetaKey<'a> {
         };
         let (table, rest) = cut(key, key.iter().position(|byte| *byte == b','));
         let rest = rest.map(|rest| cut(rest, rest.iter().rposition(|byte| *byte == b',')));
-        Self { table, start: rest.map(|(start, _)| start), suffix: rest.and_then(|(_, end)| end) }
+        // Where there is only one comma, HBase compares the whole key in place of the missing last part.
+        let suffix = rest.map(|(_, suffix)| suffix.unwrap_or(key));
+        Self { table, start: rest.map(|(start, _)| start), suffix }
     }
 
     /// The table, first row and id of the region that has this name.
@@ -151,8 +153,9 @@ mod tests {
 
     #[test]
     fn meta_sorts_by_table_then_start_whatever_bytes_they_hold() {
-        let keys =
-            ["t", "t,,1", "t,\0,1", "t,a,1", "t,a,999", "t,a,,1", "t,b,1", "t ,,", "t-2", "u"];
+        let keys = [
+            "t", "t,,1", "t,", "t,\0,1", "t,a,1", "t,a,999", "t,a,,1", "t,b,1", "t ,,", "t-2", "u",
+        ];
         assert!(keys.map(|key| MetaKey::new(key.as_bytes())).is_sorted_by(|a, b| a < b));
     }
 

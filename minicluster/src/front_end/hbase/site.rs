@@ -27,7 +27,7 @@ pub(super) struct Site {
 impl Site {
     pub(super) fn new(options: &HBaseOptions) -> Result<Self> {
         let loadable = match &options.bulk_load_directory {
-            Some(path) => Some(path.canonicalize().map_err(|cause| {
+            Some(path) => Some(path.read_dir().and_then(|_| path.canonicalize()).map_err(|cause| {
                 error!(InvalidInput, "cannot use {} for bulk loads: {cause}", path.display())
             })?),
             None => options.ip.is_loopback().then(|| "/".into()),
@@ -56,7 +56,7 @@ impl Site {
                     let known = [MAX_CELL_SIZE, SANITY_CHECKS, REGION_COPROCESSORS].join(", ");
                     return Err(error!(
                         InvalidInput,
-                        "{name:?} is none of the HBase properties that can be set: {known}"
+                        "{name:?} is none of the HBase properties that can be set: {known}. Timeouts and sizes have settings of their own"
                     ));
                 }
             }
@@ -80,7 +80,8 @@ impl Site {
         let allowed =
             path.canonicalize().ok().filter(|it| it.starts_with(directory) && it.is_file());
         allowed.ok_or_else(|| {
-            refuse(&format!("there is no such file beneath {}", directory.display()))
+            let directory = directory.display();
+            refuse(&format!("it does not exist, or is outside the directory for bulk loads, {directory}"))
         })
     }
 }

@@ -8,7 +8,7 @@ use super::write_all;
 use crate::coordination::paths;
 use crate::error::Result;
 use crate::manager::Manager;
-use crate::schema::{TableRecord, TableState, TabletRow, Transaction, layout};
+use crate::schema::{TableId, TableRecord, TableState, TabletRow, Transaction, layout};
 
 impl Manager {
     pub(super) async fn retire_table(&self, txn: &Transaction) -> Result<()> {
@@ -37,14 +37,21 @@ impl Manager {
         }
     }
 
-    /// Where a snapshot or a clone may use any of the files, only the collector can tell which must stay.
     pub(super) async fn delete_files(&self, txn: &Transaction) -> Result<()> {
-        if self.zookeeper.catalog().table(txn.table).await?.is_none_or(|table| table.is_shared) {
+        self.delete_unshared(txn.table, "").await
+    }
+
+    /// Deletes the table's files whose paths start with `prefix`. Where a snapshot or a clone may use any of
+    /// them, only the collector can tell which must stay.
+    pub(super) async fn delete_unshared(&self, table: TableId, prefix: &str) -> Result<()> {
+        if self.zookeeper.catalog().table(table).await?.is_none_or(|table| table.is_shared) {
             self.collector.wake.notify_one();
             return Ok(());
         }
-        for file in self.fs.list(&layout::table(txn.table)).await? {
-            self.fs.delete(&file.path).await?;
+        for file in self.fs.list(&layout::table(table)).await? {
+            if file.path.starts_with(prefix) {
+                self.fs.delete(&file.path).await?;
+            }
         }
         Ok(())
     }

@@ -24,11 +24,12 @@ struct Input<'a> {
     time: Option<u64>,
     is_verbatim: bool,
     pacer: Pacer,
+    /// The entry to return next, once it is known that no other has its key.
     last: Option<Entry>,
 }
 
 impl<'a> Input<'a> {
-    /// Of cells with one key and timestamp, that of the last file counts.
+    /// Of cells with one key and timestamp, that of the last file counts. Of tombstones, the widest does.
     fn new(name: &'a str, files: &[Arc<SortedFile>], txn: &Transaction) -> Self {
         let mut snapshot = Snapshot::default();
         files.iter().rev().for_each(|file| snapshot.add_file(file.clone(), RowRange::all()));
@@ -44,18 +45,22 @@ impl<'a> Input<'a> {
         }
     }
 
-    async fn next(&mut self) -> Result<Option<&Entry>> {
+    async fn next(&mut self) -> Result<Option<Entry>> {
         while let Some(stored) = self.reader.next().await? {
             self.pacer.step().await;
             let named = |error: Error| {
                 Error::new(error.kind(), format_args!("{}: {error}", self.name.escape_debug()))
             };
             let entry = self.convert(&stored).map_err(named)?;
-            if self.last.as_ref().is_none_or(|last| last.key() != entry.key()) {
-                return Ok(Some(self.last.insert(entry)));
+            let oldest_hidden = |entry: &Entry| entry.hides().map(|times| *times.start());
+            let is_repeat = self.last.as_ref().is_some_and(|last| last.key() == entry.key());
+            if is_repeat {
+                self.last = self.last.take().into_iter().chain([entry]).min_by_key(oldest_hidden);
+            } else if let Some(previous) = self.last.replace(entry) {
+                return Ok(Some(previous));
             }
         }
-        Ok(None)
+        Ok(self.last.take())
     }
 
     fn convert(&self, stored: &Entry) -> Result<Entry> {
@@ -124,7 +129,7 @@ impl Manager {
             let mut input = Input::new(file.path(), std::slice::from_ref(&file), txn);
             let mut span = RowRange::empty();
             while let Some(entry) = input.next().await? {
-                extend(&mut span, entry);
+                extend(&mut span, &entry);
             }
             spans.extend((!span.is_empty()).then_some(span));
         }
@@ -140,7 +145,7 @@ impl Manager {
         let (mut copy, mut span) =
             (SortedFileWriter::create(&*self.fs, &path).await?, RowRange::empty());
         while let Some(entry) = input.next().await? {
-            extend(&mut span, entry);
+            extend(&mut span, &entry);
             copy.append(entry.lend()).await?;
         }
         txn.notes.file = Some(FileRef { size: copy.finish().await?, path, rows: RowRange::all() });
@@ -149,12 +154,6 @@ impl Manager {
     }
 
     pub(super) async fn delete_copies(&self, txn: &Transaction) -> Result<()> {
-        let prefix = layout::imported(txn.table, txn.id);
-        for file in self.fs.list(&layout::table(txn.table)).await? {
-            if file.path.starts_with(&prefix) {
-                self.fs.delete(&file.path).await?;
-            }
-        }
-        Ok(())
+        self.delete_unshared(txn.table, &layout::imported(txn.table, txn.id)).await
     }
 }

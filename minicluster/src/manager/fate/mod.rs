@@ -27,7 +27,7 @@ mod waiting;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 
 use futures_util::{StreamExt, stream};
 use minicluster_storage::RowRange;
@@ -47,8 +47,8 @@ pub(super) struct Transactions {
     running: Watched<BTreeMap<u64, Status>>,
     /// Held while a transaction is created, adopted or erased, so that each has one task.
     admitting: AsyncMutex<()>,
-    /// How many it has begun that [share files](Operation::shares_files).
-    pub(super) sharers: AtomicU64,
+    /// How many steps it has begun that [carry files](Transaction::is_carrying_files).
+    pub(super) carrying_steps: AtomicU64,
     removing_snapshot: AsyncMutex<()>,
 }
 
@@ -94,7 +94,6 @@ impl Manager {
         }
         let (operation, rows) = operation.await?;
         caller.check_deadline()?;
-        self.transactions.sharers.fetch_add(operation.shares_files().into(), Ordering::SeqCst);
         let transaction = self.begin(token, retry_until, target.clone(), rows, operation).await?;
         let operation = transaction.to_string();
         self.node.emit(EventKind::TransactionStarted { transaction: transaction.id, operation });

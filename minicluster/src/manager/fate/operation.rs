@@ -1,6 +1,7 @@
 //! The steps that each operation consists of.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::waiting::unless_deleted;
 use crate::error::{Result, error};
@@ -63,6 +64,9 @@ impl Manager {
         step: Step,
         txn: &mut Transaction,
     ) -> Result<()> {
+        self.transactions
+            .carrying_steps
+            .fetch_add(txn.is_carrying_files().into(), Ordering::SeqCst);
         match (step, &txn.operation.clone()) {
             (FindTable, _) => self.find_table(txn).await,
             (AwaitHosted, _) => self.await_hosted(txn).await,
@@ -89,6 +93,10 @@ impl Manager {
             (ReserveTablets, Op::Merge) => self.reserve_for_merge(txn).await,
             (ReserveTablets, Op::DeleteRows | Op::RestoreSnapshot { .. }) => {
                 self.reserve_tablets(txn, Some, |_| true).await.map(drop)
+            }
+            (AwaitUnloaded, Op::RestoreSnapshot { .. }) => {
+                self.await_reserved(txn).await?;
+                self.check_emptied_merge(txn).await
             }
             (AwaitUnloaded, _) => self.await_reserved(txn).await,
             (SplitTablets, Op::Split { splits }) => {

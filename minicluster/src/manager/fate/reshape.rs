@@ -12,7 +12,7 @@ use minicluster_storage::RowRange;
 use super::write_all;
 use crate::error::{Result, error};
 use crate::manager::Manager;
-use crate::schema::transaction::Staged;
+use crate::schema::transaction::{Operation, Staged};
 use crate::schema::{TabletRow, Transaction, limits, record};
 
 /// Leaves a merged tablet's row room to grow, until a compaction has shrunk it.
@@ -22,6 +22,11 @@ const MAX_MERGED_ROW_BYTES: usize = limits::MAX_VALUE_BYTES / 2;
 fn inside<'a>(splits: &'a [Bytes], rows: &RowRange) -> &'a [Bytes] {
     let after_start = &splits[splits.partition_point(|split| split <= rows.start())..];
     &after_start[..after_start.partition_point(|split| rows.contains(split))]
+}
+
+fn require_room(merged: &TabletRow, cause: &str) -> Result<()> {
+    let fits = record::encode(merged).len() <= MAX_MERGED_ROW_BYTES;
+    fits.then_some(()).ok_or_else(|| error!(InvalidState, "{cause}"))
 }
 
 impl Manager {
@@ -60,19 +65,26 @@ impl Manager {
         let Some((last, lower)) = tablets.split_last() else { return Ok(()) };
         if !last.extent.rows.covers(&txn.rows) {
             let merged = last.merged_with(lower);
-            if record::encode(&merged).len() > MAX_MERGED_ROW_BYTES {
-                let (count, advice) =
-                    (merged.files.len(), "compact them, or merge fewer at a time");
-                return Err(error!(
-                    InvalidState,
-                    "{count} files are too many for one tablet; {advice}"
-                ));
+            // A restore is past its commit here, and has made this check before that.
+            if txn.operation == Operation::Merge {
+                let advice = "compact them, or merge fewer at a time";
+                let cause =
+                    format!("{} files are too many for one tablet; {advice}", merged.files.len());
+                require_room(&merged, &cause)?;
             }
             self.metadata.update(&last.extent, |row| *row = merged.clone()).await?;
         }
         let is_mine = |row: &TabletRow| row.operation == Some(txn.id);
         write_all(lower.iter().map(|row| self.metadata.delete_if(&row.extent, is_mine)).collect())
             .await
+    }
+
+    /// A restore empties the tablets and merges them. That leaves the load markers of running imports.
+    pub(super) async fn check_emptied_merge(&self, txn: &Transaction) -> Result<()> {
+        let mut tablets = self.reserved(txn).await?;
+        tablets.iter_mut().for_each(|tablet| tablet.files.clear());
+        let Some((last, lower)) = tablets.split_last() else { return Ok(()) };
+        require_room(&last.merged_with(lower), "an import into many tablets has to end first")
     }
 
     pub(super) async fn delete_rows(&self, txn: &Transaction) -> Result<()> {

@@ -17,9 +17,20 @@ use crate::error::{Result, error};
 use crate::manager::Manager;
 use crate::rpc::proto::FlushRequest;
 use crate::schema::record::Text;
-use crate::schema::{Extent, SnapshotRecord, TabletRow, Transaction, layout, record};
+use crate::schema::transaction::{Operation, Phase};
+use crate::schema::{Extent, SnapshotRecord, Step, TabletRow, Transaction, layout, record};
 
 impl Transaction {
+    /// Whether it may be taking references to files from tablets to a manifest, or the other way. It is not in
+    /// the steps that wait for tablets to load, since a damaged file can make those last for ever.
+    pub(in crate::manager) fn is_carrying_files(&self) -> bool {
+        use Operation::{CloneSnapshot, RestoreSnapshot, TakeSnapshot};
+        matches!(
+            self.operation,
+            TakeSnapshot { .. } | CloneSnapshot { .. } | RestoreSnapshot { .. }
+        ) && !matches!(self.phase, Phase::Doing(Step::FlushTablets | Step::AwaitHosted))
+    }
+
     /// The snapshot that an earlier step has noted.
     pub(super) fn snapshot(&self) -> Result<&SnapshotRecord> {
         let snapshot = self.notes.snapshot.as_ref();
@@ -72,7 +83,10 @@ impl Manager {
         txn: &mut Transaction,
         description: Option<Text>,
     ) -> Result<()> {
-        let (mut walk, mut rows) = (self.walk(txn), Vec::new());
+        let read_table = || async {
+            self.zookeeper.catalog().table(txn.table).await?.ok_or_else(|| txn.table_is_gone())
+        };
+        let (table, mut walk, mut rows) = (read_table().await?, self.walk(txn), Vec::new());
         while let (Some(tablet), Some(next)) = (walk.tablet().await?, walk.next.clone()) {
             if tablet.operation.is_some() {
                 walk.wait_for(&tablet).await;
@@ -88,11 +102,13 @@ impl Manager {
             );
             walk.pass(&tablet);
         }
+        // The files could otherwise hold a deleted family that the settings no longer hide.
+        if read_table().await?.settings != table.settings {
+            return Err(error!(Unavailable, "the table was altered just now"));
+        }
         let manifest = layout::table_file(txn.table, &self.node.unique_name(), "manifest");
         self.write_list(&manifest, rows).await?;
 
-        let table = self.zookeeper.catalog().table(txn.table).await?;
-        let table = table.ok_or_else(|| txn.table_is_gone())?;
         let (id, time) = (txn.id, self.node.world().data_time().millis);
         let (table, settings) = (table.name, table.settings);
         txn.notes.snapshot =
@@ -126,8 +142,12 @@ impl Manager {
     /// Fixes the snapshot, so that no later step acts on a successor of the same name.
     pub(super) async fn find_snapshot(&self, txn: &mut Transaction, name: &str) -> Result<()> {
         let snapshot = self.zookeeper.catalog().find_snapshot(name).await?;
+        let is_restore = matches!(txn.operation, Operation::RestoreSnapshot { .. });
+        if is_restore && snapshot.table != txn.target.to_string() {
+            return Err(error!(InvalidState, "{name} is now a snapshot of {}", snapshot.table));
+        }
         // Damage must show while the transaction can still fail. A damaged snapshot can be deleted, though.
-        if txn.operation.shares_files() {
+        if txn.is_carrying_files() {
             self.read_manifest(&snapshot).await?;
         }
         txn.notes.snapshot = Some(snapshot);

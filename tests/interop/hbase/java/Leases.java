@@ -57,4 +57,17 @@ class Leases extends Checks {
             assertEquals(1, scanner.getScanMetrics().countOfRegions.get());
         }
     }
+
+    @Test
+    void aFlushWhileNoScannerIsOpenDropsTheVersionThatAReopenedOneWouldSee() throws Exception {
+        Table table = createTable(describe(family(F).build()).build());
+        table.put(List.of(put("a", "f:q@1=old"), put("b", "f:q@1=old"), put("c", "f:q@1=old")));
+        try (ResultScanner scanner = table.getScanner(new Scan().setCaching(1))) {
+            assertEquals("a", text(scanner.next().getRow()));
+            table.put(put("b", "f:q@2=new"));
+            Thread.sleep(WELL_PAST_THE_LEASE_MS);
+            admin.flush(table.getName());
+            assertEquals("c", rows(List.of(scanner.next(9))));
+        }
+    }
 }

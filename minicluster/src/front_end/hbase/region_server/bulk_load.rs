@@ -53,6 +53,9 @@ impl RegionServer {
                 return Ok(Flag { value: false });
             }
         }
+        // A family may have been deleted meanwhile.
+        let rules = region.tablet.rules();
+        request.files.iter().try_for_each(|file| rules.settings.require_family(&file.family))?;
         load.commit().await?;
         Ok(Flag { value: true })
     }
