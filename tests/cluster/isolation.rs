@@ -34,15 +34,19 @@ fn open_files(directories: &[PathBuf]) -> usize {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn a_hundred_clusters_run_at_once_and_leave_nothing_behind() -> Result<()> {
     let start = |number| async move {
-        let (cluster, users, server) = users_on(MiniCluster::builder().tablet_servers(2)).await?;
+        // macOS lets a process have 256 files open, and a cluster in a directory has several.
+        let builder = MiniCluster::builder().tablet_servers(2);
+        let builder = if number % 9 == 0 { builder } else { builder.in_memory() };
+        let (cluster, users, server) = users_on(builder).await?;
         fill(&users, [number]).await?;
         server.kill();
         Result::<_>::Ok((cluster, users))
     };
     let clusters = try_join_all((0..100).map(start)).await?;
     let directories: Vec<_> =
-        clusters.iter().map(|(c, _)| c.directory().unwrap().to_owned()).collect();
-    assert!(!cfg!(target_os = "linux") || open_files(&directories) >= 100);
+        clusters.iter().filter_map(|(c, _)| Some(c.directory()?.to_owned())).collect();
+    assert_eq!(directories.len(), 12);
+    assert!(!cfg!(target_os = "linux") || open_files(&directories) >= directories.len());
 
     // Handles that outlive their cluster must not keep it alive.
     let mut handles = Vec::new();

@@ -200,6 +200,7 @@ async fn files_are_collected_while_a_clone_waits_for_its_tablets() -> Result<()>
 }
 
 #[tokio::test(start_paused = true)]
+#[ignore = "handles 18 MB of keys, which takes minutes in a debug build"]
 async fn a_restore_that_could_not_merge_the_tablets_is_refused_before_it_empties_them() -> Result<()>
 {
     let (cluster, users, _) = users_on(builder(2)).await?;

@@ -23,10 +23,17 @@ def binary(name: str) -> str:
     return str(TARGET / "release" / name)
 
 
+def kit_jars() -> list[Path]:
+    """The Java kits, as `minicluster/kits/package` has built them."""
+    jars = (TARGET / "dist/maven").glob("minicluster/*/*/*.jar")
+    return sorted(jar for jar in jars if not jar.stem.endswith("-sources"))
+
+
 def java(suite: str, main: str, options: Sequence[str] = ()) -> list[str]:
     """The command that runs a class with the suite's jars."""
     built = TARGET / "interop" / suite
-    return ["java", *options, "-cp", f"{built}/classes:{built}/jars/*", main]
+    kit = TARGET / "interop/testkit.jar"
+    return ["java", *options, "-cp", f"{built}/classes:{built}/jars/*:{kit}", main]
 
 
 def free_port() -> int:

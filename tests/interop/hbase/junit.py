@@ -1,14 +1,13 @@
 """Runs JUnit classes from `java/`, or from `reference/java/` if they need HBase's server jar."""
 
-import os
 import subprocess
 
 from hbase.servers import JVM, SCANNER_LEASE_MS
-from processes import TARGET, java
+from processes import java
 
 
 def run_junit(*classes: str, zookeeper: str = "", suite: str = "hbase") -> None:
-    """Runs the classes in one JVM, with `minicluster` on its path. Pytest shows its report."""
+    """Runs the classes in one JVM. Pytest shows its report."""
     properties = [f"-Dzookeeper={zookeeper}", f"-Dscanner.lease.ms={SCANNER_LEASE_MS}"]
     command = [
         *java(suite, "org.junit.platform.console.ConsoleLauncher", [*JVM, *properties]),
@@ -22,6 +21,5 @@ def run_junit(*classes: str, zookeeper: str = "", suite: str = "hbase") -> None:
         "--config=junit.jupiter.execution.parallel.config.fixed.parallelism=4",
         *(f"--select-class={name}" for name in classes),
     ]
-    path = f"{TARGET / 'release'}{os.pathsep}{os.environ['PATH']}"
-    exit_code = subprocess.call(command, env={**os.environ, "PATH": path})
+    exit_code = subprocess.call(command)
     assert exit_code == 0, "a check failed: see the captured output"

@@ -32,8 +32,3 @@ def test_no_acknowledged_write_is_lost_through_faults() -> None:
 @pytest.mark.usefixtures("only_minicluster")
 def test_tables_are_shared_and_what_is_missing_is_refused() -> None:
     run_junit("SharedTables", "Refusals")
-
-
-@pytest.mark.usefixtures("only_minicluster")
-def test_the_documented_fixture_works() -> None:
-    run_junit("Example")

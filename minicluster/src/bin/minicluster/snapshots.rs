@@ -18,27 +18,31 @@ pub(crate) enum Command {
     /// Keeps a table's cells, tablets and options under a name
     #[command(after_help = "Example:\n  minicluster snapshot create users seeded")]
     Create {
-/// The table to take it of
-table: String,
-/// The name to give the snapshot
-name: String },
+        /// The table to take it of
+        table: String,
+        /// The name to give the snapshot
+        name: String,
+    },
     /// Creates a table from a snapshot
     #[command(after_help = "Example:\n  minicluster snapshot clone seeded scratch")]
     Clone {
-/// The snapshot's name
-name: String,
-/// The name to give the new table
-table: String },
+        /// The snapshot's name
+        name: String,
+        /// The name to give the new table
+        table: String,
+    },
     /// Sets the snapshot's table back to what it was, and creates it if it has been deleted
     #[command(after_help = "Example:\n  minicluster snapshot restore seeded")]
     Restore {
-/// The snapshot's name
-name: String },
+        /// The snapshot's name
+        name: String,
+    },
     /// Deletes a snapshot. Tables that were made from it keep their cells
     #[command(after_help = "Example:\n  minicluster snapshot delete seeded")]
     Delete {
-/// The snapshot's name
-name: String },
+        /// The snapshot's name
+        name: String,
+    },
     /// Lists the snapshots, each with its table and when it was taken
     #[command(after_help = "Example:\n  minicluster snapshot list --json")]
     List,

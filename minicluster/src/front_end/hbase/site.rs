@@ -27,9 +27,11 @@ pub(super) struct Site {
 impl Site {
     pub(super) fn new(options: &HBaseOptions) -> Result<Self> {
         let loadable = match &options.bulk_load_directory {
-            Some(path) => Some(path.read_dir().and_then(|_| path.canonicalize()).map_err(|cause| {
-                error!(InvalidInput, "cannot use {} for bulk loads: {cause}", path.display())
-            })?),
+            Some(path) => {
+                Some(path.read_dir().and_then(|_| path.canonicalize()).map_err(|cause| {
+                    error!(InvalidInput, "cannot use {} for bulk loads: {cause}", path.display())
+                })?)
+            }
             None => options.ip.is_loopback().then(|| "/".into()),
         };
         let mut site = Self {
@@ -81,7 +83,9 @@ impl Site {
             path.canonicalize().ok().filter(|it| it.starts_with(directory) && it.is_file());
         allowed.ok_or_else(|| {
             let directory = directory.display();
-            refuse(&format!("it does not exist, or is outside the directory for bulk loads, {directory}"))
+            refuse(&format!(
+                "it does not exist, or is outside the directory for bulk loads, {directory}"
+            ))
         })
     }
 }

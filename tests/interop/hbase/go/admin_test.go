@@ -206,10 +206,10 @@ func TestTheCommandLineSeesTheSameTable(t *testing.T) {
 	cluster, c := connectToMinicluster(t)
 	tb := c.newTable(twoFamilies)
 	tb.put("ada", "f:city=London")
-	cluster.Run(t, "put", tb.name, "alan", "f", "city", "Wilmslow")
+	cluster.Run("put", tb.name, "alan", "f", "city", "Wilmslow")
 
 	equal(t, contentsOf(tb.scan("", "")), "ada[f:city=London] alan[f:city=Wilmslow]")
-	if output := string(cluster.Run(t, "get", tb.name, "ada")); !strings.Contains(output, "London") {
+	if output := cluster.Run("get", tb.name, "ada"); !strings.Contains(output, "London") {
 		t.Errorf("minicluster get printed %q", output)
 	}
 }

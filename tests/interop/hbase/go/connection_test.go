@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/tsuna/gohbase"
+
+	"minicluster"
 )
 
 // reference is the ZooKeeper address of a real HBase to test instead of minicluster, if any.
@@ -38,13 +40,13 @@ func connect(t *testing.T, flags ...string) connection {
 }
 
 // connectToMinicluster is for the tests that a real HBase cannot run.
-func connectToMinicluster(t *testing.T, flags ...string) (Cluster, connection) {
+func connectToMinicluster(t *testing.T, flags ...string) (*minicluster.Cluster, connection) {
 	t.Helper()
 	if reference != "" {
 		t.Skip("only for minicluster")
 	}
 	t.Parallel()
-	cluster := StartCluster(t, flags...)
+	cluster := minicluster.Start(t, minicluster.Flags("--timeouts=production"), minicluster.Flags(flags...))
 	return cluster, dial(t, cluster.ZooKeeper)
 }
 

@@ -7,50 +7,50 @@ import (
 
 	"github.com/tsuna/gohbase"
 	"github.com/tsuna/gohbase/hrpc"
+
+	"minicluster"
 )
 
-// These tests control their clusters through /v1 alone.
+// These tests control their clusters through the kit, and so through /v1 alone.
 
 func TestAPutThatIsHeldAfterItsLogSyncSurvivesItsServer(t *testing.T) {
 	cluster, c := connectToMinicluster(t)
 	tb := c.newTable(twoFamilies)
-	row := Fields{"table": tb.name, "row": "ada"}
-	first := cluster.Do(t, "server-for", row)["node"]
-	cursor := cluster.Do(t, "events", Fields{})["next"]
+	first := cluster.ServerFor(tb.name, "ada")
+	loads := cluster.Events(minicluster.EventTabletLoaded).Table(tb.name)
 
 	// The client sends the put again after the kill. That must not be how the value gets there.
-	hold := cluster.Do(t, "arm-trap", Fields{"at": "after-log-sync", "action": "hold", "table": tb.name})
-	retry := cluster.Do(t, "arm-trap", Fields{"call": "write", "action": "hold-request", "table": tb.name, "skip": 1})
+	hold := cluster.At(minicluster.AfterLogSync, minicluster.Table(tb.name)).Hold()
+	retry := cluster.Intercept(minicluster.CallWrite, minicluster.Table(tb.name), minicluster.Skip(1)).HoldRequest()
 	put := make(chan error, 1)
 	go func() {
 		_, err := tb.client.Put(tb.newPut("ada", "f:city=London"))
 		put <- err
 	}()
-	equal(t, cluster.Do(t, "await-trap", Fields{"trap": hold["trap"]})["node"], first)
+	equal(t, hold.Reached(), first)
 	reader := tb.through()
 	equal(t, reader.get("ada"), "")
 
-	cluster.Do(t, "kill", Fields{"node": first})
-	wanted := Fields{"from": cursor, "kinds": []string{"TabletLoaded"}, "table": tb.name, "wait_ms": 60_000}
-	loaded := cluster.Do(t, "events", wanted)["events"].([]any)[0].(Fields)
-	equal(t, loaded["replayed"], 1.0)
-	equal(t, loaded["node"] != first, true)
-	equal(t, cluster.Do(t, "server-for", row)["node"], loaded["node"])
+	first.Kill()
+	loaded := loads.Next()
+	equal(t, loaded.Replayed, 1)
+	equal(t, loaded.Node != first.ID, true)
+	equal(t, cluster.ServerFor(tb.name, "ada").ID, loaded.Node)
 	equal(t, reader.get("ada"), "f:city=London")
 
 	equal(t, len(put), 0)
-	cluster.Do(t, "remove-trap", Fields{"trap": retry["trap"]})
+	retry.Remove()
 	succeeds(t, <-put)
 }
 
 func TestAdvancingTheClockExpiresACell(t *testing.T) {
 	cluster, c := connectToMinicluster(t)
 	tb := c.newTable(schema{"f": {"TTL": "3600"}, "g": nil})
-	cluster.Do(t, "freeze-clock", Fields{})
+	cluster.FreezeClock()
 	tb.put("ada", "f:token=1 g:name=Ada")
-	cluster.Do(t, "advance-clock", Fields{"by_ms": 3_599_000})
+	cluster.AdvanceClock(time.Hour - time.Second)
 	equal(t, tb.get("ada"), "f:token=1 g:name=Ada")
-	cluster.Do(t, "advance-clock", Fields{"by_ms": 2_000})
+	cluster.AdvanceClock(2 * time.Second)
 	equal(t, tb.get("ada"), "g:name=Ada")
 
 	tb.delete("ada", "g:name")
@@ -64,7 +64,7 @@ func TestAScannerExpiresOnCommand(t *testing.T) {
 	tb.fill("f:a=1", "a", "b", "c")
 	scanner := tb.newScanner("", "", hrpc.NumberOfRows(1))
 	equal(t, rowOf(must(scanner.Next())), "a")
-	equal(t, cluster.Do(t, "expire-scanners", Fields{})["count"], 1.0)
+	equal(t, cluster.ExpireScanners(), 1)
 	_, err := scanner.Next()
 	throws(t, err, "UnknownScannerException")
 }
@@ -73,7 +73,7 @@ func TestAPausedServerIsReplacedUnderShortTimeouts(t *testing.T) {
 	cluster, c := connectToMinicluster(t, "--timeouts=short")
 	tb := c.newTable(twoFamilies).through(gohbase.RegionReadTimeout(time.Second))
 	tb.put("ada", "f:a=1")
-	cluster.Do(t, "pause", cluster.Do(t, "server-for", Fields{"table": tb.name, "row": "ada"}))
+	cluster.ServerFor(tb.name, "ada").Pause()
 	tb.put("ada", "f:b=2")
 	equal(t, tb.get("ada"), "f:a=1 f:b=2")
 }
@@ -90,10 +90,10 @@ func TestOtherAddresses(t *testing.T) {
 			} else if flag == "--bind=::1" {
 				requireIPv6(t)
 			}
-			cluster := StartCluster(t, flag)
+			cluster := minicluster.Start(t, minicluster.Flags(flag))
 			tb := dial(t, cluster.ZooKeeper, options...).newTable(twoFamilies)
 			tb.put("ada", "f:a=1")
-			cluster.Do(t, "kill", cluster.Do(t, "server-for", Fields{"table": tb.name, "row": "ada"}))
+			cluster.ServerFor(tb.name, "ada").Kill()
 			equal(t, tb.get("ada"), "f:a=1")
 		})
 	}

@@ -1,18 +1,15 @@
 package hbase
 
 import (
-	"encoding/json"
-	"slices"
-	"strings"
 	"testing"
-)
 
-var servers = []string{"tserver-0", "tserver-1", "tserver-2"}
+	"minicluster"
+)
 
 // stage is a cluster under a workload.
 type stage struct {
 	*workload
-	cluster Cluster
+	cluster *minicluster.Cluster
 }
 
 func newStage(t *testing.T, flags ...string) stage {
@@ -20,11 +17,6 @@ func newStage(t *testing.T, flags ...string) stage {
 	s := stage{startWorkload(c.newTable(twoFamilies, "j", "p")), cluster}
 	s.advance()
 	return s
-}
-
-func (s stage) run(args ...string) {
-	s.t.Helper()
-	s.cluster.Run(s.t, args...)
 }
 
 // survive causes a fault while a scanner is open at each end of the table. Those scans have to
@@ -43,61 +35,39 @@ func (s stage) survive(fault func()) {
 }
 
 // aimAt has a server host the first region, so that a fault there is sure to hit an open scanner.
-func (s stage) aimAt(server string) {
+func (s stage) aimAt(server minicluster.Node) {
 	s.t.Helper()
-	s.survive(func() { s.run("move", s.name, "a", server) })
+	s.survive(func() { s.cluster.Run("move", s.name, "a", server.String()) })
 }
 
-type node struct {
-	ID       string
-	HasLock  bool `json:"has_lock"`
-	IsZombie bool `json:"is_zombie"`
-}
-
-func (s stage) findNode(matches func(node) bool) node {
-	s.t.Helper()
-	var status struct{ Nodes []node }
-	succeeds(s.t, json.Unmarshal(s.cluster.Run(s.t, "status"), &status))
-	i := slices.IndexFunc(status.Nodes, matches)
-	if i < 0 {
-		s.t.Fatalf("no such node among %+v", status.Nodes)
-	}
-	return status.Nodes[i]
-}
-
-func (s stage) node(id string) node {
-	s.t.Helper()
-	return s.findNode(func(n node) bool { return n.ID == id })
-}
-
-func (s stage) activeManager() string {
-	s.t.Helper()
-	return s.findNode(func(n node) bool { return n.HasLock && strings.HasPrefix(n.ID, "manager") }).ID
+// servers are those that a cluster starts with.
+func (s stage) servers() []minicluster.Node {
+	return []minicluster.Node{s.cluster.Node("tserver-0"), s.cluster.Node("tserver-1"), s.cluster.Node("tserver-2")}
 }
 
 // Each server takes its turn, so the one with hbase:meta is among them.
 func TestNoWriteIsLostWhenServersAreKilled(t *testing.T) {
 	s := newStage(t)
-	for _, server := range servers {
+	for _, server := range s.servers() {
 		s.aimAt(server)
-		s.survive(func() { s.run("kill", server) })
-		equal(t, len(s.status().LiveServers), len(servers)-1)
-		s.run("restart", server)
-		s.run("settle")
+		s.survive(server.Kill)
+		equal(t, len(s.status().LiveServers), len(s.servers())-1)
+		server.Restart()
+		s.cluster.Settle()
 	}
 	s.verify()
 }
 
 func TestNoWriteIsLostToZombies(t *testing.T) {
 	s := newStage(t)
-	for _, server := range servers {
+	for _, server := range s.servers() {
 		s.aimAt(server)
 		s.survive(func() {
-			s.run("zombie", server)
-			s.run("settle")
+			server.MakeZombie()
+			s.cluster.Settle()
 		})
-		equal(t, s.node(server).IsZombie, true)
-		s.run("heal", "--all")
+		equal(t, server.Status().IsZombie, true)
+		s.cluster.HealAll()
 	}
 	s.verify()
 }
@@ -106,36 +76,38 @@ func TestNoWriteIsLostToZombies(t *testing.T) {
 // which takes long.
 func TestNoWriteIsLostWhenAPausedServerIsReplaced(t *testing.T) {
 	s := newStage(t, "--session-timeout=4s")
-	s.aimAt("tserver-1")
+	server := s.servers()[1]
+	s.aimAt(server)
 	s.survive(func() {
-		s.run("pause", "tserver-1")
-		waitUntil(t, "its session expires", func() bool { return !s.node("tserver-1").HasLock })
-		s.run("settle")
-		s.run("resume", "tserver-1")
+		server.Pause()
+		waitUntil(t, "its session expires", func() bool { return !server.Status().HasLock })
+		s.cluster.Settle()
+		server.Resume()
 	})
 	s.verify()
 }
 
 func TestNoWriteIsLostWhenRegionsSplitAndMerge(t *testing.T) {
 	s := newStage(t)
-	s.survive(func() { s.run("split", s.name, "d", "v") })
+	s.survive(func() { s.cluster.Run("split", s.name, "d", "v") })
 	equal(t, s.ranges(), "..d d..j j..p p..v v..")
-	s.survive(func() { s.run("merge", s.name) })
+	s.survive(func() { s.cluster.Run("merge", s.name) })
 	equal(t, s.ranges(), "..")
 	s.verify()
 }
 
 func TestNoWriteIsLostWhenTheManagerFailsOver(t *testing.T) {
 	s := newStage(t)
-	s.aimAt("tserver-0")
+	server := s.servers()[0]
+	s.aimAt(server)
 	master := address(s.status().Master)
 
 	// The server's death is left for the next manager to deal with.
 	s.survive(func() {
-		manager := s.activeManager()
-		s.run("pause", manager)
-		s.run("kill", "tserver-0")
-		s.run("kill", manager)
+		manager := s.cluster.ActiveManager()
+		manager.Pause()
+		server.Kill()
+		manager.Kill()
 	})
 
 	if address(s.status().Master) == master {

@@ -2,7 +2,12 @@ module minicluster/interop/hbase
 
 go 1.25
 
-require github.com/tsuna/gohbase v0.0.0-20250311120459-be525bde7d77
+require (
+	github.com/tsuna/gohbase v0.0.0-20250311120459-be525bde7d77
+	minicluster v0.1.0
+)
+
+replace minicluster => ../../../../minicluster/kits/go
 
 require (
 	github.com/beorn7/perks v1.0.1 // indirect

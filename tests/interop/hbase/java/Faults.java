@@ -7,8 +7,9 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.FutureTask;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
+import minicluster.testkit.Breakpoint;
+import minicluster.testkit.Node;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.ServerName;
 import org.apache.hadoop.hbase.client.Connection;
@@ -17,9 +18,6 @@ import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
-import org.apache.hbase.thirdparty.com.google.gson.JsonElement;
-import org.apache.hbase.thirdparty.com.google.gson.JsonObject;
-import org.apache.hbase.thirdparty.com.google.gson.JsonParser;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -38,7 +36,7 @@ class Faults extends OwnCluster {
 
     @AfterEach
     void heal() throws Exception {
-        cluster.run("heal --all");
+        cluster().healAll();
     }
 
     private void underLoad(Executable fault) throws Throwable {
@@ -53,51 +51,31 @@ class Faults extends OwnCluster {
         }
     }
 
-    private String node(Predicate<JsonObject> wanted) throws Exception {
-        JsonObject status = JsonParser.parseString(cluster.run("status --json")).getAsJsonObject();
-        return status.getAsJsonArray("nodes").asList().stream()
-                .map(JsonElement::getAsJsonObject)
-                .filter(node -> node.get("has_lock").getAsBoolean())
-                .filter(wanted)
-                .findFirst()
-                .orElseThrow()
-                .get("id")
-                .getAsString();
-    }
-
-    private String catalogServer() throws Exception {
-        return node(node -> node.get("serving").toString().contains("metadata["));
-    }
-
-    private String activeManager() throws Exception {
-        return node(node -> node.get("id").getAsString().startsWith("manager"));
-    }
-
-    private String serverOtherThan(String server) {
-        return server.equals("tserver-0") ? "tserver-1" : "tserver-0";
+    private Node serverOtherThan(Node server) {
+        return cluster().node(server.id().equals("tserver-0") ? "tserver-1" : "tserver-0");
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"kill", "restart", "zombie", "stop-server"})
     void aServerGoes(String fault) throws Throwable {
-        String victim = serverOtherThan(catalogServer());
-        cluster.run("move " + table.getName() + " h " + victim);
-        underLoad(() -> cluster.run(fault + " " + victim));
+        Node victim = serverOtherThan(cluster().metadataServer());
+        run("move " + table.getName() + " h " + victim);
+        underLoad(() -> run(fault + " " + victim));
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"kill", "zombie"})
     void theCatalogsServerGoes(String fault) throws Throwable {
-        String victim = catalogServer();
-        cluster.run("move " + table.getName() + " h " + victim);
-        underLoad(() -> cluster.run(fault + " " + victim));
+        Node victim = cluster().metadataServer();
+        run("move " + table.getName() + " h " + victim);
+        underLoad(() -> run(fault + " " + victim));
     }
 
     @Test
     void regionsSplit() throws Throwable {
         underLoad(
                 () -> {
-                    cluster.run("split " + table.getName() + " a-c");
+                    run("split " + table.getName() + " a-c");
                     admin.split(table.getName(), bytes("w"));
                     waitUntil(
                             "there are five regions",
@@ -107,7 +85,7 @@ class Faults extends OwnCluster {
 
     @Test
     void regionsMerge() throws Throwable {
-        underLoad(() -> cluster.run("merge " + table.getName()));
+        underLoad(() -> run("merge " + table.getName()));
         assertEquals(1, admin.getRegions(table.getName()).size());
     }
 
@@ -115,7 +93,7 @@ class Faults extends OwnCluster {
     void aRegionMoves() throws Throwable {
         underLoad(
                 () ->
-                        cluster.run(
+                        run(
                                 "move "
                                         + table.getName()
                                         + " h "
@@ -128,9 +106,9 @@ class Faults extends OwnCluster {
         ServerName before = admin.getMaster();
         underLoad(
                 () -> {
-                    String victim = serverOf(table, "h");
-                    cluster.run(fault + " " + activeManager());
-                    cluster.run("kill " + victim);
+                    Node victim = serverOf(table, "h");
+                    run(fault + " " + cluster().activeManager());
+                    victim.kill();
                 });
         assertTrue(admin.isTableAvailable(createTable("m").getName()));
         assertNotEquals(before, admin.getMaster());
@@ -142,7 +120,7 @@ class Faults extends OwnCluster {
         table.put(Stream.of("h", "i", "z").map(row -> put(row, "f:a=1", "f:b=2")).toList());
         try (ResultScanner scanner = table.getScanner(new Scan().setBatch(1).setCaching(1))) {
             assertEquals("f:a=1", values(scanner.next()));
-            cluster.run(fault + " " + serverOf(table, "h"));
+            run(fault + " " + serverOf(table, "h"));
             List<Result> rest = List.of(scanner.next(10));
             assertEquals("h i i z z", rows(rest));
             assertEquals("f:b=2", values(rest.get(0)));
@@ -154,16 +132,16 @@ class Faults extends OwnCluster {
         Configuration impatient = configuration();
         impatient.setInt("hbase.rpc.write.timeout", 200);
         impatient.setInt("hbase.client.retries.number", 100);
-        String server = serverOtherThan(catalogServer());
-        cluster.run("move " + table.getName() + " h " + server);
+        Node server = serverOtherThan(cluster().metadataServer());
+        run("move " + table.getName() + " h " + server);
         try (MeteredClient client = new MeteredClient(impatient)) {
             Table counters = client.table(table.getName());
-            cluster.run("pause " + server);
+            server.pause();
             FutureTask<Long> increment =
                     new FutureTask<>(() -> counters.incrementColumnValue(bytes("h"), F, Q, 1));
             new Thread(increment).start();
             waitUntil("two attempts have timed out", () -> client.unknownOutcomes() >= 2);
-            cluster.run("resume " + server);
+            server.resume();
             assertEquals(1, increment.get());
         }
         assertEquals(2, table.incrementColumnValue(bytes("h"), F, Q, 1));
@@ -173,8 +151,8 @@ class Faults extends OwnCluster {
     void theClustersMetricsDropAKilledServer() throws Exception {
         ServerName victim =
                 table.getRegionLocator().getRegionLocation(bytes("h"), true).getServerName();
-        cluster.run("kill " + serverOf(table, "h"));
-        cluster.run("settle");
+        serverOf(table, "h").kill();
+        cluster().settle();
         Set<ServerName> live = admin.getClusterMetrics().getLiveServerMetrics().keySet();
         assertEquals(2, live.size());
         assertFalse(live.contains(victim));
@@ -182,7 +160,7 @@ class Faults extends OwnCluster {
 
     @Test
     void anIncrementWhoseServerDiesAfterTheSyncCountsOnce() throws Exception {
-        cluster.run("trap at after-log-sync kill --table " + table.getName());
+        cluster().at(Breakpoint.AFTER_LOG_SYNC).table(table.getName().toString()).kill();
         assertEquals(1, table.incrementColumnValue(bytes("h"), F, Q, 1));
         assertEquals(2, admin.getRegionServers().size());
         assertEquals(2, table.incrementColumnValue(bytes("h"), F, Q, 1));

@@ -1,6 +1,9 @@
+import minicluster.testkit.MiniCluster;
+import minicluster.testkit.MiniClusterExtension;
+import minicluster.testkit.Node;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.client.Table;
-import org.apache.hbase.thirdparty.com.google.gson.JsonParser;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -8,22 +11,27 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 /** Checks on a minicluster of their class's own, one at a time, so that they may break it. */
 @Execution(ExecutionMode.SAME_THREAD)
 abstract class OwnCluster extends Checks {
-    @RegisterExtension final Minicluster cluster = new Minicluster();
+    @RegisterExtension
+    final MiniClusterExtension extension =
+            new MiniClusterExtension(MiniCluster.builder().flags("--timeouts=production"));
+
+    MiniCluster cluster() {
+        return extension.cluster();
+    }
 
     @Override
     Configuration defaults() {
-        return cluster.configuration();
+        Configuration conf = HBaseConfiguration.create();
+        cluster().clientProperties().forEach(conf::set);
+        return conf;
     }
 
-    /** The node that the command line names for a row's tablet. */
-    String serverOf(Table table, String row) throws Exception {
-        return cluster.run("tablets --json " + table.getName())
-                .lines()
-                .map(line -> JsonParser.parseString(line).getAsJsonObject())
-                .filter(tablet -> tablet.get("start").getAsString().compareTo(row) <= 0)
-                .reduce((earlier, later) -> later)
-                .orElseThrow()
-                .get("server")
-                .getAsString();
+    /** Runs a command, like {@code split t m}, and returns what it has printed. */
+    String run(String command) {
+        return cluster().run(command.split(" ")).strip();
+    }
+
+    Node serverOf(Table table, String row) {
+        return cluster().serverFor(table.getName().toString(), row);
     }
 }

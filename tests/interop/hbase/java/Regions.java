@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.hadoop.hbase.ClusterMetrics;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.HRegionLocation;
 import org.apache.hadoop.hbase.RegionMetrics;
 import org.apache.hadoop.hbase.ServerName;
@@ -218,5 +219,13 @@ class Regions extends Checks {
             moveAway(table, "a");
             assertEquals("f k p u z", rows(List.of(scanner.next(10))));
         }
+    }
+
+    @Test
+    void aRegionOfOneBlockIsSplitOnlyAtARowThatIsNamed() throws Exception {
+        Table table = tableWithRows();
+        byte[] region = locate(table, "a").getRegion().getRegionName();
+        assertThrows(DoNotRetryIOException.class, () -> admin.splitRegionAsync(region).get());
+        assertEquals(List.of(""), starts(table));
     }
 }

@@ -19,19 +19,19 @@ class SharedTables extends OwnCluster {
         table.put(List.of(put("a", "f:q@7=one"), put("b", "f:q@7=gone"), put("z", "g:q@8=two")));
         table.delete(new Delete(bytes("b")));
 
-        assertTrue(cluster.run("tables").lines().anyMatch(name.toString()::equals));
-        assertEquals("a\tf:q\t7\tone\nz\tg:q\t8\ttwo", cluster.run("scan " + name));
+        assertTrue(run("tables").lines().anyMatch(name.toString()::equals));
+        assertEquals("a\tf:q\t7\tone\nz\tg:q\t8\ttwo", run("scan " + name));
         assertEquals(
                 List.of("[..m]", "[m..]"),
-                cluster.run("tablets " + name).lines().map(line -> line.split("\t")[0]).toList());
+                run("tablets " + name).lines().map(line -> line.split("\t")[0]).toList());
     }
 
     @Test
     void theClientSeesWhatTheCommandWrote() throws Exception {
         Table table = createTable();
         table.put(put("gone", "f:q=1"));
-        cluster.run("put " + table.getName() + " r f q value");
-        cluster.run("delete " + table.getName() + " gone");
+        run("put " + table.getName() + " r f q value");
+        run("delete " + table.getName() + " gone");
         assertEquals(
                 List.of("f:q=value"),
                 results(table, new Scan()).stream().map(Checks::values).toList());
@@ -40,23 +40,23 @@ class SharedTables extends OwnCluster {
     @Test
     void theClientUsesATableThatTheCommandCreated() throws Exception {
         TableName name = TableName.valueOf(freshName());
-        cluster.run("create-table " + name + " --splits m");
-        cluster.run("put " + name + " a f q theirs");
+        run("create-table " + name + " --splits m");
+        run("put " + name + " a f q theirs");
         assertTrue(List.of(admin.listTableNames()).contains(name));
         assertEquals(2, admin.getRegions(name).size());
 
         Table table = connection.getTable(name);
         assertEquals("f:q=theirs", values(table.get(new Get(bytes("a")))));
         table.put(put("z", "f:q=mine"));
-        assertEquals("mine", cluster.run("get " + name + " z f q"));
+        assertEquals("mine", run("get " + name + " z f q"));
     }
 
     @Test
     void theClientSeesTheCommandDisableAndDeleteATable() throws Exception {
         TableName name = createTable().getName();
-        cluster.run("disable " + name);
+        run("disable " + name);
         assertTrue(admin.isTableDisabled(name));
-        cluster.run("delete-table " + name);
+        run("delete-table " + name);
         assertFalse(admin.tableExists(name));
     }
 }

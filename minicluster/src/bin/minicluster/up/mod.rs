@@ -5,10 +5,10 @@ mod stop;
 
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
 
 use minicluster::{Builder, ErrorKind, HBaseOptions, MiniCluster, Result};
 use serde::Serialize;
-use std::path::PathBuf;
 
 use self::settings::Settings;
 use crate::output::{self, Failure, Outcome, Output};
@@ -16,10 +16,13 @@ use crate::output::{self, Failure, Outcome, Output};
 pub(crate) const GATEWAY_PORT: u16 = 7070;
 const ZOOKEEPER_PORT: u16 = 2181;
 const MONITOR_PORT: u16 = 7071;
+const ZNODE_PARENT: &str = "/hbase";
 
 /// Starts a cluster, and runs it until Ctrl-C, SIGTERM, SIGHUP or SIGQUIT
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(
+    args_override_self = true,
+    after_help = "Examples:
   minicluster up
   minicluster up --dir data
   minicluster up --hbase --scanner-lease 5s
@@ -27,7 +30,9 @@ const MONITOR_PORT: u16 = 7071;
   minicluster up --hbase --timeouts short --port 0 --json --exit-with-stdin
   minicluster up --bind 0.0.0.0 --advertise localhost --hbase-ports 16020
 
-Port 0 picks a free one. A DURATION is like 500ms, 30s or 2m; a bare number is seconds.")]
+Port 0 picks a free one. A DURATION is like 500ms, 30s or 2m; a bare number is seconds.
+Of a flag that is given twice, the later one counts."
+)]
 pub(crate) struct Args {
     /// The gateway's port, which commands and `Client::connect` use
     #[arg(long, value_name = "P", default_value_t = GATEWAY_PORT)]
@@ -139,8 +144,8 @@ impl Args {
             self.open(self.zk_port, ZOOKEEPER_PORT, |at| cluster.serve_zookeeper(at))?;
         let monitor = self.open(self.monitor_port, MONITOR_PORT, |at| cluster.serve_monitor(at))?;
         let [grpc, zookeeper, monitor] = [grpc, zookeeper, monitor].map(|it| self.advertised(it));
-        let (has_hbase, znode_parent) = (self.has_hbase(), self.znode_parent.clone());
-        Ok(Addresses { grpc, zookeeper, monitor, has_hbase, znode_parent })
+        let parent = || self.znode_parent.as_deref().unwrap_or(ZNODE_PARENT).into();
+        Ok(Addresses { grpc, zookeeper, monitor, znode_parent: self.has_hbase().then(parent) })
     }
 
     /// Serves on the `chosen` port. Without one, on the `usual` one or failing that on any.
@@ -160,10 +165,9 @@ struct Addresses {
     grpc: String,
     zookeeper: String,
     monitor: String,
-    #[serde(skip)]
+    /// Present if HBase's clients are served.
+    #[serde(skip_serializing_if = "Option::is_none")]
     znode_parent: Option<String>,
-    #[serde(skip)]
-    has_hbase: bool,
 }
 
 impl fmt::Display for Addresses {
@@ -172,10 +176,10 @@ impl fmt::Display for Addresses {
         writeln!(f, "  gateway    {}", self.grpc)?;
         writeln!(f, "  zookeeper  {}", self.zookeeper)?;
         writeln!(f, "  monitor    http://{}", self.monitor)?;
-        if self.has_hbase {
+        if self.znode_parent.is_some() {
             writeln!(f, "\nHBase's clients need hbase.zookeeper.quorum={}", self.zookeeper)?;
         }
-        if let Some(parent) = &self.znode_parent {
+        if let Some(parent) = self.znode_parent.as_ref().filter(|parent| *parent != ZNODE_PARENT) {
             writeln!(f, "and zookeeper.znode.parent={parent}")?;
         }
         writeln!(f, "\nTry these in another terminal:\n")?;

@@ -61,6 +61,13 @@ impl TableSettings {
         TableSchema { name: TableName::new(table), families: families.collect(), ..kept }
     }
 
+    /// The size of the blocks that HBase would write for the family.
+    pub(super) fn block_size(&self, family: &[u8]) -> usize {
+        const DEFAULT: usize = 64 << 10;
+        let size = |family: &FamilySchema| family.attributes().number("BLOCKSIZE", DEFAULT).ok();
+        self.describe("").family(family).and_then(size).unwrap_or(DEFAULT)
+    }
+
     /// These settings, with the families of `schema` in place of theirs.
     pub(super) fn described_by(&self, schema: &TableSchema, site: &Site) -> Answer<Self> {
         let attributes = schema.attributes();

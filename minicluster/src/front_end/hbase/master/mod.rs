@@ -8,6 +8,7 @@ mod namespaces;
 mod publishing;
 mod regions;
 mod snapshots;
+mod split_point;
 mod status;
 mod switches;
 mod table_states;

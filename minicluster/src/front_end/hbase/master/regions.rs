@@ -1,12 +1,8 @@
 //! Moving, splitting, merging and balancing regions.
 
-use bytes::Bytes;
-use minicluster_storage::RowRange;
-
 use super::Master;
-use crate::client::Table;
+use super::split_point::split_point;
 use crate::coordination::Switch;
-use crate::error::Result;
 use crate::front_end::hbase::catalog::Listed;
 use crate::front_end::hbase::descriptor::Attributes;
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
@@ -59,12 +55,14 @@ impl Master {
             table.require_enabled()?;
             let rows = find(&self.tables.regions(&table).await?, &named)?.0.rows();
             let row = if row.is_empty() {
-                middle_row(&table.open(&self.tables.client), &rows).await?
+                split_point(&table.open(&self.tables.client), &table.record.settings, &rows).await?
             } else {
                 Some(row)
             };
             let row = row.ok_or_else(|| {
-                Exception::invalid(format_args!("{named} has too few rows to split"))
+                Exception::invalid(format_args!(
+                    "{named} is too small to find a split row in, so name one"
+                ))
             })?;
             let cause = format!("the row {} is not inside {named}", row.escape_ascii());
             Class::DoNotRetry.unless(rows.contains(&row) && row != rows.start(), cause)?;
@@ -170,19 +168,4 @@ fn find(
         .find(|(region, _)| region.is(named))
         .cloned()
         .ok_or_else(|| Class::UnknownRegion.because(named))
-}
-
-/// The row that starts the second half of `rows`, if there are two.
-async fn middle_row(table: &Table, rows: &RowRange) -> Result<Option<Bytes>> {
-    let walk = |until: u64| async move {
-        let (mut scanner, mut count, mut last) = (table.scan(rows.clone()).await?, 0, None);
-        while count < until
-            && let Some(cell) = scanner.next().await.transpose()?
-        {
-            count += u64::from(last.replace(cell.row.clone()) != Some(cell.row));
-        }
-        Result::<_>::Ok((count, last))
-    };
-    let (count, _) = walk(u64::MAX).await?;
-    Ok(walk(count / 2 + 1).await?.1.filter(|_| count >= 2))
 }

@@ -47,7 +47,8 @@ impl Master {
                 .unless(is_new, format_args!("there is a snapshot {name} already"))?;
             let found = self.tables.look_for(&TableName::new(table).to_string()).await?;
             let table = found.filter(|table| !table.is_system()).ok_or_else(|| {
-                Class::SnapshotCreation.because(format_args!("{table} does not exist, or is a system table"))
+                Class::SnapshotCreation
+                    .because(format_args!("{table} does not exist, or is a system table"))
             })?;
             let mut kept = request.snapshot.clone();
             if table.is_disabled() {

@@ -1,0 +1,51 @@
+# Builds the binary for each platform, packs all of them into the kits, and attaches those to a release.
+name: release
+on:
+  push:
+    tags: ["v*"]
+
+jobs:
+  binary:
+    strategy:
+      matrix:
+        # The oldest Ubuntu on offer, so that the binary needs no recent glibc.
+        include:
+          - { platform: linux-amd64, runner: ubuntu-22.04 }
+          - { platform: linux-arm64, runner: ubuntu-22.04-arm }
+          - { platform: darwin-amd64, runner: macos-15-intel }
+          - { platform: darwin-arm64, runner: macos-15 }
+          - { platform: windows-amd64, runner: windows-2022 }
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with: { distribution: temurin, java-version: 17 }
+      # This builds the binary, and runs the test kit's own tests on it.
+      - run: mvn --batch-mode --file minicluster/kits/java --projects testkit --also-make verify
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.platform }}
+          path: minicluster/kits/java/testkit/target/classes/minicluster/testkit/bin
+          if-no-files-found: error
+
+  packages:
+    needs: binary
+    runs-on: ubuntu-22.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with: { distribution: temurin, java-version: 17 }
+      - uses: actions/download-artifact@v4
+        with: { path: binaries, merge-multiple: true }
+      - run: minicluster/kits/package -Dminicluster.binaries="$PWD/binaries"
+      - name: Attach the packages to a release
+        working-directory: target/dist
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          for directory in maven go bin/*; do
+            tar --create --gzip --file "minicluster-$(basename "$directory").tar.gz" "$directory"
+          done
+          gh release create "$GITHUB_REF_NAME" --generate-notes ./*.tar.gz

@@ -1,0 +1,71 @@
+package minicluster.testkit;
+
+import org.junit.AssumptionViolatedException;
+import org.junit.rules.TestRule;
+import org.junit.runner.Description;
+import org.junit.runners.model.Statement;
+
+/**
+ * Gives JUnit 4 tests a cluster, and prints its last events when one fails.
+ *
+ * <p>As a {@code @Rule} it runs one cluster for each test, and as a {@code @ClassRule} one for the
+ * whole class. JUnit does not tell a class rule that a test has failed, so give that both:
+ *
+ * <pre><code>
+ * &#64;ClassRule &#64;Rule public static final MiniClusterRule HBASE = new MiniClusterRule();
+ * </code></pre>
+ */
+public final class MiniClusterRule implements TestRule {
+    private final MiniClusterBuilder builder;
+    private volatile MiniCluster cluster;
+
+    /** Uses the default settings. */
+    public MiniClusterRule() {
+        this(MiniCluster.builder());
+    }
+
+    /** Starts each cluster with the builder's settings. */
+    public MiniClusterRule(MiniClusterBuilder builder) {
+        this.builder = builder;
+    }
+
+    /** The cluster that is running now. */
+    public MiniCluster cluster() {
+        MiniCluster running = cluster;
+        if (running == null) {
+            throw new IllegalStateException(
+                    "no cluster is running; the rule needs @Rule or @ClassRule");
+        }
+        return running;
+    }
+
+    @Override
+    public Statement apply(Statement test, Description description) {
+        return new Statement() {
+            @Override
+            public void evaluate() throws Throwable {
+                if (cluster != null) {
+                    run(test, description);
+                    return;
+                }
+                try (MiniCluster started = builder.start()) {
+                    cluster = started;
+                    run(test, description);
+                } finally {
+                    cluster = null;
+                }
+            }
+        };
+    }
+
+    private void run(Statement test, Description description) throws Throwable {
+        try {
+            test.evaluate();
+        } catch (AssumptionViolatedException skipped) {
+            throw skipped;
+        } catch (Throwable failure) {
+            cluster.explainFailureOf(description.getDisplayName());
+            throw failure;
+        }
+    }
+}
