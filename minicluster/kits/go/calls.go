@@ -10,7 +10,7 @@ const (
 	CallGet Call = "get"
 	// Opens a scanner, and reads its first batch. Metadata lookups are scans of the metadata table.
 	CallScan Call = "scan"
-	// Reads a scanner's next batch.
+	// Reads the next batch of a Rust client's scanner. HBase's clients do that with a scan.
 	CallNextBatch Call = "next-batch"
 	// Renews a scanner's lease.
 	CallRenewScanner Call = "renew-scanner"
@@ -18,9 +18,9 @@ const (
 	CallCloseScanner Call = "close-scanner"
 	// Applies mutations.
 	CallWrite Call = "write"
-	// Applies a mutation if its conditions hold. Every change to the metadata table is one.
+	// A change to the metadata table, or a conditional write of the Rust client's.
 	CallConditionalWrite Call = "conditional-write"
-	// Increments a column, or appends to it.
+	// An increment or an append of the Rust client's. Those of HBase's clients are writes.
 	CallUpdate Call = "update"
 	// Flushes a tablet.
 	CallFlush Call = "flush"

@@ -16,7 +16,7 @@ func (c *Cluster) RunClock() time.Time {
 	return c.setClock("run-clock", nil)
 }
 
-// AdvanceClock moves that clock forwards, and returns its time.
+// AdvanceClock moves that clock forwards by whole milliseconds, and returns its time.
 func (c *Cluster) AdvanceClock(by time.Duration) time.Time {
 	c.t.Helper()
 	return c.setClock("advance-clock", fields{"by_ms": by.Milliseconds()})

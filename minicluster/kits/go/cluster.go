@@ -15,7 +15,7 @@ const (
 )
 
 // Node returns the node with an ID like "tserver-0" or "manager-1".
-func (c *Cluster) Node(id Party) Node { return Node{id, c} }
+func (c *Cluster) Node(id Party) Node { return Node{ID: id, cluster: c} }
 
 // ServerFor waits until a server hosts the row, and returns that server.
 func (c *Cluster) ServerFor(table, row string) Node {

@@ -2,6 +2,7 @@ package minicluster
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 )
@@ -105,7 +106,7 @@ func (e *Events) Next() Event {
 	e.cluster.t.Helper()
 	event, ok := e.Poll(eventTimeout)
 	if !ok {
-		e.cluster.t.Fatalf("minicluster had no event for %v", e.query)
+		e.cluster.t.Fatalf("waited %v for an event of minicluster's that matches %v", eventTimeout, e.query)
 	}
 	return event
 }
@@ -132,8 +133,9 @@ func (e *Events) Drain() (events []Event) {
 
 func (e *Events) read(timeout time.Duration) []Event {
 	e.cluster.t.Helper()
-	e.query["from"], e.query["wait_ms"] = e.cursor, timeout.Milliseconds()
-	reply := ask[page](e.cluster, "events", e.query)
+	request := fields{"from": e.cursor, "wait_ms": timeout.Milliseconds()}
+	maps.Copy(request, e.query)
+	reply := ask[page](e.cluster, "events", request)
 	if reply.Missed > 0 {
 		e.cluster.t.Fatalf("%d events have left minicluster's log unread; raise --event-capacity", reply.Missed)
 	}

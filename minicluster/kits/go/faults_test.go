@@ -35,7 +35,7 @@ func TestAWriteThatIsHeldAfterItsSyncIsReplayed(t *testing.T) {
 	synced := cluster.At(AfterLogSync, Table("users")).Hold()
 	write := exec.Command(cluster.binary, append(put, "--connect", cluster.gateway)...)
 	equal(t, write.Start(), nil)
-	equal(t, synced.Reached(), server)
+	equal(t, synced.Reached().ID, server.ID)
 	equal(t, synced.IsUsedUp(), false)
 	equal(t, cluster.Run(get...), "")
 	server.Kill()

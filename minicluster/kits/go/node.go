@@ -4,7 +4,10 @@ import "slices"
 
 // A Node is a manager or a server. Each method only causes a fault. The other nodes find out as
 // they would in production, and [Cluster.Settle] waits until they have recovered.
+//
+// To compare two nodes, compare their IDs.
 type Node struct {
+	_       [0]func() // With == the nodes of a test and of its subtest would differ.
 	ID      Party
 	cluster *Cluster
 }

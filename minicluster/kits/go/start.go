@@ -77,8 +77,8 @@ func Start(t testing.TB, options ...Option) *Cluster {
 
 	var addresses struct{ GRPC, ZooKeeper, Monitor string }
 	if json.NewDecoder(stdout).Decode(&addresses) != nil {
-		err := stop()
-		t.Fatalf("minicluster did not start (%v): %s", err, &stderr)
+		_ = stop()
+		t.Fatalf("minicluster printed no addresses, and ended with %v: %s", up.ProcessState, &stderr)
 	}
 	cluster := &Cluster{
 		ZooKeeper: addresses.ZooKeeper,

@@ -129,7 +129,7 @@
         <maven.compiler.release>8</maven.compiler.release>
       </properties>
     </profile>
-    <!-- CI builds with this. `mvn -P lint spotless:apply` formats the sources. -->
+    <!-- CI builds with this. `mvn -N -P lint spotless:apply` formats the sources. -->
     <profile>
       <id>lint</id>
       <properties>
@@ -141,8 +141,13 @@
             <groupId>com.diffplug.spotless</groupId>
             <artifactId>spotless-maven-plugin</artifactId>
             <version>3.5.0</version>
+            <!-- Within a module it would fetch all that Hadoop depends on, whatever is excluded. -->
+            <inherited>false</inherited>
             <configuration>
               <java>
+                <includes>
+                  <include>*/src/**/*.java</include>
+                </includes>
                 <googleJavaFormat>
                   <version>1.24.0</version>
                   <style>AOSP</style>

@@ -92,6 +92,8 @@ impl Network {
             let _listener = listener;
             future::pending().await
         });
+        // A node announces its lock before it listens, so a wait may have found it silent and gone to sleep.
+        node.world().events.nudge();
     }
 }
 

@@ -203,20 +203,16 @@ impl Walk {
         deletes.push((tombstone.key.timestamp(), oldest.min(tombstone.bound)));
     }
 
-    /// The verdict on a put that is deleted. The column is left if all its older versions are too.
+    /// The verdict on a put that is deleted. The column is left if the tombstone hides all older versions too.
+    /// HBase goes by the family's tombstones first, even where one of the column's would hide more.
     fn check_deleted(&self, timestamp: u64) -> Option<Verdict> {
-        let oldest_hidden = |Deletes(deletes): &Deletes| {
+        [&self.family_deletes, &self.column_deletes].into_iter().find_map(|Deletes(deletes)| {
             let newer = deletes.partition_point(|(newest, _)| *newest >= timestamp);
-            deletes[..newer].last().map(|(_, oldest)| *oldest)
-        };
-        match [&self.family_deletes, &self.column_deletes]
-            .into_iter()
-            .filter_map(oldest_hidden)
-            .min()?
-        {
-            0 => Some(Verdict::LeaveColumn),
-            oldest => (oldest <= timestamp).then_some(Verdict::Skip),
-        }
+            match deletes[..newer].last()? {
+                (_, 0) => Some(Verdict::LeaveColumn),
+                (_, oldest) => (*oldest <= timestamp).then_some(Verdict::Skip),
+            }
+        })
     }
 
     /// Applies a `limit` on versions, and the time to live beyond the least number of versions.

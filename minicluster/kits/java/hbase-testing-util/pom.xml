@@ -15,19 +15,48 @@
       <artifactId>minicluster-testkit</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <!-- The oldest that is served. Nothing here may use its libraries, which a shaded client renames. -->
+    <!-- The oldest client that is served, without the libraries that a shaded client renames. -->
     <dependency>
       <groupId>org.apache.hbase</groupId>
       <artifactId>hbase-client</artifactId>
       <version>2.4.18</version>
       <scope>provided</scope>
-      <!-- It names a range of versions, for which Maven would ask other repositories. -->
       <exclusions>
         <exclusion>
-          <groupId>com.nimbusds</groupId>
+          <groupId>*</groupId>
           <artifactId>*</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hbase</groupId>
+      <artifactId>hbase-common</artifactId>
+      <version>2.4.18</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-common</artifactId>
+      <version>2.10.2</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <version>1.7.33</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>net.bytebuddy</groupId>

@@ -74,7 +74,9 @@ impl Site {
                 "the cluster is not on a loopback address, so it has to be given a directory for bulk loads",
             ));
         };
-        let path = Path::new(uri.strip_prefix("file:").unwrap_or(uri));
+        let path = uri.strip_prefix("file:").unwrap_or(uri);
+        // A URI has a slash before a drive's letter.
+        let path = Path::new(if cfg!(windows) { path.trim_start_matches('/') } else { path });
         if !path.is_absolute() {
             return Err(refuse("minicluster reads only absolute paths on its own machine"));
         }

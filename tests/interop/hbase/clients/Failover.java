@@ -1,6 +1,3 @@
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.nio.charset.StandardCharsets;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.TableName;
@@ -10,6 +7,10 @@ import org.apache.hadoop.hbase.client.ConnectionFactory;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 import org.apache.hadoop.hbase.util.Bytes;
+
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
 
 /**
  * An application for the Java clients 2.5 and 3.0: {@code Failover PROPERTY=VALUE…}.
@@ -32,7 +33,8 @@ public final class Failover {
             for (String line = input.readLine(); line != null; line = input.readLine()) {
                 var admin = connection.getAdmin();
                 var descriptor = TableDescriptorBuilder.newBuilder(TableName.valueOf(line));
-                admin.createTable(descriptor.setColumnFamily(ColumnFamilyDescriptorBuilder.of(F)).build());
+                admin.createTable(
+                        descriptor.setColumnFamily(ColumnFamilyDescriptorBuilder.of(F)).build());
                 StringBuilder output = new StringBuilder().append(admin.getMaster().getPort());
                 for (TableName name : admin.listTableNames()) {
                     try (Table table = connection.getTable(name)) {

@@ -27,7 +27,7 @@ func TestAPutThatIsHeldAfterItsLogSyncSurvivesItsServer(t *testing.T) {
 		_, err := tb.client.Put(tb.newPut("ada", "f:city=London"))
 		put <- err
 	}()
-	equal(t, hold.Reached(), first)
+	equal(t, hold.Reached().ID, first.ID)
 	reader := tb.through()
 	equal(t, reader.get("ada"), "")
 

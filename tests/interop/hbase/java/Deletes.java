@@ -1,10 +1,5 @@
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import java.io.IOException;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.UnaryOperator;
 import org.apache.hadoop.hbase.KeyValue;
 import org.apache.hadoop.hbase.client.BufferedMutator;
 import org.apache.hadoop.hbase.client.Delete;
@@ -14,6 +9,12 @@ import org.apache.hadoop.hbase.client.RowMutations;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
 import org.junit.jupiter.api.Test;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** The four kinds of delete marker, and deletes of whole rows. */
 class Deletes extends Rows {
@@ -155,7 +156,8 @@ class Deletes extends Rows {
     @Test
     void theNewestVersionIsDeletedEvenIfItComesInTheSameCall() throws Exception {
         byte[] row = rowWith();
-        table.mutateRow(RowMutations.of(List.of(put(row, "f:a=1"), new Delete(row).addColumn(F, A))));
+        table.mutateRow(
+                RowMutations.of(List.of(put(row, "f:a=1"), new Delete(row).addColumn(F, A))));
         assertEquals("", valuesOf(row));
 
         byte[] other = rowWith();
@@ -182,7 +184,16 @@ class Deletes extends Rows {
     void aPutCanHoldATombstone() throws IOException {
         byte[] row = rowWith("f:a@1=1", "f:b@1=2", "f:c@1=3");
         table.put(new Put(row).add(new KeyValue(row, F, A, 1, KeyValue.Type.DeleteColumn)));
-        table.put(List.of(new Put(row).add(new KeyValue(row, F, bytes("b"), 1, KeyValue.Type.DeleteColumn))));
+        table.put(
+                List.of(
+                        new Put(row)
+                                .add(
+                                        new KeyValue(
+                                                row,
+                                                F,
+                                                bytes("b"),
+                                                1,
+                                                KeyValue.Type.DeleteColumn))));
         assertEquals("f:c=3", valuesOf(row));
     }
 }

@@ -1,9 +1,5 @@
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import java.io.IOException;
-import java.time.Duration;
-import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.CheckAndMutate;
 import org.apache.hadoop.hbase.client.Get;
@@ -13,6 +9,11 @@ import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** Times to live. Cells are backdated by hours, so that only one check waits for the clock. */
 class Lifetimes extends Checks {
@@ -108,7 +109,10 @@ class Lifetimes extends Checks {
     @Test
     void aPutThatExpiresHasReplacedOneWithItsKeyInTheSameCall() throws IOException {
         Table table = createTable();
-        table.put(List.of(put("r", "f:q@1=replaced", "f:other@1=kept"), put("r", "f:q@1=expired").setTTL(1)));
+        table.put(
+                List.of(
+                        put("r", "f:q@1=replaced", "f:other@1=kept"),
+                        put("r", "f:q@1=expired").setTTL(1)));
         assertEquals("f:other=kept", values(table.get(new Get(bytes("r")))));
     }
 }

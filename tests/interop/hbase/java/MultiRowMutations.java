@@ -4,7 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.google.protobuf.ServiceException;
-import java.io.IOException;
+
 import org.apache.hadoop.hbase.CompareOperator;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.client.Put;
@@ -20,6 +20,8 @@ import org.apache.hadoop.hbase.regionserver.NoSuchColumnFamilyException;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
+
+import java.io.IOException;
 
 /** The coprocessor that comes with HBase: mutations of several rows of one region, together. */
 class MultiRowMutations extends Checks {
@@ -39,7 +41,8 @@ class MultiRowMutations extends Checks {
         return request;
     }
 
-    private static boolean call(Table table, MutateRowsRequest.Builder request) throws ServiceException {
+    private static boolean call(Table table, MutateRowsRequest.Builder request)
+            throws ServiceException {
         return MultiRowMutationService.newBlockingStub(table.coprocessorService(bytes("a")))
                 .mutateRows(null, request.build())
                 .getProcessed();
@@ -52,7 +55,8 @@ class MultiRowMutations extends Checks {
     @Test
     void allRowsAreWrittenIfTheConditionHolds() throws Exception {
         var isAbsent =
-                ProtobufUtil.toCondition(bytes("a"), F, Q, CompareOperator.EQUAL, null, TimeRange.allTime());
+                ProtobufUtil.toCondition(
+                        bytes("a"), F, Q, CompareOperator.EQUAL, null, TimeRange.allTime());
         assertTrue(call(table, puts(put("a", "f:q=1"), put("b", "f:q=1")).addCondition(isAbsent)));
         assertFalse(call(table, puts(put("a", "f:q=2"), put("c", "f:q=2")).addCondition(isAbsent)));
         assertEquals("a b", rows(table, new Scan().withStopRow(bytes("d"))));

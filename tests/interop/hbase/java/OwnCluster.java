@@ -1,6 +1,7 @@
 import minicluster.testkit.MiniCluster;
 import minicluster.testkit.MiniClusterExtension;
 import minicluster.testkit.Node;
+
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.client.Table;

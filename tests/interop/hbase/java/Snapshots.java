@@ -1,8 +1,5 @@
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import java.io.IOException;
-import java.util.List;
-import java.util.regex.Pattern;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.AsyncAdmin;
 import org.apache.hadoop.hbase.client.AsyncConnection;
@@ -11,6 +8,10 @@ import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.SnapshotDescription;
 import org.apache.hadoop.hbase.client.Table;
 import org.junit.jupiter.api.Test;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.regex.Pattern;
 
 /** Snapshots, beyond what the random histories do with them. */
 class Snapshots extends Checks {
@@ -37,15 +38,18 @@ class Snapshots extends Checks {
         Table table = createTable();
         table.put(put("a", "f:q=1"));
         String snapshot = freshName();
-        try (AsyncConnection other = ConnectionFactory.createAsyncConnection(configuration()).get()) {
+        try (AsyncConnection other =
+                ConnectionFactory.createAsyncConnection(configuration()).get()) {
             AsyncAdmin async = other.getAdmin();
             async.snapshot(snapshot, table.getName()).get();
             table.put(put("b", "f:q=1"));
             async.disableTable(table.getName()).get();
             async.restoreSnapshot(snapshot, true).get();
             async.enableTable(table.getName()).get();
-            var listed = async.listTableSnapshots(Pattern.compile(table.getName().toString())).get();
-            assertEquals(List.of(snapshot), listed.stream().map(SnapshotDescription::getName).toList());
+            var listed =
+                    async.listTableSnapshots(Pattern.compile(table.getName().toString())).get();
+            assertEquals(
+                    List.of(snapshot), listed.stream().map(SnapshotDescription::getName).toList());
         }
         assertEquals("a", rows(table, new Scan()));
     }

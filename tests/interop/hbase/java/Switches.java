@@ -3,9 +3,6 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.io.IOException;
-import java.util.List;
-import java.util.Set;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.ServerName;
 import org.apache.hadoop.hbase.TableName;
@@ -16,6 +13,10 @@ import org.apache.hadoop.hbase.client.Table;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
 
 /** The cluster's switches. Other checks depend on their positions, so these run apart from them. */
 @Execution(ExecutionMode.SAME_THREAD)
@@ -37,7 +38,8 @@ class Switches extends Checks {
         for (RegionInfo region : admin.getRegions(table.getName())) {
             admin.move(region.getEncodedNameAsBytes(), crowded);
         }
-        BalanceResponse response = admin.balance(BalanceRequest.newBuilder().setDryRun(true).build());
+        BalanceResponse response =
+                admin.balance(BalanceRequest.newBuilder().setDryRun(true).build());
         assertTrue(response.isBalancerRan());
         assertEquals(0, response.getMovesExecuted());
         assertTrue(admin.getRegions(crowded).containsAll(admin.getRegions(table.getName())));
@@ -65,7 +67,8 @@ class Switches extends Checks {
 
     @Test
     void theShellsQueriesAreAnswered() throws IOException {
-        assertEquals(Set.copyOf(admin.getRegionServers()), Set.copyOf(admin.getRegionServers(true)));
+        assertEquals(
+                Set.copyOf(admin.getRegionServers()), Set.copyOf(admin.getRegionServers(true)));
         assertEquals(List.of(), admin.listDecommissionedRegionServers());
         assertTrue(admin.getProcedures().startsWith("["));
         assertTrue(admin.getLocks().startsWith("["));

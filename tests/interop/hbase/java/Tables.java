@@ -3,11 +3,6 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.io.IOException;
-import java.util.Arrays;
-import java.util.List;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.TableNotEnabledException;
@@ -25,6 +20,12 @@ import org.apache.hadoop.hbase.regionserver.NoSuchColumnFamilyException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Creating, describing, altering and removing tables, and the usual mistakes in that. */
 class Tables extends Checks {
@@ -202,9 +203,14 @@ class Tables extends Checks {
         String prefix = freshName();
         admin.createNamespace(NamespaceDescriptor.create(prefix).build());
         List<TableName> names =
-                Stream.of("-users", "-größe", ":items").map(it -> TableName.valueOf(prefix + it)).toList();
+                Stream.of("-users", "-größe", ":items")
+                        .map(it -> TableName.valueOf(prefix + it))
+                        .toList();
         for (TableName name : names) {
-            createTable(TableDescriptorBuilder.newBuilder(name).setColumnFamily(family(F).build()).build())
+            createTable(
+                            TableDescriptorBuilder.newBuilder(name)
+                                    .setColumnFamily(family(F).build())
+                                    .build())
                     .put(put("r", "f:q=1"));
         }
         assertEquals(

@@ -36,7 +36,7 @@ func TestAWriteSurvivesItsServer(t *testing.T) {
 	if row, err := client.Get(get); err != nil || string(row.Cells[0].Value) != "London" {
 		t.Fatal(row, err)
 	}
-	if cluster.ServerFor("users", "ada") == server {
+	if cluster.ServerFor("users", "ada").ID == server.ID {
 		t.Error("the dead server still has the row")
 	}
 }

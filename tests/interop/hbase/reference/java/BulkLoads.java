@@ -1,10 +1,6 @@
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
-import java.io.IOException;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.stream.Stream;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.KeyValue;
 import org.apache.hadoop.hbase.client.Get;
@@ -18,6 +14,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
 /** What {@code HFileOutputFormat2} writes, loaded by {@code BulkLoadHFiles}. */
 class BulkLoads extends Checks {
     private void load(Table table, Path scratch, List<Cell> cells, String... settings)
@@ -29,13 +30,21 @@ class BulkLoads extends Checks {
 
     private static List<String> show(Stream<Cell> cells) {
         return cells.map(cell -> Result.create(List.of(cell)))
-                .map(it -> text(it.getRow()) + " " + versions(it) + " " + it.rawCells()[0].getType())
+                .map(
+                        it ->
+                                text(it.getRow())
+                                        + " "
+                                        + versions(it)
+                                        + " "
+                                        + it.rawCells()[0].getType())
                 .toList();
     }
 
     static Stream<Arguments> formats() {
         return HFiles.ENCODINGS.stream()
-                .flatMap(encoding -> HFiles.COMPRESSIONS.stream().map(it -> Arguments.of(encoding, it)));
+                .flatMap(
+                        encoding ->
+                                HFiles.COMPRESSIONS.stream().map(it -> Arguments.of(encoding, it)));
     }
 
     @ParameterizedTest
@@ -46,13 +55,18 @@ class BulkLoads extends Checks {
         List<Cell> cells = HFiles.sample(3000);
         load(table, scratch, cells, HFiles.format(encoding, compression));
         List<Result> stored = results(table, new Scan().setRaw(true).readAllVersions());
-        assertEquals(show(cells.stream()), show(stored.stream().flatMap(row -> row.listCells().stream())));
+        assertEquals(
+                show(cells.stream()),
+                show(stored.stream().flatMap(row -> row.listCells().stream())));
     }
 
     @Test
     void theLoaderSplitsAFileThatSpansRegions(@TempDir Path scratch) throws Exception {
         Table table = createTable("b", "c");
-        load(table, scratch, List.of(cell("a", F, 1), cell("b", F, 1), cell("c", F, 1), cell("c", G, 1)));
+        load(
+                table,
+                scratch,
+                List.of(cell("a", F, 1), cell("b", F, 1), cell("c", F, 1), cell("c", G, 1)));
         assertEquals("a b c", rows(table, new Scan()));
         assertEquals("f:q=loaded g:q=loaded", values(table.get(new Get(bytes("c")))));
     }

@@ -1,3 +1,5 @@
+import org.apache.hadoop.conf.Configuration;
+
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -5,7 +7,6 @@ import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import org.apache.hadoop.conf.Configuration;
 
 /**
  * Runs seeded histories, and writes a transcript for each: {@code Histories DIRECTORY STEPS SEED…}.
@@ -25,8 +26,11 @@ final class Histories extends Checks {
         try {
             List<Future<Path>> runs = new ArrayList<>();
             for (String seed : List.of(arguments).subList(2, arguments.length)) {
-                History history = new History(histories.connection, Long.parseLong(seed), directory);
-                runs.add(pool.submit(() -> Files.write(directory.resolve(seed), history.run(steps))));
+                History history =
+                        new History(histories.connection, Long.parseLong(seed), directory);
+                runs.add(
+                        pool.submit(
+                                () -> Files.write(directory.resolve(seed), history.run(steps))));
             }
             for (Future<Path> run : runs) {
                 run.get();

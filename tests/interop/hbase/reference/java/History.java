@@ -1,12 +1,3 @@
-import java.io.IOException;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import java.util.TreeMap;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutionException;
-import java.util.stream.Collectors;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.TableName;
@@ -16,23 +7,36 @@ import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.RetriesExhaustedWithDetailsException;
 import org.apache.hadoop.hbase.client.Table;
 
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Collectors;
+
 /** One seed's random steps on one table, and their transcript. */
 final class History {
     final Connection connection;
     final HistoryDice dice;
     final Path scratch;
+
     /** It is new for each run, and a transcript shows it as {@code T}. */
     final String prefix = Checks.freshName();
+
     final TableName name = TableName.valueOf(prefix);
     Table table;
 
     /**
-     * Whether every cell is in a memstore and has no tag. HBase's measure of any other cell is a few
-     * bytes greater, so only then are limits on a result's size compared.
+     * Whether every cell is in a memstore and has no tag. HBase's measure of any other cell is a
+     * few bytes greater, so only then are limits on a result's size compared.
      */
     boolean areSizesExact = true;
 
     private final List<String> lines = new ArrayList<>();
+
     /** Each step's number, by the time at which it began. */
     private final TreeMap<Long, Integer> steps = new TreeMap<>();
 
@@ -88,7 +92,9 @@ final class History {
         } else if (answer instanceof CheckAndMutateResult result) {
             return result.isSuccess() + " " + show(result.getResult());
         } else if (answer instanceof Result result) {
-            return result.getExists() != null ? "exists " + result.getExists() : show(result.rawCells());
+            return result.getExists() != null
+                    ? "exists " + result.getExists()
+                    : show(result.rawCells());
         } else if (answer instanceof Cell cell) {
             return "%s/%s:%s@%s%s"
                     .formatted(
@@ -96,7 +102,9 @@ final class History {
                             Checks.text(CellUtil.cloneFamily(cell)),
                             Checks.text(CellUtil.cloneQualifier(cell)),
                             time(cell.getTimestamp()),
-                            cell.getType() == Cell.Type.Put ? "=" + value(cell) : " " + cell.getType());
+                            cell.getType() == Cell.Type.Put
+                                    ? "=" + value(cell)
+                                    : " " + cell.getType());
         } else if (answer instanceof Object[] several) {
             return show(Arrays.asList(several));
         } else if (answer instanceof List<?> several) {
@@ -107,7 +115,9 @@ final class History {
 
     private static String value(Cell cell) {
         byte[] value = CellUtil.cloneValue(cell);
-        return value.length > 40 ? value.length + " bytes" : Checks.text(value).replace("\\x00", "");
+        return value.length > 40
+                ? value.length + " bytes"
+                : Checks.text(value).replace("\\x00", "");
     }
 
     /** A timestamp that a server has assigned is shown as the step in which it did. */

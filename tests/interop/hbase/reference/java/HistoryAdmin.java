@@ -1,10 +1,3 @@
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.regex.Pattern;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.HRegionLocation;
 import org.apache.hadoop.hbase.KeepDeletedCells;
@@ -21,32 +14,66 @@ import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 import org.apache.hadoop.hbase.tool.BulkLoadHFiles;
 
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+
 /** The steps of a history that change its table, or ask about it. */
 final class HistoryAdmin {
     /** Each is an attribute and a value, of which HBase accepts some. */
     private static final List<String> FAMILY_ATTRIBUTES =
             List.of(
-                    "BLOCKSIZE=10", "BLOCKSIZE=1024", "BLOCKSIZE=16777217",
-                    "COMPRESSION=NOPE", "COMPRESSION=gz", "COMPRESSION_COMPACT=NOPE",
-                    "BLOOMFILTER=ROWCOL", "BLOOMFILTER=NOPE", "BLOOMFILTER=ROWPREFIX_FIXED_LENGTH",
-                    "DATA_BLOCK_ENCODING=FAST_DIFF", "REPLICATION_SCOPE=7", "DFS_REPLICATION=-1",
-                    "TTL=0", "TTL=-5", "MIN_VERSIONS=-1", "MIN_VERSIONS=9", "IN_MEMORY=true",
-                    "IN_MEMORY_COMPACTION=NOPE", "ENCRYPTION=NOPE", "owner=ada",
+                    "BLOCKSIZE=10",
+                    "BLOCKSIZE=1024",
+                    "BLOCKSIZE=16777217",
+                    "COMPRESSION=NOPE",
+                    "COMPRESSION=gz",
+                    "COMPRESSION_COMPACT=NOPE",
+                    "BLOOMFILTER=ROWCOL",
+                    "BLOOMFILTER=NOPE",
+                    "BLOOMFILTER=ROWPREFIX_FIXED_LENGTH",
+                    "DATA_BLOCK_ENCODING=FAST_DIFF",
+                    "REPLICATION_SCOPE=7",
+                    "DFS_REPLICATION=-1",
+                    "TTL=0",
+                    "TTL=-5",
+                    "MIN_VERSIONS=-1",
+                    "MIN_VERSIONS=9",
+                    "IN_MEMORY=true",
+                    "IN_MEMORY_COMPACTION=NOPE",
+                    "ENCRYPTION=NOPE",
+                    "owner=ada",
                     "hbase.hstore.compaction.max=many");
+
     private static final List<String> TABLE_ATTRIBUTES =
             List.of(
-                    "MAX_FILESIZE=1000", "MAX_FILESIZE=2097152", "MEMSTORE_FLUSHSIZE=1000",
-                    "hbase.hregion.max.filesize=1000", "hbase.hregion.memstore.block.multiplier=0",
-                    "hbase.hstore.compaction.ratio=steep", "REGION_REPLICATION=0",
-                    "DURABILITY=ASYNC_WAL", "owner=ada", "hbase.table.sanity.checks=true");
+                    "MAX_FILESIZE=1000",
+                    "MAX_FILESIZE=2097152",
+                    "MEMSTORE_FLUSHSIZE=1000",
+                    "hbase.hregion.max.filesize=1000",
+                    "hbase.hregion.memstore.block.multiplier=0",
+                    "hbase.hstore.compaction.ratio=steep",
+                    "REGION_REPLICATION=0",
+                    "DURABILITY=ASYNC_WAL",
+                    "owner=ada",
+                    "hbase.table.sanity.checks=true");
 
     private final History history;
     private final HistoryDice dice;
     private final HistoryReads reads;
     private final Admin admin;
     private final TableName name;
-    /** HBase splits or merges a region again only after chores of its own, so a history does so once. */
+
+    /**
+     * HBase splits or merges a region again only after chores of its own, so a history does so
+     * once.
+     */
     private boolean mayReshape = true;
+
     private boolean hasAskedForMajor;
 
     HistoryAdmin(History history) throws IOException {
@@ -76,11 +103,17 @@ final class HistoryAdmin {
 
     private ColumnFamilyDescriptor family(String family) {
         int versions = dice.pick(List.of(1, 1, 2, 3));
-        ColumnFamilyDescriptorBuilder builder = Checks.family(Checks.bytes(family)).setMaxVersions(versions);
+        ColumnFamilyDescriptorBuilder builder =
+                Checks.family(Checks.bytes(family)).setMaxVersions(versions);
         if (dice.oneIn(2)) {
-            builder.setTimeToLive(HistoryDice.TTL_SECONDS).setMinVersions(dice.oneIn(2) ? 0 : dice.below(versions + 1));
+            builder.setTimeToLive(HistoryDice.TTL_SECONDS)
+                    .setMinVersions(dice.oneIn(2) ? 0 : dice.below(versions + 1));
         }
-        return builder.setKeepDeletedCells(dice.oneIn(2) ? KeepDeletedCells.FALSE : dice.pick(List.of(KeepDeletedCells.values()))).build();
+        return builder.setKeepDeletedCells(
+                        dice.oneIn(2)
+                                ? KeepDeletedCells.FALSE
+                                : dice.pick(List.of(KeepDeletedCells.values())))
+                .build();
     }
 
     void any() throws Exception {
@@ -105,12 +138,15 @@ final class HistoryAdmin {
         }
     }
 
-    private void majorCompaction(String families, History.Action compact) throws InterruptedException {
+    private void majorCompaction(String families, History.Action compact)
+            throws InterruptedException {
         hasAskedForMajor = true;
         history.act("major compaction of " + families, compact);
     }
 
-    /** A store that had no files when it was asked for a major compaction makes its next one major. */
+    /**
+     * A store that had no files when it was asked for a major compaction makes its next one major.
+     */
     private void minorCompaction() throws InterruptedException {
         if (!hasAskedForMajor) {
             history.act("minor compaction", () -> admin.compact(name));
@@ -122,7 +158,8 @@ final class HistoryAdmin {
         history.act(
                 "move " + Checks.text(row),
                 () -> {
-                    HRegionLocation at = history.table.getRegionLocator().getRegionLocation(row, true);
+                    HRegionLocation at =
+                            history.table.getRegionLocator().getRegionLocation(row, true);
                     List<ServerName> others = new ArrayList<>(admin.getRegionServers(true));
                     others.remove(at.getServerName());
                     admin.move(at.getRegion().getEncodedNameAsBytes(), others.get(0));
@@ -132,9 +169,12 @@ final class HistoryAdmin {
     private void alterFamily() throws InterruptedException {
         ColumnFamilyDescriptor family = family(dice.pick(List.of("f", "g", "h", "h")));
         switch (family.getNameAsString().equals("h") ? dice.below(3) : 0) {
-            case 0 -> history.act("modify " + show(family), () -> admin.modifyColumnFamily(name, family));
+            case 0 ->
+                    history.act(
+                            "modify " + show(family), () -> admin.modifyColumnFamily(name, family));
             case 1 -> history.act("add " + show(family), () -> admin.addColumnFamily(name, family));
-            default -> history.act("delete h", () -> admin.deleteColumnFamily(name, family.getName()));
+            default ->
+                    history.act("delete h", () -> admin.deleteColumnFamily(name, family.getName()));
         }
     }
 
@@ -142,7 +182,11 @@ final class HistoryAdmin {
         for (boolean isReadOnly : List.of(true, false)) {
             history.act(
                     "read only " + isReadOnly,
-                    () -> admin.modifyTable(TableDescriptorBuilder.newBuilder(admin.getDescriptor(name)).setReadOnly(isReadOnly).build()));
+                    () ->
+                            admin.modifyTable(
+                                    TableDescriptorBuilder.newBuilder(admin.getDescriptor(name))
+                                            .setReadOnly(isReadOnly)
+                                            .build()));
             for (int left = 3; left > 0; left--) {
                 new HistoryWrites(history).any(true);
             }
@@ -158,7 +202,8 @@ final class HistoryAdmin {
             case 3 -> history.act("flush", () -> admin.flush(name));
             case 4 -> {
                 boolean keepsSplits = dice.oneIn(2);
-                history.act("truncate " + keepsSplits, () -> admin.truncateTable(name, keepsSplits));
+                history.act(
+                        "truncate " + keepsSplits, () -> admin.truncateTable(name, keepsSplits));
             }
             default -> ask();
         }
@@ -171,13 +216,25 @@ final class HistoryAdmin {
         }
         mayReshape = false;
         if (dice.oneIn(2)) {
-            history.act("split", () -> admin.splitRegionAsync(regions().get(0).getRegionName(), Checks.bytes("b")).get());
+            history.act(
+                    "split",
+                    () ->
+                            admin.splitRegionAsync(
+                                            regions().get(0).getRegionName(), Checks.bytes("b"))
+                                    .get());
         } else {
             history.act(
                     "merge",
-                    () -> admin.mergeRegionsAsync(regions().stream().map(RegionInfo::getRegionName).toArray(byte[][]::new), false).get());
+                    () ->
+                            admin.mergeRegionsAsync(
+                                            regions().stream()
+                                                    .map(RegionInfo::getRegionName)
+                                                    .toArray(byte[][]::new),
+                                            false)
+                                    .get());
         }
-        // HBase now compacts by itself. Each round can drop more tombstones, until both servers have none to drop.
+        // HBase now compacts by itself. Each round can drop more tombstones, until both servers
+        // have none to drop.
         for (int left = 3; left > 0; left--) {
             majorCompaction("all", () -> admin.majorCompact(name));
         }
@@ -221,7 +278,8 @@ final class HistoryAdmin {
                 history.act("disable", () -> admin.disableTable(name));
                 history.act("restore " + snapshot, () -> admin.restoreSnapshot(snapshot));
                 history.act("enable", () -> admin.enableTable(name));
-                // Or HBase's client can follow the hints from an earlier move in circles, for minutes.
+                // Or HBase's client can follow the hints from an earlier move in circles, for
+                // minutes.
                 history.table.getRegionLocator().clearRegionLocationCache();
                 ask();
             }
@@ -237,20 +295,29 @@ final class HistoryAdmin {
         for (int left = 1 + dice.below(5); left > 0; left--) {
             byte[] qualifier = dice.qualifier();
             long time = dice.chosenTime();
-            cells.add(dice.oneIn(5) ? HistoryWrites.tombstone(dice, row, time) : new KeyValue(row, dice.family(), qualifier, time, dice.value(qualifier)));
+            cells.add(
+                    dice.oneIn(5)
+                            ? HistoryWrites.tombstone(dice, row, time)
+                            : new KeyValue(
+                                    row, dice.family(), qualifier, time, dice.value(qualifier)));
         }
         var conf = history.connection.getConfiguration();
         history.act(
                 "bulk load " + history.show(cells),
-                () -> BulkLoadHFiles.create(conf).bulkLoad(name, HFiles.write(conf, history.scratch, name, cells)));
+                () ->
+                        BulkLoadHFiles.create(conf)
+                                .bulkLoad(name, HFiles.write(conf, history.scratch, name, cells)));
     }
 
     /** Creates another table, whose descriptor may be unsound. */
     private void tryDescriptor() throws IOException, InterruptedException {
         for (int left = 3; left > 0; left--) {
-            TableName other = TableName.valueOf(history.prefix + dice.pick(List.of("-other", "-größe", "_表")));
+            TableName other =
+                    TableName.valueOf(
+                            history.prefix + dice.pick(List.of("-other", "-größe", "_表")));
             boolean isOfFamily = !dice.oneIn(3);
-            String[] attribute = dice.pick(isOfFamily ? FAMILY_ATTRIBUTES : TABLE_ATTRIBUTES).split("=");
+            String[] attribute =
+                    dice.pick(isOfFamily ? FAMILY_ATTRIBUTES : TABLE_ATTRIBUTES).split("=");
             ColumnFamilyDescriptorBuilder family = Checks.family(Checks.F);
             TableDescriptorBuilder builder = TableDescriptorBuilder.newBuilder(other);
             if (isOfFamily) {
@@ -271,7 +338,9 @@ final class HistoryAdmin {
     private void mistake() throws InterruptedException {
         TableName missing = TableName.valueOf(history.prefix + "-missing");
         TableDescriptor elsewhere =
-                TableDescriptorBuilder.newBuilder(TableName.valueOf(history.prefix, "t")).setColumnFamily(family("f")).build();
+                TableDescriptorBuilder.newBuilder(TableName.valueOf(history.prefix, "t"))
+                        .setColumnFamily(family("f"))
+                        .build();
         Map<String, History.Action> mistakes = new TreeMap<>();
         mistakes.put("create again", () -> admin.createTable(admin.getDescriptor(name)));
         mistakes.put("create in no namespace", () -> admin.createTable(elsewhere));
@@ -282,7 +351,9 @@ final class HistoryAdmin {
         mistakes.put("disable nothing", () -> admin.disableTable(missing));
         mistakes.put("flush nothing", () -> admin.flush(missing));
         mistakes.put("compact no family", () -> admin.majorCompact(name, Checks.bytes("none")));
-        mistakes.put("take a snapshot of nothing", () -> admin.snapshot(history.prefix + "-none", missing));
+        mistakes.put(
+                "take a snapshot of nothing",
+                () -> admin.snapshot(history.prefix + "-none", missing));
         mistakes.put("clone nothing", () -> admin.cloneSnapshot(history.prefix + "-none", missing));
         mistakes.put("list no namespace", () -> admin.listTableNamesByNamespace(history.prefix));
         mistakes.put("delete no namespace", () -> admin.deleteNamespace(history.prefix));
@@ -300,10 +371,20 @@ final class HistoryAdmin {
                         List.of(
                                 admin.isTableEnabled(name),
                                 show(admin.getDescriptor(name)),
-                                regions().stream().map(region -> Checks.text(region.getStartKey())).toList(),
+                                regions().stream()
+                                        .map(region -> Checks.text(region.getStartKey()))
+                                        .toList(),
                                 tableNames(),
                                 admin.listSnapshots(Pattern.compile(history.prefix + ".*")).stream()
-                                        .map(it -> it.getName() + " of " + it.getTableName() + " " + it.getType() + " v" + it.getVersion())
+                                        .map(
+                                                it ->
+                                                        it.getName()
+                                                                + " of "
+                                                                + it.getTableName()
+                                                                + " "
+                                                                + it.getType()
+                                                                + " v"
+                                                                + it.getVersion())
                                         .sorted()
                                         .toList()));
     }
@@ -313,7 +394,9 @@ final class HistoryAdmin {
     }
 
     private static String show(TableDescriptor table) {
-        return new TreeMap<>(table.getValues()) + " " + Arrays.stream(table.getColumnFamilies()).map(HistoryAdmin::show).toList();
+        return new TreeMap<>(table.getValues())
+                + " "
+                + Arrays.stream(table.getColumnFamilies()).map(HistoryAdmin::show).toList();
     }
 
     private static String show(ColumnFamilyDescriptor family) {

@@ -1,8 +1,6 @@
-import java.util.List;
-import java.util.Random;
+import org.apache.hadoop.hbase.CompareOperator;
 import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.filter.BinaryComparator;
-import org.apache.hadoop.hbase.CompareOperator;
 import org.apache.hadoop.hbase.filter.ColumnPrefixFilter;
 import org.apache.hadoop.hbase.filter.Filter;
 import org.apache.hadoop.hbase.filter.FirstKeyOnlyFilter;
@@ -14,11 +12,20 @@ import org.apache.hadoop.hbase.filter.ValueFilter;
 import org.apache.hadoop.hbase.io.TimeRange;
 import org.apache.hadoop.hbase.util.Bytes;
 
-/** A history's random choices. There are few of each thing, so that steps meet each other's cells. */
+import java.util.List;
+import java.util.Random;
+
+/**
+ * A history's random choices. There are few of each thing, so that steps meet each other's cells.
+ */
 final class HistoryDice {
     static final List<String> ROWS = List.of("a", "b", "c", "d", "e");
     static final long MINUTE = 60_000;
-    /** A family's time to live, if it has one. It lies between the old timestamps and the recent ones. */
+
+    /**
+     * A family's time to live, if it has one. It lies between the old timestamps and the recent
+     * ones.
+     */
     static final int TTL_SECONDS = 3 * 3600;
 
     private final Random random;
@@ -62,14 +69,19 @@ final class HistoryDice {
         if (qualifier[0] == 'n' && !oneIn(12)) {
             return Bytes.toBytes((long) below(4));
         }
-        return Checks.bytes(oneIn(60) ? "x".repeat(pick(List.of(2000, 2000, 4000))) : pick(List.of("", "u", "v", "w", "longer-value")));
+        return Checks.bytes(
+                oneIn(60)
+                        ? "x".repeat(pick(List.of(2000, 2000, 4000)))
+                        : pick(List.of("", "u", "v", "w", "longer-value")));
     }
 
     long chosenTime() {
         return pick(List.of(old, old, recent, recent, recent, recent, future)) + 1 + below(3);
     }
 
-    /** A tombstone in the future would hide all that the rest of the history writes, so it is rare. */
+    /**
+     * A tombstone in the future would hide all that the rest of the history writes, so it is rare.
+     */
     long deleteTime() {
         long time = time();
         return time >= future && !oneIn(8) ? time() : time;
@@ -80,7 +92,10 @@ final class HistoryDice {
         return oneIn(2) ? HConstants.LATEST_TIMESTAMP : chosenTime();
     }
 
-    /** One that expires all but the newest cells, one that expires the old, and one that expires none. */
+    /**
+     * One that expires all but the newest cells, one that expires the old, and one that expires
+     * none.
+     */
     long cellTtl() {
         return pick(List.of(50 * MINUTE, 200 * MINUTE, 900 * MINUTE));
     }
@@ -100,7 +115,9 @@ final class HistoryDice {
         } else if (timestamp >= start) {
             return null;
         }
-        return timestamp >= recent ? "recent" + (timestamp - recent) : timestamp >= old ? "old" + (timestamp - old) : "0";
+        return timestamp >= recent
+                ? "recent" + (timestamp - recent)
+                : timestamp >= old ? "old" + (timestamp - old) : "0";
     }
 
     String show(TimeRange range) {
@@ -114,10 +131,14 @@ final class HistoryDice {
             case 0 -> new PrefixFilter(row());
             case 1 -> new FirstKeyOnlyFilter();
             case 2 -> new ColumnPrefixFilter(qualifier);
-            case 3 -> new ValueFilter(CompareOperator.NOT_EQUAL, new BinaryComparator(Checks.bytes("u")));
+            case 3 ->
+                    new ValueFilter(
+                            CompareOperator.NOT_EQUAL, new BinaryComparator(Checks.bytes("u")));
             case 4 -> new InclusiveStopFilter(row());
             case 5 -> new RowFilter(CompareOperator.NOT_EQUAL, new BinaryComparator(row()));
-            default -> new SingleColumnValueFilter(Checks.F, qualifier, CompareOperator.GREATER, Checks.bytes("u"));
+            default ->
+                    new SingleColumnValueFilter(
+                            Checks.F, qualifier, CompareOperator.GREATER, Checks.bytes("u"));
         };
     }
 }

@@ -1,7 +1,3 @@
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Objects;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.ResultScanner;
@@ -12,6 +8,11 @@ import org.apache.hadoop.hbase.filter.Filter;
 import org.apache.hadoop.hbase.filter.KeyOnlyFilter;
 import org.apache.hadoop.hbase.filter.PrefixFilter;
 import org.apache.hadoop.hbase.io.TimeRange;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 
 /** The steps of a history that read. */
 final class HistoryReads {
@@ -35,7 +36,8 @@ final class HistoryReads {
 
     /** All that is stored, and all that is visible. */
     void everything(Table table) throws InterruptedException {
-        history.step("stored", () -> Checks.results(table, new Scan().setRaw(true).readAllVersions()));
+        history.step(
+                "stored", () -> Checks.results(table, new Scan().setRaw(true).readAllVersions()));
         history.step("visible", () -> Checks.results(table, new Scan().readAllVersions()));
     }
 
@@ -62,11 +64,19 @@ final class HistoryReads {
         if (dice.oneIn(4)) {
             Filter filter = dice.filter();
             // Asked for columns of a file, HBase makes up keys, on which a PrefixFilter fails.
-            scan.setFilter(filter instanceof PrefixFilter && namesColumns(scan) ? new KeyOnlyFilter() : filter);
+            scan.setFilter(
+                    filter instanceof PrefixFilter && namesColumns(scan)
+                            ? new KeyOnlyFilter()
+                            : filter);
             text.append(" ").append(show(scan.getFilter()));
         } else if (dice.oneIn(8)) {
-            scan.setRowOffsetPerColumnFamily(dice.below(3)).setMaxResultsPerColumnFamily(dice.below(4) - 1);
-            text.append(" offset %d limit %d".formatted(scan.getRowOffsetPerColumnFamily(), scan.getMaxResultsPerColumnFamily()));
+            scan.setRowOffsetPerColumnFamily(dice.below(3))
+                    .setMaxResultsPerColumnFamily(dice.below(4) - 1);
+            text.append(
+                    " offset %d limit %d"
+                            .formatted(
+                                    scan.getRowOffsetPerColumnFamily(),
+                                    scan.getMaxResultsPerColumnFamily()));
         }
         return scan;
     }
@@ -76,10 +86,17 @@ final class HistoryReads {
     }
 
     private void get(Scan cells, StringBuilder text) throws IOException, InterruptedException {
-        Get get = new Get(dice.row()).readVersions(cells.getMaxVersions()).setFilter(cells.getFilter());
+        Get get =
+                new Get(dice.row())
+                        .readVersions(cells.getMaxVersions())
+                        .setFilter(cells.getFilter());
         get.getFamilyMap().putAll(cells.getFamilyMap());
         get.setTimeRange(cells.getTimeRange().getMin(), cells.getTimeRange().getMax());
-        cells.getColumnFamilyTimeRange().forEach((family, range) -> get.setColumnFamilyTimeRange(family, range.getMin(), range.getMax()));
+        cells.getColumnFamilyTimeRange()
+                .forEach(
+                        (family, range) ->
+                                get.setColumnFamilyTimeRange(
+                                        family, range.getMin(), range.getMax()));
         get.setRowOffsetPerColumnFamily(cells.getRowOffsetPerColumnFamily());
         get.setMaxResultsPerColumnFamily(cells.getMaxResultsPerColumnFamily());
         get.setCheckExistenceOnly(dice.oneIn(10));
@@ -135,7 +152,11 @@ final class HistoryReads {
             }
             if (scan.isScanMetricsEnabled() && areCountsComparable(scan)) {
                 ScanMetrics metrics = scanner.getScanMetrics();
-                results.add("scanned " + metrics.countOfRowsScanned + " filtered " + metrics.countOfRowsFiltered);
+                results.add(
+                        "scanned "
+                                + metrics.countOfRowsScanned
+                                + " filtered "
+                                + metrics.countOfRowsFiltered);
             }
         }
         return results;
@@ -143,8 +164,8 @@ final class HistoryReads {
 
     /**
      * HBase's counts depend on how it has got to a row. It leaves out whole files and memstores by
-     * their timestamps, and counts the keys that it makes up for files. It also counts the rest of a
-     * row that it has cut as a filtered row, if none of that rest is visible.
+     * their timestamps, and counts the keys that it makes up for files. It also counts the rest of
+     * a row that it has cut as a filtered row, if none of that rest is visible.
      */
     private boolean areCountsComparable(Scan scan) {
         return history.areSizesExact

@@ -1,8 +1,3 @@
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Set;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CompareOperator;
 import org.apache.hadoop.hbase.HConstants;
@@ -19,6 +14,12 @@ import org.apache.hadoop.hbase.client.Row;
 import org.apache.hadoop.hbase.client.RowMutations;
 import org.apache.hadoop.hbase.filter.Filter;
 import org.apache.hadoop.hbase.io.TimeRange;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 
 /** The steps of a history that write. */
 final class HistoryWrites {
@@ -77,8 +78,8 @@ final class HistoryWrites {
     }
 
     /**
-     * HBase reads its clock anew for each increment, append, transaction and run of puts and deletes.
-     * Whether two of those share a millisecond is a race, so they never share a row.
+     * HBase reads its clock anew for each increment, append, transaction and run of puts and
+     * deletes. Whether two of those share a millisecond is a race, so they never share a row.
      */
     private void batch() throws IOException, InterruptedException {
         List<Row> actions = new ArrayList<>();
@@ -140,7 +141,9 @@ final class HistoryWrites {
         } else if (mutation instanceof Delete delete) {
             return builder.build(delete);
         }
-        return mutation instanceof Append append ? builder.build(append) : builder.build((Increment) mutation);
+        return mutation instanceof Append append
+                ? builder.build(append)
+                : builder.build((Increment) mutation);
     }
 
     private Mutation mutation(byte[] row) throws IOException {
@@ -153,10 +156,17 @@ final class HistoryWrites {
         Append append = new Append(row).setTimeRange(range.getMin(), range.getMax());
         for (int left = 1 + dice.below(2); left > 0; left--) {
             byte[] family = dice.family();
-            increment.addColumn(family, dice.oneIn(10) ? dice.qualifier() : Checks.bytes("n"), dice.below(5) - 1);
-            append.addColumn(family, dice.oneIn(2) ? Checks.Q : Checks.bytes("p"), dice.value(Checks.Q));
+            increment.addColumn(
+                    family,
+                    dice.oneIn(10) ? dice.qualifier() : Checks.bytes("n"),
+                    dice.below(5) - 1);
+            append.addColumn(
+                    family, dice.oneIn(2) ? Checks.Q : Checks.bytes("p"), dice.value(Checks.Q));
         }
-        return expiring(dice.oneIn(2) ? increment.setReturnResults(returnsResults) : append.setReturnResults(returnsResults));
+        return expiring(
+                dice.oneIn(2)
+                        ? increment.setReturnResults(returnsResults)
+                        : append.setReturnResults(returnsResults));
     }
 
     private Mutation putOrDelete(byte[] row) throws IOException {
@@ -208,14 +218,33 @@ final class HistoryWrites {
                                             Checks.text(guarded.getQualifier()),
                                             guarded.getCompareOp(),
                                             Checks.text(guarded.getValue()));
-            return "if %s in %s %s".formatted(condition, dice.show(guarded.getTimeRange()), show(guarded.getAction()));
+            return "if %s in %s %s"
+                    .formatted(
+                            condition,
+                            dice.show(guarded.getTimeRange()),
+                            show(guarded.getAction()));
         } else if (action instanceof Mutation mutation) {
-            List<Cell> cells = mutation.getFamilyCellMap().values().stream().flatMap(List::stream).toList();
+            List<Cell> cells =
+                    mutation.getFamilyCellMap().values().stream().flatMap(List::stream).toList();
             String text = mutation.getClass().getSimpleName() + " ";
-            text += cells.isEmpty() ? Checks.text(action.getRow()) + "@" + history.time(mutation.getTimestamp()) : history.show(cells);
-            text += mutation instanceof Increment increment ? " in " + dice.show(increment.getTimeRange()) : "";
-            text += mutation instanceof Append append ? " in " + dice.show(append.getTimeRange()) : "";
-            return text + (mutation.getTTL() == HConstants.LATEST_TIMESTAMP ? "" : " ttl " + mutation.getTTL() / HistoryDice.MINUTE);
+            text +=
+                    cells.isEmpty()
+                            ? Checks.text(action.getRow())
+                                    + "@"
+                                    + history.time(mutation.getTimestamp())
+                            : history.show(cells);
+            text +=
+                    mutation instanceof Increment increment
+                            ? " in " + dice.show(increment.getTimeRange())
+                            : "";
+            text +=
+                    mutation instanceof Append append
+                            ? " in " + dice.show(append.getTimeRange())
+                            : "";
+            return text
+                    + (mutation.getTTL() == HConstants.LATEST_TIMESTAMP
+                            ? ""
+                            : " ttl " + mutation.getTTL() / HistoryDice.MINUTE);
         }
         return "get " + Checks.text(action.getRow());
     }

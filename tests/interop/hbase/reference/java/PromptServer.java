@@ -1,5 +1,3 @@
-import java.io.IOException;
-import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.regionserver.HRegion;
 import org.apache.hadoop.hbase.regionserver.HRegionServer;
@@ -10,6 +8,9 @@ import org.apache.hadoop.hbase.shaded.protobuf.generated.AdminProtos.CompactRegi
 import org.apache.hadoop.hbase.util.Threads;
 import org.apache.hbase.thirdparty.com.google.protobuf.RpcController;
 import org.apache.hbase.thirdparty.com.google.protobuf.ServiceException;
+
+import java.io.IOException;
+import java.util.List;
 
 /**
  * HBase's region server, except that it answers a request for a compaction only once that is done.
@@ -25,7 +26,8 @@ public final class PromptServer extends HRegionServer {
         return new RSRpcServices(this) {
             @Override
             public CompactRegionResponse compactRegion(
-                    RpcController controller, CompactRegionRequest request) throws ServiceException {
+                    RpcController controller, CompactRegionRequest request)
+                    throws ServiceException {
                 try {
                     HRegion region = getRegion(request.getRegion());
                     // After a split or a merge, HBase may be compacting by itself.

@@ -1,9 +1,5 @@
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.util.ArrayList;
-import java.util.List;
 import org.hbase.async.AtomicIncrementRequest;
 import org.hbase.async.DeleteRequest;
 import org.hbase.async.GetRequest;
@@ -11,6 +7,11 @@ import org.hbase.async.HBaseClient;
 import org.hbase.async.KeyValue;
 import org.hbase.async.PutRequest;
 import org.hbase.async.Scanner;
+
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * An application on a table with the family {@code f}: {@code Application ZOOKEEPER TABLE}.
@@ -29,10 +30,16 @@ public final class Application {
         for (String row = input.readLine(); row != null; row = input.readLine()) {
             client.put(new PutRequest(table, row, "f", "gone", "1")).join(PATIENCE_MS);
             client.delete(new DeleteRequest(table, row, "f", "gone")).join(PATIENCE_MS);
-            boolean isSet = client.compareAndSet(new PutRequest(table, row, "f", "q", "1"), "").join(PATIENCE_MS);
+            boolean isSet =
+                    client.compareAndSet(new PutRequest(table, row, "f", "q", "1"), "")
+                            .join(PATIENCE_MS);
             int cells = client.get(new GetRequest(table, row)).join(PATIENCE_MS).size();
-            long count = client.atomicIncrement(new AtomicIncrementRequest(table, "count", "f", "n")).join(PATIENCE_MS);
-            System.out.println("set %s, cells %d, count %d, rows %s".formatted(isSet, cells, count, rows(client.newScanner(table))));
+            long count =
+                    client.atomicIncrement(new AtomicIncrementRequest(table, "count", "f", "n"))
+                            .join(PATIENCE_MS);
+            System.out.println(
+                    "set %s, cells %d, count %d, rows %s"
+                            .formatted(isSet, cells, count, rows(client.newScanner(table))));
         }
         client.shutdown().join(PATIENCE_MS);
     }

@@ -1,4 +1,3 @@
-import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.HColumnDescriptor;
@@ -14,6 +13,8 @@ import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.util.Bytes;
 
+import java.util.List;
+
 /** Takes a table through its life, and prints what it sees: {@code Application ZOOKEEPER TABLE}. */
 public final class Application {
     private static final byte[] F = Bytes.toBytes("f");
@@ -28,7 +29,8 @@ public final class Application {
                 Admin admin = connection.getAdmin();
                 Table table = connection.getTable(name)) {
             byte[][] splits = {Bytes.toBytes("m")};
-            admin.createTable(new HTableDescriptor(name).addFamily(new HColumnDescriptor(F)), splits);
+            admin.createTable(
+                    new HTableDescriptor(name).addFamily(new HColumnDescriptor(F)), splits);
             System.out.println("enabled " + admin.isTableEnabled(name));
             table.put(List.of(put("a"), put("z")));
             admin.flush(name);

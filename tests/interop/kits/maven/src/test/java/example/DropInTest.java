@@ -7,10 +7,9 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.io.File;
-import java.io.IOException;
 import minicluster.testkit.EventKind;
 import minicluster.testkit.Events;
+
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.HBaseTestingUtility;
@@ -32,6 +31,9 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 
+import java.io.File;
+import java.io.IOException;
+
 /** Tests as they are written for HBase's own utility. */
 class DropInTest {
     private static final TableName USERS = TableName.valueOf("users");
@@ -44,7 +46,8 @@ class DropInTest {
         util.shutdownMiniCluster();
     }
 
-    private static void assertRefused(Class<? extends Exception> type, String words, Executable call) {
+    private static void assertRefused(
+            Class<? extends Exception> type, String words, Executable call) {
         String message = assertThrows(type, call).getMessage();
         assertTrue(message.contains(words), message);
     }
@@ -77,7 +80,9 @@ class DropInTest {
 
     @Test
     void serversAreFoundStoppedKilledAndStarted() throws Exception {
-        MiniHBaseCluster cluster = util.startMiniCluster(StartMiniClusterOption.builder().numMasters(2).numRegionServers(3).build());
+        MiniHBaseCluster cluster =
+                util.startMiniCluster(
+                        StartMiniClusterOption.builder().numMasters(2).numRegionServers(3).build());
         Table table = util.createTable(USERS, INFO);
         util.loadNumericRows(table, INFO, 0, 10);
         RegionInfo region = util.getAdmin().getRegions(USERS).get(0);
@@ -98,9 +103,12 @@ class DropInTest {
         assertTrue(cluster.isKilledRS(host));
         cluster.waitForRegionServerToStop(host, 1000);
         util.waitUntilNoRegionsInTransition();
-        util.moveRegionAndWait(region, cluster.startRegionServerAndWait(10_000).getRegionServer().getServerName());
+        util.moveRegionAndWait(
+                region, cluster.startRegionServerAndWait(10_000).getRegionServer().getServerName());
         cluster.abortRegionServer(0);
-        assertEquals(1, cluster.getLiveRegionServerThreads().size());
+        cluster.startRegionServer(host.getHostname(), host.getPort());
+        cluster.waitForRegionServerToStart(host.getHostname(), host.getPort(), 10_000);
+        assertEquals(2, cluster.getLiveRegionServerThreads().size());
 
         ServerName master = cluster.getMaster().getServerName();
         cluster.killMaster(master);
@@ -108,6 +116,9 @@ class DropInTest {
         assertNotEquals(master, cluster.getMaster().getServerName());
         assertFalse(cluster.startMaster().getMaster().isActiveMaster());
         assertEquals(10, util.countRows(table));
+        util.flush(TableName.META_TABLE_NAME);
+        util.shutdownMiniCluster();
+        assertTrue(thread.getRegionServer().isStopped());
     }
 
     @Test
@@ -131,7 +142,9 @@ class DropInTest {
         util.getConfiguration().setInt("hbase.client.scanner.timeout.period", 1000);
         util.startMiniCluster(2);
         Table table = util.createTable(USERS, INFO);
-        assertThrows(DoNotRetryIOException.class, () -> table.put(new Put(INFO).addColumn(INFO, INFO, new byte[100])));
+        assertThrows(
+                DoNotRetryIOException.class,
+                () -> table.put(new Put(INFO).addColumn(INFO, INFO, new byte[100])));
 
         util.loadNumericRows(table, INFO, 0, 10);
         Events expiries = util.getTestKit().events().ofKind(EventKind.SCANNER_EXPIRED);
@@ -145,7 +158,7 @@ class DropInTest {
         util.startMiniCluster();
         Path file = util.getDataTestDirOnTestFS("file");
         util.getTestFileSystem().create(file).close();
-        assertTrue(new File(util.getDataTestDir("file").toString()).exists());
+        assertTrue(new File(util.getDataTestDir("local").toString()).createNewFile());
         util.shutdownMiniCluster();
         assertFalse(util.getTestFileSystem().exists(file));
     }
@@ -153,19 +166,29 @@ class DropInTest {
     @Test
     void whatIsMissingIsNamed() throws Exception {
         util.getConfiguration().set("hbase.coprocessor.master.classes", "example.Observer");
-        assertRefused(IOException.class, "hbase.coprocessor.master.classes", util::startMiniCluster);
+        assertRefused(
+                IOException.class, "hbase.coprocessor.master.classes", util::startMiniCluster);
         util.getConfiguration().unset("hbase.coprocessor.master.classes");
         MiniHBaseCluster cluster = util.startMiniCluster();
         assertRefused(UnsupportedOperationException.class, "HDFS", () -> util.getDFSCluster());
-        assertRefused(UnsupportedOperationException.class, "internals", () -> cluster.getRegions(USERS));
-        assertRefused(UnsupportedOperationException.class, "HMaster.getAssignmentManager", () -> cluster.getMaster().getAssignmentManager());
+        assertRefused(
+                UnsupportedOperationException.class,
+                "internals",
+                () -> cluster.getRegions(USERS).size());
+        assertRefused(
+                UnsupportedOperationException.class,
+                "HMaster.getAssignmentManager",
+                () -> cluster.getMaster().getAssignmentManager());
         // Spring and Groovy look at every method, which loads every class in their signatures.
-        assertTrue(util.getClass().getMethods().length + cluster.getClass().getMethods().length > 200);
+        assertTrue(
+                util.getClass().getMethods().length + cluster.getClass().getMethods().length > 200);
     }
 
     @Test
     void theSmallerInterfaceWorksToo() throws Exception {
-        TestingHBaseCluster cluster = TestingHBaseCluster.create(TestingHBaseClusterOption.builder().numRegionServers(2).build());
+        TestingHBaseCluster cluster =
+                TestingHBaseCluster.create(
+                        TestingHBaseClusterOption.builder().numRegionServers(2).build());
         cluster.start();
         try {
             cluster.stopRegionServer(cluster.getRegionServerAddresses().get(0)).get();
@@ -173,7 +196,8 @@ class DropInTest {
             assertTrue(cluster.isClusterRunning() && !cluster.isHBaseClusterRunning());
             cluster.startHBaseCluster();
             try (Connection connection = ConnectionFactory.createConnection(cluster.getConf())) {
-                assertEquals(cluster.getActiveMasterAddress().get(), connection.getAdmin().getMaster());
+                assertEquals(
+                        cluster.getActiveMasterAddress().get(), connection.getAdmin().getMaster());
             }
         } finally {
             cluster.stop();

@@ -4,16 +4,13 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
-import java.io.IOException;
-import java.time.Duration;
-import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.Future;
 import minicluster.testkit.Breakpoint;
 import minicluster.testkit.MiniCluster;
 import minicluster.testkit.MiniClusterExtension;
 import minicluster.testkit.Nemesis;
 import minicluster.testkit.Node;
 import minicluster.testkit.Trap;
+
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.TableName;
@@ -28,6 +25,11 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.Future;
 
 /** An application's tests with the test kit. */
 class FaultsTest {
@@ -47,8 +49,15 @@ class FaultsTest {
         conf.setInt("hbase.rpc.timeout", 2000);
         conf.setInt("hbase.client.retries.number", 30);
         connection = ConnectionFactory.createConnection(conf);
-        connection.getAdmin().createTable(TableDescriptorBuilder.newBuilder(USERS)
-                .setColumnFamily(ColumnFamilyDescriptorBuilder.newBuilder(INFO).setTimeToLive(3600).build()).build());
+        connection
+                .getAdmin()
+                .createTable(
+                        TableDescriptorBuilder.newBuilder(USERS)
+                                .setColumnFamily(
+                                        ColumnFamilyDescriptorBuilder.newBuilder(INFO)
+                                                .setTimeToLive(3600)
+                                                .build())
+                                .build());
         users = connection.getTable(USERS);
     }
 

@@ -28,6 +28,7 @@ public final class Deployment {
     private MiniCluster cluster;
     private List<String> flags;
     private boolean hasRunHBase;
+    private volatile boolean isRunning = true;
 
     private Deployment(Configuration conf) {
         this.conf = conf;
@@ -55,6 +56,16 @@ public final class Deployment {
         return cluster;
     }
 
+    public boolean isRunning() {
+        return isRunning;
+    }
+
+    /** Ends the process. */
+    public void stop() {
+        isRunning = false;
+        cluster.close();
+    }
+
     /** Starts HBase beside the running ZooKeeper, with the tables that it had. */
     public void startHBase(int masters, int servers) throws IOException {
         List<String> changed = Settings.flags(conf);
@@ -66,7 +77,9 @@ public final class Deployment {
         } else if (hasRunHBase) {
             changed.removeAll(flags);
             throw new IOException(
-                    "minicluster cannot change its settings while it keeps its tables: " + changed);
+                    "minicluster cannot change its settings while it keeps its tables: "
+                            + changed
+                            + Settings.describe(conf));
         } else {
             // A process takes its settings when it starts, and this one has no tables to lose.
             int port = cluster.zooKeeper().port();
@@ -102,7 +115,7 @@ public final class Deployment {
                             .flags(flags.toArray(new String[0]))
                             .start();
         } catch (MiniClusterException failure) {
-            throw new IOException(failure.getMessage(), failure);
+            throw new IOException(failure.getMessage() + Settings.describe(conf), failure);
         }
         publishAddresses();
     }

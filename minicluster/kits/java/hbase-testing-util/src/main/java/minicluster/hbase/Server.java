@@ -5,7 +5,6 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import minicluster.testkit.EventKind;
 import minicluster.testkit.Events;
-import minicluster.testkit.MiniCluster;
 import minicluster.testkit.MiniClusterException;
 import minicluster.testkit.Node;
 import minicluster.testkit.NodeState;
@@ -24,7 +23,7 @@ import org.apache.hadoop.hbase.util.JVMClusterUtil.RegionServerThread;
 public final class Server {
     private static final Duration LONGEST_POLL = Duration.ofSeconds(10);
 
-    private final MiniCluster cluster;
+    private final Deployment deployment;
     private final Configuration conf;
     private final Node node;
     private final ServerName name;
@@ -34,11 +33,11 @@ public final class Server {
 
     /** An orderly stop begins with a call of {@code flush}. */
     public Server(
-            MiniCluster cluster,
+            Deployment deployment,
             Configuration conf,
             NodeStatus status,
             Consumer<ServerName> flush) {
-        this.cluster = cluster;
+        this.deployment = deployment;
         this.conf = conf;
         this.flush = flush;
         node = status.node();
@@ -71,12 +70,13 @@ public final class Server {
     /** The body of that thread. */
     public void run() {
         try {
-            Events stops = cluster.events().ofKind(EventKind.STOPPED).on(node);
+            Events stops = deployment.cluster().events().ofKind(EventKind.STOPPED).on(node);
             while (isOnline()) {
                 stops.poll(LONGEST_POLL);
             }
-        } catch (MiniClusterException clusterHasEnded) {
-            // So has this server.
+        } catch (MiniClusterException ended) {
+            // The cluster has ended, or else this thread has been interrupted and is still marked
+            // so.
         }
     }
 
@@ -154,8 +154,14 @@ public final class Server {
         }
     }
 
-    /** It has none once it has died, even if its node has been restarted. */
+    /**
+     * It has none once it has died, even if its node has been restarted, or once its cluster has
+     * ended.
+     */
     private Optional<NodeStatus> status() {
+        if (!deployment.isRunning()) {
+            return Optional.empty();
+        }
         return Optional.of(node.status())
                 .filter(status -> status.state().isAlive() && name.equals(nameOf(status)));
     }

@@ -5,7 +5,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hbase.HConstants;
 
 /**
  * Turns HBase's configuration into flags for {@code minicluster up}.
@@ -19,27 +23,19 @@ final class Settings {
 
     private static final String MULTI_ROW_ENDPOINT =
             "org.apache.hadoop.hbase.coprocessor.MultiRowMutationEndpoint";
+    private static final String SANITY_CHECKS = "hbase.table.sanity.checks";
     private static final String REGION_COPROCESSORS = "hbase.coprocessor.region.classes";
 
     /**
      * Each key, and its flag. These apply with HBase's defaults too, since those affect results.
      */
-    private static final String[][] ALWAYS = {
+    private static final String[][] COUNTERPARTS = {
         {"hbase.client.scanner.timeout.period", "--scanner-lease=%sms"},
         {"hbase.server.keyvalue.maxsize", "--hbase-property=hbase.server.keyvalue.maxsize=%s"},
-        {"hbase.table.sanity.checks", "--hbase-property=hbase.table.sanity.checks=%s"},
         {"hbase.hregion.memstore.flush.size", "--memtable-size=%s"},
         {"hbase.hregion.max.filesize", "--split-size=%s"},
         {"hbase.balancer.period", "--maintenance-period=%sms"},
         {"zookeeper.znode.parent", "--znode-parent=%s"},
-    };
-
-    /** These apply only if they have been changed. */
-    private static final String[][] IF_CHANGED = {
-        {"hbase.regionserver.lease.period", "--scanner-lease=%sms"},
-        {"zookeeper.session.timeout", "--session-timeout=%sms"},
-        {"hbase.hstore.compactionThreshold", "--compaction-threshold=%s"},
-        {"hbase.hstore.compaction.min", "--compaction-threshold=%s"},
     };
 
     /** Each key that has no counterpart, and the value that minicluster behaves like. */
@@ -53,6 +49,8 @@ final class Settings {
         {"hbase.security.authentication", "simple"},
         {"hbase.security.authorization", "false"},
         {"hbase.server.netty.tls.enabled", "false"},
+        {"zookeeper.znode.master", "master"},
+        {"zookeeper.znode.metaserver", "meta-region-server"},
         {"hbase.quota.enabled", "false"},
         {"hbase.balancer.rsgroup.enabled", "false"},
         {"hbase.snapshot.enabled", "true"},
@@ -70,21 +68,26 @@ final class Settings {
     private Settings() {}
 
     static List<String> flags(Configuration conf) throws IOException {
-        Configuration defaults = new Configuration(false);
-        defaults.addResource("hbase-default.xml");
+        Configuration defaults = defaults();
         // HBase's own test cluster has production's timeouts, and tests have been written for
         // those.
         List<String> flags = new ArrayList<>(Collections.singleton("--timeouts=production"));
-        for (String[] setting : ALWAYS) {
+        for (String[] setting : COUNTERPARTS) {
             String value = conf.getTrimmed(setting[0], defaults.get(setting[0]));
             if (value != null) {
                 flags.add(String.format(setting[1], value));
             }
         }
-        for (String[] setting : IF_CHANGED) {
-            String value = conf.getTrimmed(setting[0], "");
-            if (!value.isEmpty() && !value.equals(defaults.get(setting[0]))) {
-                flags.add(String.format(setting[1], value));
+        flags.add("--hbase-property=" + SANITY_CHECKS + "=" + conf.getBoolean(SANITY_CHECKS, true));
+        Predicate<String> isChanged =
+                key -> !conf.getTrimmed(key, "").equals(defaults.get(key, ""));
+        if (isChanged.test(HConstants.ZK_SESSION_TIMEOUT)) {
+            flags.add("--session-timeout=" + conf.getTrimmed(HConstants.ZK_SESSION_TIMEOUT) + "ms");
+        }
+        for (String key :
+                Arrays.asList("hbase.hstore.compactionThreshold", "hbase.hstore.compaction.min")) {
+            if (isChanged.test(key)) {
+                flags.add("--compaction-threshold=" + Math.max(2, conf.getInt(key, 2)));
             }
         }
         for (String[] setting : FIXED) {
@@ -104,6 +107,23 @@ final class Settings {
         }
         Collections.addAll(flags, conf.getTrimmedStrings(FLAGS));
         return flags;
+    }
+
+    /** The counterparts that are not at their defaults, for a message that speaks of flags. */
+    static String describe(Configuration conf) {
+        Configuration defaults = defaults();
+        return Stream.concat(
+                        Stream.of(COUNTERPARTS).map(setting -> setting[0]),
+                        Stream.of(HConstants.ZK_SESSION_TIMEOUT, FLAGS))
+                .filter(key -> conf.get(key) != null && !conf.get(key).equals(defaults.get(key)))
+                .map(key -> "\nThe configuration has " + key + "=" + conf.get(key))
+                .collect(Collectors.joining());
+    }
+
+    private static Configuration defaults() {
+        Configuration defaults = new Configuration(false);
+        defaults.addResource("hbase-default.xml");
+        return defaults;
     }
 
     private static IOException refusal(String key, String value) {

@@ -36,9 +36,8 @@ final class Binary {
         try {
             actual = Child.output(Arrays.asList(binary, "--version")).trim();
         } catch (MiniClusterException failure) {
-            throw MiniClusterException.unavailable(
-                    "cannot run " + binary + "; set MINICLUSTER_BIN to a binary for " + PLATFORM,
-                    failure);
+            String advice = "; MINICLUSTER_BIN has to name a minicluster binary for " + PLATFORM;
+            throw new MiniClusterException(failure.kind(), failure.getMessage() + advice);
         }
         if (!actual.equals(expected)) {
             throw new MiniClusterException(

@@ -14,7 +14,7 @@ public final class Call {
      */
     public static final Call SCAN = new Call("scan");
 
-    /** Reads a scanner's next batch. */
+    /** Reads the next batch of a Rust client's scanner. HBase's clients do that with a scan. */
     public static final Call NEXT_BATCH = new Call("next-batch");
 
     /** Renews a scanner's lease. */
@@ -26,10 +26,10 @@ public final class Call {
     /** Applies mutations. */
     public static final Call WRITE = new Call("write");
 
-    /** Applies a mutation if its conditions hold. Every change to the metadata table is one. */
+    /** A change to the metadata table, or a conditional write of the Rust client's. */
     public static final Call CONDITIONAL_WRITE = new Call("conditional-write");
 
-    /** Increments a column, or appends to it. */
+    /** An increment or an append of the Rust client's. Those of HBase's clients are writes. */
     public static final Call UPDATE = new Call("update");
 
     /** Flushes a tablet. */

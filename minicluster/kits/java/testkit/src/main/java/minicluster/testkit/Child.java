@@ -34,7 +34,7 @@ final class Child {
         try {
             process = new ProcessBuilder(command).start();
         } catch (IOException failure) {
-            throw MiniClusterException.unavailable("cannot start " + command.get(0), failure);
+            throw MiniClusterException.unavailable("cannot start minicluster", failure);
         }
         output = lines(process.getInputStream());
         errors = inBackground("minicluster's errors", () -> readErrors(echo));

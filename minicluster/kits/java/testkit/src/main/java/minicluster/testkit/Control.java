@@ -21,6 +21,7 @@ import java.time.Instant;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.Locale;
+import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 
 /**
@@ -31,6 +32,7 @@ final class Control {
 
     private final String address;
     private final Gson gson;
+    private volatile boolean isClosed;
 
     Control(String address) {
         this.address = address;
@@ -75,16 +77,23 @@ final class Control {
 
     /** Sends a command, and returns its reply. */
     JsonObject send(String command, Object... fields) {
+        if (isClosed) {
+            throw new MiniClusterException("Stopped", "the cluster has been closed");
+        }
         JsonObject request = new JsonObject();
         for (int at = 0; at < fields.length; at += 2) {
             request.add((String) fields[at], toJson(fields[at + 1]));
         }
         try {
             return post(command, request.toString().getBytes(UTF_8));
-        } catch (IOException failure) {
+        } catch (IOException | InterruptedException failure) {
             throw MiniClusterException.unavailable(
                     "cannot send " + command + " to the cluster at " + address, failure);
         }
+    }
+
+    void close() {
+        isClosed = true;
     }
 
     <T> T read(JsonElement json, Class<T> type) {
@@ -107,11 +116,28 @@ final class Control {
     }
 
     /**
-     * There is no timeout for the reply, since the cluster puts a deadline on each of its waits.
+     * There is no timeout for the reply, since the cluster puts a deadline on each of its waits. An
+     * interrupt, such as JUnit's for a timeout, does not end a read, so another thread does the
+     * reading.
      */
-    private JsonObject post(String command, byte[] body) throws IOException {
+    private JsonObject post(String command, byte[] body) throws IOException, InterruptedException {
         URI route = URI.create("http://" + address + "/v1/" + command);
         HttpURLConnection http = (HttpURLConnection) route.toURL().openConnection(Proxy.NO_PROXY);
+        try {
+            return Child.inBackground("minicluster " + command, () -> exchange(http, body)).get();
+        } catch (InterruptedException interrupted) {
+            http.disconnect();
+            throw interrupted;
+        } catch (ExecutionException failure) {
+            if (failure.getCause() instanceof MiniClusterException) {
+                MiniClusterException refusal = (MiniClusterException) failure.getCause();
+                throw new MiniClusterException(refusal.kind(), refusal.getMessage());
+            }
+            throw new IOException(failure.getCause());
+        }
+    }
+
+    private static JsonObject exchange(HttpURLConnection http, byte[] body) throws IOException {
         http.setConnectTimeout(CONNECT_TIMEOUT_MS);
         http.setDoOutput(true);
         // Otherwise Java sends a request again if its connection fails.

@@ -238,6 +238,7 @@ public final class MiniCluster implements AutoCloseable {
     /** Stops the cluster, and deletes its data unless it was started with {@code --dir}. */
     @Override
     public void close() {
+        control.close();
         process.stop();
     }
 

@@ -30,10 +30,8 @@ public final class MiniClusterExtension
                 AfterAllCallback,
                 ParameterResolver {
     private final MiniClusterBuilder builder;
-    private volatile MiniCluster cluster;
-
-    /** The class or the test that has started the cluster. Those nested within it share it. */
-    private String owner;
+    private final SharedCluster forClasses;
+    private volatile SharedCluster latest;
 
     /** Uses the default settings. */
     public MiniClusterExtension() {
@@ -43,16 +41,15 @@ public final class MiniClusterExtension
     /** Starts each cluster with the builder's settings. */
     public MiniClusterExtension(MiniClusterBuilder builder) {
         this.builder = builder;
+        forClasses = new SharedCluster(builder);
+        latest = forClasses;
     }
 
     /** The cluster that is running now. */
     public MiniCluster cluster() {
-        MiniCluster running = cluster;
-        if (running == null) {
-            throw new IllegalStateException(
-                    "no cluster is running; the extension needs @RegisterExtension, and a static field for @BeforeAll");
-        }
-        return running;
+        String advice = "the extension needs @RegisterExtension, and a static field for @BeforeAll";
+        return latest.running()
+                .orElseThrow(() -> new IllegalStateException("no cluster is running; " + advice));
     }
 
     @Override
@@ -83,28 +80,40 @@ public final class MiniClusterExtension
     @Override
     public MiniCluster resolveParameter(ParameterContext parameter, ExtensionContext context) {
         // With one instance for the whole class, its constructor runs before any callback.
-        start(context);
-        return cluster;
+        return start(context);
     }
 
-    private synchronized void start(ExtensionContext context) {
-        if (cluster == null) {
-            cluster = builder.start();
-            owner = context.getUniqueId();
+    /**
+     * A store also has what its parents have, so a test or a nested class finds its class's
+     * cluster.
+     */
+    private MiniCluster start(ExtensionContext context) {
+        SharedCluster held = store(context).get(SharedCluster.class, SharedCluster.class);
+        if (held == null) {
+            held =
+                    (context.getTestMethod().isPresent() ? new SharedCluster(builder) : forClasses)
+                            .hold();
+            store(context).put(SharedCluster.class, held);
+            latest = held;
         }
+        return held.running().get();
     }
 
-    private synchronized void finish(ExtensionContext context) {
-        MiniCluster running = cluster;
-        if (running == null) {
+    private void finish(ExtensionContext context) {
+        SharedCluster used = store(context).get(SharedCluster.class, SharedCluster.class);
+        if (used == null) {
             return;
         }
         context.getExecutionException()
                 .filter(thrown -> !(thrown instanceof TestAbortedException))
-                .ifPresent(thrown -> running.explainFailureOf(context.getDisplayName()));
-        if (context.getUniqueId().equals(owner)) {
-            cluster = null;
-            running.close();
+                .ifPresent(
+                        thrown -> used.running().get().explainFailureOf(context.getDisplayName()));
+        if (store(context).remove(SharedCluster.class) != null) {
+            used.release();
         }
+    }
+
+    private ExtensionContext.Store store(ExtensionContext context) {
+        return context.getStore(ExtensionContext.Namespace.create(this));
     }
 }

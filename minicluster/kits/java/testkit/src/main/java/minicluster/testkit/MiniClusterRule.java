@@ -16,8 +16,7 @@ import org.junit.runners.model.Statement;
  * </code></pre>
  */
 public final class MiniClusterRule implements TestRule {
-    private final MiniClusterBuilder builder;
-    private volatile MiniCluster cluster;
+    private final SharedCluster shared;
 
     /** Uses the default settings. */
     public MiniClusterRule() {
@@ -26,17 +25,14 @@ public final class MiniClusterRule implements TestRule {
 
     /** Starts each cluster with the builder's settings. */
     public MiniClusterRule(MiniClusterBuilder builder) {
-        this.builder = builder;
+        shared = new SharedCluster(builder);
     }
 
     /** The cluster that is running now. */
     public MiniCluster cluster() {
-        MiniCluster running = cluster;
-        if (running == null) {
-            throw new IllegalStateException(
-                    "no cluster is running; the rule needs @Rule or @ClassRule");
-        }
-        return running;
+        String advice = "the rule needs @Rule or @ClassRule";
+        return shared.running()
+                .orElseThrow(() -> new IllegalStateException("no cluster is running; " + advice));
     }
 
     @Override
@@ -44,28 +40,18 @@ public final class MiniClusterRule implements TestRule {
         return new Statement() {
             @Override
             public void evaluate() throws Throwable {
-                if (cluster != null) {
-                    run(test, description);
-                    return;
-                }
-                try (MiniCluster started = builder.start()) {
-                    cluster = started;
-                    run(test, description);
+                shared.hold();
+                try {
+                    test.evaluate();
+                } catch (AssumptionViolatedException skipped) {
+                    throw skipped;
+                } catch (Throwable failure) {
+                    cluster().explainFailureOf(description.getDisplayName());
+                    throw failure;
                 } finally {
-                    cluster = null;
+                    shared.release();
                 }
             }
         };
-    }
-
-    private void run(Statement test, Description description) throws Throwable {
-        try {
-            test.evaluate();
-        } catch (AssumptionViolatedException skipped) {
-            throw skipped;
-        } catch (Throwable failure) {
-            cluster.explainFailureOf(description.getDisplayName());
-            throw failure;
-        }
     }
 }

@@ -77,6 +77,16 @@ class FaultsTest {
     }
 
     @Test
+    void anInterruptEndsAWait() {
+        Trap never = cluster.at(Breakpoint.BEFORE_PIN).hold();
+        Thread.currentThread().interrupt();
+        assertTrue(
+                assertThrows(MiniClusterException.class, never::reached).getCause()
+                        instanceof InterruptedException);
+        assertTrue(Thread.interrupted());
+    }
+
+    @Test
     void aTrapThatCannotFireSaysWhy() {
         MiniClusterException refusal =
                 assertThrows(

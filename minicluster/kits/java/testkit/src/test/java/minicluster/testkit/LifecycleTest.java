@@ -124,6 +124,16 @@ class LifecycleTest {
     }
 
     @Test
+    void aSharedClusterLastsUntilItsLastHolderLetsGo() {
+        SharedCluster shared = new SharedCluster(MiniCluster.builder()).hold();
+        int port = shared.hold().running().get().zooKeeper().port();
+        shared.release();
+        assertTrue(ProcessTest.isOpen(port));
+        shared.release();
+        assertFalse(ProcessTest.isOpen(port));
+    }
+
+    @Test
     void theRule() {
         check(1, () -> JUnitCore.runClasses(VintagePerClass.class));
         check(2, () -> JUnitCore.runClasses(VintagePerTest.class));

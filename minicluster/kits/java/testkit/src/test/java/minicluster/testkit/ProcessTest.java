@@ -56,8 +56,9 @@ class ProcessTest {
 
     @Test
     @Timeout(120)
-    void jvmsUnpackOneBinaryTogetherAndTheirClustersDieWithThem(@TempDir Path cache)
-            throws Exception {
+    void jvmsUnpackOneBinaryTogetherAndTheirClustersDieWithThem() throws Exception {
+        // Windows could not delete a temporary directory while a binary in it is still exiting.
+        Path cache = Files.createTempDirectory(Paths.get("target"), "cache");
         List<Process> owners = new ArrayList<>();
         while (owners.size() < 4) {
             owners.add(owner(cache).start());
@@ -115,7 +116,7 @@ class ProcessTest {
         assertEquals(Duration.ofSeconds(30), first.zooKeeper().sessions().get(0).timeout());
         first.close();
         first.close();
-        assertEquals("Unavailable", assertThrows(MiniClusterException.class, first::settle).kind());
+        assertEquals("Stopped", assertThrows(MiniClusterException.class, first::settle).kind());
         try (MiniCluster second = builder.start()) {
             assertEquals("users\n", second.run("tables"));
         }

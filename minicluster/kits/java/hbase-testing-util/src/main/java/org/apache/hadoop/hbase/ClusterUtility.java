@@ -184,7 +184,11 @@ abstract class ClusterUtility extends HBaseZKTestingUtility {
 
     /** Stops HBase and ZooKeeper, and deletes their data and the test directory. */
     public void shutdownMiniCluster() throws IOException {
-        shutdownMiniZKCluster();
+        try {
+            shutdownMiniHBaseCluster();
+        } finally {
+            shutdownMiniZKCluster();
+        }
         cleanupTestDir();
     }
 

@@ -7,7 +7,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import minicluster.hbase.Deployment;
 import minicluster.hbase.Server;
@@ -30,6 +33,7 @@ public abstract class HBaseCluster implements Closeable, Configurable {
     /** Every server and master that has been seen alive, and not yet been waited on. */
     private final List<Server> known = new ArrayList<>();
 
+    private final Map<Integer, Node> askedFor = new ConcurrentHashMap<>();
     private Connection connection;
 
     HBaseCluster(Configuration conf, Deployment deployment) {
@@ -52,13 +56,14 @@ public abstract class HBaseCluster implements Closeable, Configurable {
         return false;
     }
 
+    /** Returns null if no master is active. */
     public ClusterMetrics getClusterMetrics() throws IOException {
-        return admin().getClusterMetrics();
+        return activeMaster().isPresent() ? admin().getClusterMetrics() : null;
     }
 
     /** Starts a region server on a free port, whichever is asked for. */
     public void startRegionServer(String host, int port) throws IOException {
-        deployment.cluster().addTabletServer();
+        askedFor.put(port, deployment.cluster().addTabletServer());
     }
 
     /** Flushes its regions, and ends it. */
@@ -83,16 +88,16 @@ public abstract class HBaseCluster implements Closeable, Configurable {
         named(name).node().resume();
     }
 
+    /** The port is one that a server has, or one that was asked for when it was started. */
     public void waitForRegionServerToStart(String host, int port, long timeout) throws IOException {
+        Predicate<Server> isMeant =
+                server ->
+                        server.getServerName().getPort() == port
+                                || server.node().equals(askedFor.get(port));
         require(
                 timeout,
                 host + ":" + port + " to start",
-                () ->
-                        regionServers().stream()
-                                .anyMatch(
-                                        server ->
-                                                server.getServerName().getPort() == port
-                                                        && server.isOnline()));
+                () -> regionServers().stream().filter(isMeant).anyMatch(Server::isOnline));
     }
 
     public void waitForRegionServerToStop(ServerName name, long timeout) throws IOException {
@@ -270,7 +275,7 @@ public abstract class HBaseCluster implements Closeable, Configurable {
             if (name != null
                     && node.state().isAlive()
                     && known.stream().noneMatch(it -> it.getServerName().equals(name))) {
-                known.add(new Server(deployment.cluster(), conf, node, this::flush));
+                known.add(new Server(deployment, conf, node, this::flush));
             }
         }
         return new ArrayList<>(known);

@@ -13,6 +13,8 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hbase.io.compress.Compression;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A configuration, a directory for a test's files, and waits. */
 public class HBaseCommonTestingUtility {
@@ -28,6 +30,8 @@ public class HBaseCommonTestingUtility {
             parameters(COMPRESSION_ALGORITHMS);
     public static final List<Object[]> BOOLEAN_PARAMETERIZED =
             parameters(new Boolean[] {false, true});
+
+    protected static final Logger LOG = LoggerFactory.getLogger(HBaseCommonTestingUtility.class);
 
     protected final Configuration conf;
     private Path directory;
@@ -45,7 +49,7 @@ public class HBaseCommonTestingUtility {
         return conf;
     }
 
-    /** A local directory for this utility alone. It is not created. */
+    /** A local directory for this utility alone. It is created when HBase starts. */
     public synchronized Path getDataTestDir() {
         if (directory == null) {
             directory = new Path(new File(getRandomDir().toString()).getAbsolutePath());

@@ -6,6 +6,8 @@ import minicluster.hbase.Unsupported;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.hbase.client.Hbck;
+import org.apache.hadoop.hbase.client.RegionInfo;
 
 /**
  * HBase's test utility, on a minicluster in a child process. Its methods do what HBase's do, and
@@ -44,7 +46,7 @@ public class HBaseTestingUtility extends RegionUtility {
     }
 
     public Path getDataTestDirOnTestFS() throws IOException {
-        return getTestFileSystem().makeQualified(getDataTestDir());
+        return getTestFileSystem().makeQualified(getDataTestDir("test-fs"));
     }
 
     public Path getDataTestDirOnTestFS(String name) throws IOException {
@@ -64,9 +66,27 @@ public class HBaseTestingUtility extends RegionUtility {
         return getDataTestDirOnTestFS();
     }
 
+    public Path getDefaultRootDirPath(boolean isNew) throws IOException {
+        return isNew ? getDataTestDirOnTestFS(getRandomUUID().toString()) : getDefaultRootDirPath();
+    }
+
+    @Override
+    public MiniHBaseCluster startMiniHBaseCluster(StartMiniClusterOption option)
+            throws IOException, InterruptedException {
+        MiniHBaseCluster started = super.startMiniHBaseCluster(option);
+        createRootDir(option.isCreateRootDir());
+        return started;
+    }
+
     public Path createRootDir() throws IOException {
-        getTestFileSystem().mkdirs(getDefaultRootDirPath());
-        return getDefaultRootDirPath();
+        return createRootDir(false);
+    }
+
+    public Path createRootDir(boolean isNew) throws IOException {
+        Path root = getDefaultRootDirPath(isNew);
+        getTestFileSystem().mkdirs(root);
+        conf.set(HConstants.HBASE_DIR, root.toString());
+        return root;
     }
 
     public boolean isNewVersionBehaviorEnabled() {
@@ -96,7 +116,9 @@ public class HBaseTestingUtility extends RegionUtility {
     }
 
     public <T> T startMiniMapReduceCluster(Object... arguments) throws IOException {
-        throw Unsupported.needs("startMiniMapReduceCluster", "HDFS and YARN");
+        throw Unsupported.needs(
+                "startMiniMapReduceCluster",
+                "HDFS and YARN (a job can use the local runner instead)");
     }
 
     public <T> T setupMiniKdc(Object... arguments) throws Exception {
@@ -119,7 +141,7 @@ public class HBaseTestingUtility extends RegionUtility {
         throw Unsupported.internals("getSplittableRegion");
     }
 
-    public <T> T getNumHFiles(Object... arguments) {
+    public int getNumHFiles(TableName table, byte[] family) {
         throw Unsupported.internals("getNumHFiles");
     }
 
@@ -135,15 +157,19 @@ public class HBaseTestingUtility extends RegionUtility {
         throw Unsupported.internals("expireSession");
     }
 
-    public <T> T unassignRegion(Object... arguments) throws IOException {
+    public void unassignRegion(String region) throws IOException {
         throw Unsupported.internals("unassignRegion");
     }
 
-    public <T> T assignRegion(Object... arguments) throws IOException {
+    public void unassignRegion(byte[] region) throws IOException {
+        throw Unsupported.internals("unassignRegion");
+    }
+
+    public boolean assignRegion(RegionInfo region) throws IOException, InterruptedException {
         throw Unsupported.internals("assignRegion");
     }
 
-    public <T> T getHbck(Object... arguments) throws IOException {
+    public Hbck getHbck() throws IOException {
         throw Unsupported.internals("getHbck");
     }
 

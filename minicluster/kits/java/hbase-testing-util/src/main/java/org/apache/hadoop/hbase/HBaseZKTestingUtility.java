@@ -65,7 +65,7 @@ public class HBaseZKTestingUtility extends HBaseCommonTestingUtility {
         Deployment running = deployment;
         deployment = null;
         if (running != null) {
-            running.cluster().close();
+            running.stop();
         }
     }
 

@@ -147,6 +147,12 @@ public class MiniHBaseCluster extends HBaseCluster {
         return waitOn(masters().get(index));
     }
 
+    /** Waits until all masters and servers have died. */
+    public void join() {
+        regionServers().forEach(Server::run);
+        masters().forEach(Server::run);
+    }
+
     public void killAll() {
         deployment.stopHBase();
     }
@@ -192,11 +198,15 @@ public class MiniHBaseCluster extends HBaseCluster {
         }
     }
 
-    public <T> T getRegions(Object... arguments) {
+    public <T> List<T> getRegions(TableName table) {
         throw Unsupported.internals("getRegions");
     }
 
-    public <T> T findRegionsForTable(Object... arguments) {
+    public <T> List<T> getRegions(byte[] table) {
+        throw Unsupported.internals("getRegions");
+    }
+
+    public <T> List<T> findRegionsForTable(TableName table) {
         throw Unsupported.internals("findRegionsForTable");
     }
 
@@ -212,16 +222,13 @@ public class MiniHBaseCluster extends HBaseCluster {
         throw Unsupported.internals("getClientProtocol");
     }
 
-    /** Their names. For a null table, they are those of all users' tables. */
+    /** Their names, in all tables if that is null. The system tables have nothing to flush. */
     private List<byte[]> onlineRegions(TableName table) throws IOException {
         List<byte[]> names = new ArrayList<>();
         for (Server server : regionServers()) {
             regionsOf(server).stream()
-                    .filter(
-                            region ->
-                                    table == null
-                                            ? !region.getTable().isSystemTable()
-                                            : region.getTable().equals(table))
+                    .filter(region -> !region.getTable().isSystemTable())
+                    .filter(region -> table == null || region.getTable().equals(table))
                     .forEach(region -> names.add(region.getRegionName()));
         }
         return names;

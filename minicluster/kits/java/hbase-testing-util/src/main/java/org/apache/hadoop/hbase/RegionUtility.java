@@ -40,8 +40,12 @@ abstract class RegionUtility extends RowUtility {
     }
 
     public Waiter.Predicate<IOException> predicateTableAvailable(TableName name) {
-        return () ->
-                getAdmin().tableExists(name) && getAdmin().isTableAvailable(name) && isHosted(name);
+        return explained(
+                "the table " + name + " is not available",
+                () ->
+                        getAdmin().tableExists(name)
+                                && getAdmin().isTableAvailable(name)
+                                && isHosted(name));
     }
 
     public void waitTableEnabled(TableName name) throws InterruptedException, IOException {
@@ -58,7 +62,9 @@ abstract class RegionUtility extends RowUtility {
     }
 
     public Waiter.Predicate<IOException> predicateTableEnabled(TableName name) {
-        return () -> getAdmin().tableExists(name) && getAdmin().isTableEnabled(name);
+        return explained(
+                "the table " + name + " is not enabled",
+                () -> getAdmin().tableExists(name) && getAdmin().isTableEnabled(name));
     }
 
     public void waitTableDisabled(byte[] name) throws InterruptedException, IOException {
@@ -76,7 +82,9 @@ abstract class RegionUtility extends RowUtility {
     }
 
     public Waiter.Predicate<IOException> predicateTableDisabled(TableName name) {
-        return () -> getAdmin().tableExists(name) && getAdmin().isTableDisabled(name);
+        return explained(
+                "the table " + name + " is not disabled",
+                () -> getAdmin().tableExists(name) && getAdmin().isTableDisabled(name));
     }
 
     public void waitUntilAllRegionsAssigned(TableName name) throws IOException {
@@ -84,7 +92,7 @@ abstract class RegionUtility extends RowUtility {
     }
 
     public void waitUntilAllRegionsAssigned(TableName name, long timeout) throws IOException {
-        waitFor(timeout, () -> isHosted(name));
+        waitFor(timeout, explained("the table " + name + " is not hosted", () -> isHosted(name)));
     }
 
     public void waitUntilAllSystemRegionsAssigned() throws IOException {
@@ -100,17 +108,7 @@ abstract class RegionUtility extends RowUtility {
     }
 
     public Waiter.ExplainingPredicate<IOException> predicateNoRegionsInTransition() {
-        return new Waiter.ExplainingPredicate<IOException>() {
-            @Override
-            public boolean evaluate() {
-                return unhosted(table -> true).isEmpty();
-            }
-
-            @Override
-            public String explainFailure() {
-                return "for " + unhosted(table -> true);
-            }
-        };
+        return explained("some regions are not hosted", () -> unhosted(table -> true).isEmpty());
     }
 
     /** Polls for as long as it takes. */
@@ -164,6 +162,21 @@ abstract class RegionUtility extends RowUtility {
                 .filter(other -> other != server)
                 .findFirst()
                 .orElse(null);
+    }
+
+    private static Waiter.ExplainingPredicate<IOException> explained(
+            String failure, Waiter.Predicate<IOException> condition) {
+        return new Waiter.ExplainingPredicate<IOException>() {
+            @Override
+            public boolean evaluate() throws IOException {
+                return condition.evaluate();
+            }
+
+            @Override
+            public String explainFailure() {
+                return failure;
+            }
+        };
     }
 
     private boolean isHosted(TableName name) throws IOException {

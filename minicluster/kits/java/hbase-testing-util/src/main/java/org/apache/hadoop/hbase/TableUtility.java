@@ -194,13 +194,13 @@ abstract class TableUtility extends ClusterUtility {
     /** The split keys are spread evenly from {@code aaaaa} to {@code zzzzz}. */
     public Table createMultiRegionTable(TableName name, byte[] family, int regions)
             throws IOException {
-        if (regions < 3) {
-            throw new IOException("a multi-region table has at least 3 regions, not " + regions);
-        }
         return createTable(
                 name,
                 new byte[][] {family},
-                Bytes.split(Bytes.toBytes("aaaaa"), Bytes.toBytes("zzzzz"), regions - 3));
+                1,
+                Bytes.toBytes("aaaaa"),
+                Bytes.toBytes("zzzzz"),
+                regions);
     }
 
     public byte[][] getRegionSplitStartKeys(byte[] firstSplit, byte[] lastSplit, int regions) {

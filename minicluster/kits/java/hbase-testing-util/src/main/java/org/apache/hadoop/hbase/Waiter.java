@@ -68,7 +68,7 @@ public final class Waiter {
                     throw new AssertionError(
                             "the condition did not hold within "
                                     + limit
-                                    + " ms"
+                                    + " ms."
                                     + getExplanation(predicate));
                 } else {
                     return -1;

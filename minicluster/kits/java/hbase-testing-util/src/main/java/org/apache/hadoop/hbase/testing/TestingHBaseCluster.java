@@ -57,10 +57,10 @@ public interface TestingHBaseCluster {
     /** The active master, if there is one. */
     Optional<ServerName> getActiveMasterAddress();
 
-    /** The other masters, those that have stopped included. */
+    /** The other masters that are alive. */
     List<ServerName> getBackupMasterAddresses();
 
-    /** The region servers, those that have stopped included. */
+    /** The region servers that are alive. */
     List<ServerName> getRegionServerAddresses();
 
     /** Throws, since it needs a server's internals. */

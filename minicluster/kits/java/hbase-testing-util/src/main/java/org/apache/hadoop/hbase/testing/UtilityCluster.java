@@ -3,16 +3,17 @@ package org.apache.hadoop.hbase.testing;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import minicluster.hbase.Server;
 import minicluster.hbase.Unsupported;
 import minicluster.testkit.MiniCluster;
+import minicluster.testkit.NodeStatus;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.HBaseTestingUtility;
 import org.apache.hadoop.hbase.MiniHBaseCluster;
 import org.apache.hadoop.hbase.ServerName;
 import org.apache.hadoop.hbase.client.RegionInfo;
-import org.apache.hadoop.hbase.master.HMaster;
-import org.apache.hadoop.hbase.util.JVMClusterUtil.MasterThread;
 
 /** A {@link TestingHBaseCluster} that hands each call to an {@link HBaseTestingUtility}. */
 final class UtilityCluster implements TestingHBaseCluster {
@@ -96,23 +97,17 @@ final class UtilityCluster implements TestingHBaseCluster {
 
     @Override
     public Optional<ServerName> getActiveMasterAddress() {
-        return Optional.ofNullable(hbase().getMaster()).map(HMaster::getServerName);
+        return alive(it -> it.node().isManager() && it.hasLock()).stream().findAny();
     }
 
     @Override
     public List<ServerName> getBackupMasterAddresses() {
-        return hbase().getMasterThreads().stream()
-                .map(MasterThread::getMaster)
-                .filter(master -> !master.isActiveMaster())
-                .map(HMaster::getServerName)
-                .collect(Collectors.toList());
+        return alive(it -> it.node().isManager() && !it.hasLock());
     }
 
     @Override
     public List<ServerName> getRegionServerAddresses() {
-        return hbase().getRegionServerThreads().stream()
-                .map(thread -> thread.getRegionServer().getServerName())
-                .collect(Collectors.toList());
+        return alive(it -> it.node().isTabletServer());
     }
 
     @Override
@@ -128,6 +123,13 @@ final class UtilityCluster implements TestingHBaseCluster {
     @Override
     public MiniCluster getTestKit() {
         return utility.getTestKit();
+    }
+
+    private List<ServerName> alive(Predicate<NodeStatus> isWanted) {
+        return getTestKit().status().nodes().stream()
+                .filter(isWanted.and(node -> node.state().isAlive()))
+                .map(Server::nameOf)
+                .collect(Collectors.toList());
     }
 
     private MiniHBaseCluster hbase() {
