@@ -5,7 +5,7 @@
 //! trailer  "TRABLK\"$"  FileTrailer  padding  minor version:u8  major version:u24      (4 KiB in all)
 //! ```
 //!
-//! Some [blocks](block) hold [cells](cells), and one holds the `FileInfo`, which says how cells are laid out.
+//! Some [blocks](block) hold [cells], and one holds the `FileInfo`, which says how cells are laid out.
 //! The others are indexes and Bloom filters. A single pass needs none of those, but checks them too, so that a
 //! file which HBase could not read is not taken for sound.
 
