@@ -95,6 +95,14 @@ impl Error {
         self.resume_key.as_deref()
     }
 
+    /// Whether the same operation may succeed later, with nothing changed on your side. After
+    /// [`TimedOut`](ErrorKind::TimedOut) or [`UnknownOutcome`](ErrorKind::UnknownOutcome) a write may have applied,
+    /// so repeat it only if applying it twice does no harm.
+    pub fn is_retryable(&self) -> bool {
+        use ErrorKind::*;
+        self.is_transient() || matches!(self.kind, TimedOut | ScannerExpired | Storage | Injected)
+    }
+
     pub(crate) fn resuming_at(self, key: Bytes) -> Self {
         Self { resume_key: Some(Box::new(key)), ..self }
     }
@@ -104,7 +112,7 @@ impl Error {
         Self { kind, ..self }
     }
 
-    /// Whether trying again, later or elsewhere, may succeed.
+    /// Whether a client should try again by itself, later or elsewhere.
     pub(crate) fn is_transient(&self) -> bool {
         use ErrorKind::*;
         matches!(self.kind, NotServing | Busy | Unavailable | UnknownOutcome)

@@ -36,6 +36,7 @@
 //! | put your own code through the same faults | [`MiniCluster::spawn_node`], [`ServiceLock`], [`zk`] |
 //! | share a cluster among tests, or use it without `async` | [`BackgroundCluster`] |
 //! | reach a cluster from another process | `MiniCluster::serve_gateway`, `Client::connect`, `RemoteCluster` |
+//! | test code that also runs on a real HBase | `MiniCluster::hbase_client`, the module `hbase` |
 //! | serve HBase's own clients | `Builder::hbase` |
 //! | watch a cluster in a browser | `MiniCluster::serve_monitor` |
 //! | run your own workload under seeded faults | the module `chaos` |
@@ -93,6 +94,9 @@ mod schema;
 mod tablet_server;
 
 pub use bytes::Bytes;
+/// A client for any HBase. [`MiniCluster::hbase_client`] connects one to a cluster in a test.
+#[cfg(feature = "hbase")]
+pub use minicluster_hbase_client as hbase;
 pub use minicluster_storage::RowRange;
 /// The ZooKeeper emulator and its client.
 pub use zk_emulator as zk;
@@ -130,3 +134,7 @@ pub mod fs {
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+#[cfg(all(doctest, feature = "hbase"))]
+#[doc = include_str!("../../docs/rust.md")]
+struct RustApplications;

@@ -23,7 +23,9 @@ each!(is_cloned: Mutation, Condition, Scan, Import, TableOptions, IteratorOption
 each!(is_cloned: chaos::Simulation, chaos::Trial, chaos::Run, fs::LeaseFileSystem, status::Status);
 each!(is_cloned: control::Command, control::Reply, control::TrapSpec, HBaseOptions);
 each!(is_cloned: zk::Config, zk::Emulator, zk::Client, zk::Op, zk::RequestFilter, zk::LostReply);
-each!(is_error: Error, fs::Error, zk::Error);
+each!(is_cloned: chaos::Register, chaos::Counter, hbase::Client, hbase::Table, hbase::Admin, hbase::Row);
+each!(is_shared: hbase::BufferedWriter, hbase::Scanner);
+each!(is_error: Error, fs::Error, zk::Error, hbase::Error);
 
 /// `tokio::spawn` takes only futures that are `Send`.
 #[tokio::test(start_paused = true)]

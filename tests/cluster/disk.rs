@@ -1,7 +1,11 @@
 //! Faults of the disk, and losses of power.
 
+use std::time::Duration;
+
 use minicluster::fs::PowerLoss;
-use minicluster::{Breakpoint, DiskOp, ErrorKind, FileKind, MiniCluster, Result};
+use minicluster::{
+    Breakpoint, DiskOp, DiskTrap, ErrorKind, FileKind, MiniCluster, ReadLevel, Result,
+};
 
 use crate::fixture::*;
 
@@ -72,8 +76,9 @@ async fn a_flipped_bit_is_an_error_that_lasts_only_if_it_was_written() -> Result
     fill(&users, 0..3).await?;
     users.flush().await?;
     let path = users.tablets().await?[0].files[0].clone();
-    let _once = cluster.disk(FileKind::Sorted).table(users.id()).corrupt();
+    let every_read = cluster.disk(FileKind::Sorted).table(users.id()).always().corrupt();
     assert_fails(dump(&users, ..).await, ErrorKind::Corrupt, &path);
+    drop(every_read);
     assert_filled(&users, 0..3).await?;
 
     users.put("z", "f", "q", [0; 5000]).await?;
@@ -100,5 +105,46 @@ async fn a_users_node_is_under_the_same_faults() -> Result<()> {
     app.lose_power(PowerLoss::Drop).await?;
     assert_eq!(read_file(&cluster, "/mine").await?, b"kept");
     assert_fails(app.lose_power(PowerLoss::Drop).await, ErrorKind::InvalidState, "was killed");
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_bad_read_of_a_sound_file_is_repeated() -> Result<()> {
+    let (cluster, users, server) = users_on(builder(2)).await?;
+    let reads = || cluster.disk(FileKind::Sorted).on(server.id()).times(3);
+    for (number, arm) in [DiskTrap::fail, DiskTrap::corrupt].into_iter().enumerate() {
+        fill(&users, [number]).await?;
+        users.flush().await?;
+        let trap = arm(reads());
+        assert_eq!(users.get(row(number), "f", "q").await?.unwrap(), row(number));
+        assert_eq!(trap.hits(), 3);
+    }
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_dropped_write_lands_late_only_if_its_append_has_begun_and_then_before_the_next()
+-> Result<()> {
+    let (cluster, users, server) = users_on(builder(2)).await?;
+    fill(&users, [0]).await?;
+    let stall = cluster.disk(FileKind::Log).on(server.id()).stall();
+    for row in ["begun", "queued"] {
+        assert!(
+            tokio::time::timeout(Duration::from_secs(1), users.put(row, "f", "q", "late"))
+                .await
+                .is_err()
+        );
+    }
+    tokio::time::sleep(Duration::from_secs(600)).await;
+    assert_eq!(users.get("begun", "f", "q").await?, None);
+
+    let verified = users.with_read_level(ReadLevel::Verified);
+    let read = background(&verified, async |table| table.get("begun", "f", "q").await);
+    let append = background(&users, async |table| table.append("begun", "f", "q", "r").await);
+    idle().await;
+    drop(stall);
+    assert!(read.await?.is_some());
+    assert_eq!(append.await?, "later");
+    assert_eq!(users.get("queued", "f", "q").await?, None);
     cluster.shutdown().await
 }

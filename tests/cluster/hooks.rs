@@ -205,3 +205,39 @@ async fn a_recovery_can_be_inspected_even_if_the_client_is_cut_off() -> Result<(
     );
     cluster.shutdown().await
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_trap_can_match_a_row_and_one_that_observes_leaves_the_pass_to_others() -> Result<()> {
+    let (cluster, users, _) = users_on(builder(2)).await?;
+    let appends = cluster.at(Breakpoint::BeforeLogAppend).row(row(1)).always().observe();
+    let writes = cluster.intercept(Call::Write).table(users.id()).always().observe();
+    let lost = cluster.intercept(Call::Write).row(row(1)).lose_reply();
+    let gets = cluster.intercept(Call::Get).row(row(2)).always().observe();
+    fill(&users, 0..3).await?;
+    for number in 0..3 {
+        users.get_row(row(number)).await?;
+    }
+    assert_eq!([&appends, &writes, &lost, &gets].map(|trap| trap.hits()), [2, 4, 1, 1]);
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_wait_can_outlast_the_operation_timeout() -> Result<()> {
+    let (cluster, users, server) = users_on(builder(2)).await?;
+    let mut writer = users.batch_writer();
+    writer.write(minicluster::Mutation::new("ada").put("f", "q", "v")).await?;
+    writer.close().await?;
+    let mut events = cluster.events();
+    server.kill();
+    assert_eq!(users.get("ada", "f", "q").await?.unwrap(), "v");
+    users.flush().await?;
+
+    let is_collection =
+        |event: &minicluster::Event| matches!(event.kind, EventKind::LogCollected { .. });
+    let early = assert_fails(events.wait_for(is_collection).await, ErrorKind::TimedOut, "hooks.rs");
+    assert!(
+        early.is_retryable() && !cluster.client().table("none").await.unwrap_err().is_retryable()
+    );
+    events.wait_for_within(Duration::MAX, is_collection).await?;
+    cluster.shutdown().await
+}

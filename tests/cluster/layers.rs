@@ -54,7 +54,9 @@ fn violations(path: &Path, code: &str) -> Vec<String> {
     names.retain(|name| name != module && layers.get(&**name).is_none_or(|other| other <= row));
     let mut found: Vec<_> = names.iter().map(|name| format!("it uses crate::{name}")).collect();
     // A feature switches a whole module on, in the file that declares that module.
-    if code.contains("feature = \"") && path != Path::new("front_end/mod") {
+    if code.contains("feature = \"")
+        && !["chaos/mod", "front_end/mod"].iter().any(|it| path == Path::new(it))
+    {
         found.push("it depends on a cargo feature".into());
     }
     found

@@ -136,3 +136,30 @@ async fn a_service_lock_passes_down_the_queue_and_a_timeout_leaves_it() -> Resul
     assert_eq!((&holder.0, &*holder.1), (third.id(), &[2][..]));
     cluster.shutdown().await
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_node_runs_on_after_it_releases_a_lock_and_still_halts_for_another() -> Result<()> {
+    let cluster = builder(1).start().await?;
+    let node = cluster.spawn_node(async |node| {
+        node.hold_lock("/kept").await?;
+        for _ in 0..2 {
+            node.hold_lock("/passing").await?.release().await?;
+        }
+        pending().await
+    });
+    tokio::time::sleep(MAINTENANCE).await;
+    assert_eq!((node.state(), count!(cluster, LockLost { .. })), (NodeState::Running, 0));
+    node.delete_lock().await?;
+    idle().await;
+    assert_eq!(node.state(), NodeState::Halted);
+    cluster.shutdown().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_error_of_the_users_own_type_crashes_its_node() -> Result<()> {
+    let cluster = builder(1).start().await?;
+    cluster.spawn_app(async |_| "x".parse::<u8>().map(drop));
+    idle().await;
+    assert_fails(cluster.shutdown().await, ErrorKind::NodeCrashed, "app-0 crashed: ParseIntError");
+    Ok(())
+}

@@ -1,31 +1,31 @@
-//! The Rust for `minicluster/proto` is committed, which spares each user a protobuf compiler's build.
+//! The Rust for the project's protos is committed, which spares each user a protobuf compiler's build.
 
 use std::fs;
 use std::path::Path;
 
-const PROTOS: [&str; 7] = [
-    "minicluster.proto",
-    "gateway.proto",
-    "hbase/rpc.proto",
-    "hbase/client.proto",
-    "hbase/admin.proto",
-    "hbase/filter.proto",
-    "hbase/hfile.proto",
-];
+type Outcome = Result<(), Box<dyn std::error::Error>>;
 
 #[test]
-fn the_generated_code_is_that_of_the_protos() -> Result<(), Box<dyn std::error::Error>> {
-    let (protos, fresh) = (
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../minicluster/proto"),
-        tempfile::tempdir()?,
-    );
+fn the_clusters_generated_code_is_that_of_its_protos() -> Outcome {
+    check("minicluster/proto", &["minicluster.proto", "gateway.proto"])
+}
+
+#[test]
+fn the_hbase_clients_generated_code_is_that_of_its_protos() -> Outcome {
+    let names = ["rpc", "client", "admin", "filter", "hfile"];
+    check("minicluster/hbase-client/proto", &names.map(|name| format!("hbase/{name}.proto")))
+}
+
+fn check(directory: &str, names: &[impl AsRef<Path>]) -> Outcome {
+    let protos = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(directory);
+    let fresh = tempfile::tempdir()?;
     tonic_prost_build::configure()
         .build_transport(false)
         .emit_rerun_if_changed(false)
         .use_arc_self(true)
         .bytes(".")
         .out_dir(fresh.path())
-        .compile_fds(protox::compile(PROTOS, [&protos])?)?;
+        .compile_fds(protox::compile(names, [&protos])?)?;
     for file in fs::read_dir(fresh.path())? {
         let (file, committed) =
             file.map(|it| (it.path(), protos.join("generated").join(it.file_name())))?;

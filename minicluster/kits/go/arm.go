@@ -19,6 +19,10 @@ func On(node Node) Filter { return Filter{"on", node.ID} }
 // takes the cluster's own writes to its metadata.
 func Table(name string) Filter { return Filter{"table", name} }
 
+// ForRow takes only requests that get or change this row, and only the passes of the breakpoints
+// around a log's append and sync that write it.
+func ForRow(row string) Filter { return Filter{"row", encodeRow(row)} }
+
 // Skip lets this many passes through first.
 func Skip(passes int) Filter { return Filter{"skip", passes} }
 
@@ -54,6 +58,12 @@ func (u unarmed) arm(action fields) *Trap {
 	u.cluster.t.Helper()
 	maps.Copy(action, u.fields)
 	return u.cluster.arm("arm-trap", action)
+}
+
+// Observe changes nothing, and only counts the pass. Another trap can take the same pass.
+func (u unarmed) Observe() *Trap {
+	u.cluster.t.Helper()
+	return u.arm(fields{"action": "observe"})
 }
 
 // A BreakpointTrap is a trap for a node that reaches a breakpoint. Each of its methods arms it.

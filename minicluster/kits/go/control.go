@@ -66,7 +66,11 @@ func (c *Cluster) find(command string, request any) Node {
 }
 
 func aboutRow(table, row string) fields {
-	return fields{"table": table, "row": map[string][]byte{"base64": []byte(row)}}
+	return fields{"table": table, "row": encodeRow(row)}
+}
+
+func encodeRow(row string) map[string][]byte {
+	return map[string][]byte{"base64": []byte(row)}
 }
 
 // A Row is a key that can hold any bytes.

@@ -1,10 +1,10 @@
-//! What clients did to each row, and what they were told. The checker gets nothing else.
+//! What clients did to each register and counter, and what they were told. The checker gets nothing else.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-/// What a row holds. Every write has a number of its own, and a delete writes `None`.
+/// What a register holds. A delete writes `None`.
 pub(super) type Value = Option<u64>;
 
 /// A point in the order in which clients saw things happen.
@@ -15,10 +15,10 @@ pub(super) struct Moment {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Operation {
+pub(super) struct Operation<A = Action> {
     pub(super) start: Moment,
     pub(super) end: Moment,
-    pub(super) action: Action,
+    pub(super) action: A,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +29,11 @@ pub(super) enum Action {
         expected: Value,
         new: u64,
         applied: Option<bool>,
+    },
+    /// A compare-and-set that was not answered, and that may yet apply at any time.
+    PendingSwap {
+        expected: Value,
+        new: u64,
     },
     /// A read that no zombie can have answered.
     Read(Value),
@@ -42,34 +47,64 @@ pub(super) enum Answer {
     Once,
     /// Acknowledged, and each attempt before may have applied too.
     AtLeastOnce,
+    /// Acknowledged, and an attempt before may yet apply at any time.
+    Lingering,
     /// Not acknowledged. Any attempt may have applied, but none will once the client has given up.
     Unknown,
-    /// Not acknowledged, and a transaction may go on with it at any time.
+    /// Not acknowledged, and it may yet apply at any time.
     Pending,
 }
 
-pub(super) type History = BTreeMap<String, Vec<Operation>>;
+/// What a client did to a counter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Tally {
+    /// An acknowledged addition, with the new total.
+    Add {
+        amount: i64,
+        total: i64,
+    },
+    /// An addition that was not answered, and that may yet apply once, at any time.
+    PendingAdd(i64),
+    Read(i64),
+}
+
+/// The operations on each register and each counter, by its name.
+#[derive(Default)]
+pub(super) struct History {
+    pub(super) registers: BTreeMap<String, Vec<Operation>>,
+    pub(super) counters: BTreeMap<String, Vec<Operation<Tally>>>,
+    moments: u64,
+}
+
+impl History {
+    /// A moment that comes after all before it.
+    pub(super) fn moment(&mut self, time: Duration) -> Moment {
+        self.moments += 1;
+        Moment { order: self.moments, time }
+    }
+}
 
 impl Operation {
     /// The value that it may have written.
     pub(super) fn attempted(&self) -> Option<Value> {
         match self.action {
             Action::Write(value, _) => Some(value),
-            Action::CompareAndSet { new, applied: Some(true) | None, .. } => Some(Some(new)),
+            Action::CompareAndSet { new, applied: Some(true) | None, .. }
+            | Action::PendingSwap { new, .. } => Some(Some(new)),
             _ => None,
         }
     }
 
     pub(super) fn is_acknowledged_write(&self) -> bool {
-        use Answer::{AtLeastOnce, Once};
+        use Answer::{AtLeastOnce, Lingering, Once};
         matches!(
             self.action,
-            Action::Write(_, Once | AtLeastOnce)
+            Action::Write(_, Once | AtLeastOnce | Lingering)
                 | Action::CompareAndSet { applied: Some(true), .. }
         )
     }
 
-    /// The value that it showed the row to hold.
+    /// The value that it showed the register to hold.
     pub(super) fn observed(&self) -> Option<Value> {
         match self.action {
             Action::Read(value)
@@ -80,7 +115,11 @@ impl Operation {
 
     /// Whether it can have had no effect after `moment`.
     pub(super) fn is_over_by(&self, moment: Moment) -> bool {
-        self.end < moment && !matches!(self.action, Action::Write(_, Answer::Pending))
+        self.end < moment
+            && !matches!(
+                self.action,
+                Action::Write(_, Answer::Pending | Answer::Lingering) | Action::PendingSwap { .. }
+            )
     }
 }
 
@@ -90,13 +129,19 @@ impl fmt::Display for Operation {
         match self.action {
             Action::Write(None, _) => write!(f, "the delete"),
             Action::Write(value, _) => write!(f, "the write of {}", show(value)),
-            Action::CompareAndSet { expected, new, .. } => {
+            Action::CompareAndSet { expected, new, .. } | Action::PendingSwap { expected, new } => {
                 write!(f, "the swap of {} for {new}", show(expected))
             }
             Action::Read(value) | Action::StaleRead(value) => {
                 write!(f, "the read of {}", show(value))
             }
         }?;
-        write!(f, " at {:.3}-{:.3}s", self.start.time.as_secs_f64(), self.end.time.as_secs_f64())
+        write!(f, " at {}", self.period())
+    }
+}
+
+impl<A> Operation<A> {
+    pub(super) fn period(&self) -> String {
+        format!("{:.3}-{:.3}s", self.start.time.as_secs_f64(), self.end.time.as_secs_f64())
     }
 }

@@ -32,15 +32,25 @@
 //! # Ok::<_, minicluster::Error>(())
 //! ```
 //!
+//! A workload can have its operations on a [`Register`] or a [`Counter`] checked for linearizability, and a simulation
+//! can [aim](Simulation::aim_at_nodes) its faults at the workload's own nodes.
+//!
 //! [`standard_workload`] on [`standard_cluster`] is what `minicluster chaos` runs.
 
 mod checker;
+#[cfg(feature = "hbase")]
+mod hbase_workload;
 mod history;
+mod objects;
+mod origin;
 mod report;
 mod simulation;
 mod trial;
 mod workload;
 
+#[cfg(feature = "hbase")]
+pub use self::hbase_workload::hbase_workload;
+pub use self::objects::{Counter, Register};
 pub use self::report::{BreakpointStats, Report, Run, Violation};
 pub use self::simulation::Simulation;
 pub use self::trial::Trial;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
+use super::origin::Origin;
 use crate::control::nemesis::{Fault, FaultKind};
 use crate::node::Breakpoint;
 
@@ -15,6 +16,14 @@ pub struct Violation {
     pub kind: String,
     /// The evidence.
     pub message: String,
+    /// Tells failures of the kinds `workload` and `crash` apart.
+    pub(super) origin: Origin,
+}
+
+impl Violation {
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.origin == other.origin
+    }
 }
 
 /// How often a breakpoint was reached.
@@ -61,7 +70,7 @@ impl fmt::Display for Run {
             "seed {seed}: digest {digest:016x}, {operations} operations, {} faults",
             faults.len()
         )?;
-        for Violation { kind, message } in violations.iter().take(SHOWN) {
+        for Violation { kind, message, .. } in violations.iter().take(SHOWN) {
             write!(f, "\n  {kind}: {message}")?;
         }
         if violations.len() > SHOWN {

@@ -8,20 +8,31 @@ use std::time::Duration;
 use std::{env, fmt, thread};
 
 use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
 use parking_lot::Mutex;
 use strum::VariantArray;
 
-use super::{BreakpointStats, Report, Run, Trial};
+use super::{BreakpointStats, Report, Run, Trial, origin};
 use crate::cluster::Builder;
 use crate::config::{LONGEST_WAIT, PRODUCTION_SESSION_TIMEOUT};
-use crate::control::nemesis::{self, FaultKind, Injector, MAX_FAULTS};
+use crate::control::nemesis::{self, Aim, FaultKind, Injector, MAX_FAULTS};
 use crate::error::{Result, describe_panic, error};
-use crate::node::EventKind;
+use crate::node::{Breakpoint, EventKind};
+use crate::schema::NodeId;
 
 /// How long a workload may go on after its faults, in virtual time.
 const OVERTIME: Duration = Duration::from_secs(3600);
 /// How many runs each thread does before their results are handed over.
 const RUNS_PER_ROUND: usize = 16;
+
+/// A workload of any type, whose error has become text.
+type Workload<'a> = dyn Fn(Trial) -> LocalBoxFuture<'a, Result<(), String>> + Sync + 'a;
+
+fn erase<'a>(
+    work: impl Future<Output = Result<(), impl fmt::Debug>> + 'a,
+) -> LocalBoxFuture<'a, Result<(), String>> {
+    Box::pin(async { work.await.map_err(|error| format!("{error:?}")) })
+}
 
 /// Runs a workload under seeded faults. See the [module](super).
 ///
@@ -36,6 +47,7 @@ pub struct Simulation {
     faults: usize,
     kinds: Vec<FaultKind>,
     only: Option<Vec<usize>>,
+    aim: Aim,
 }
 
 impl Simulation {
@@ -51,6 +63,7 @@ impl Simulation {
             faults: 20,
             kinds,
             only: None,
+            aim: Aim::default(),
         }
     }
 
@@ -85,13 +98,36 @@ impl Simulation {
         Self { kinds: kinds.into_iter().collect(), ..self }
     }
 
+    /// Has three in four of the faults that can strike a running node for which `is_target` holds do so. Among
+    /// them are lost calls from that node, and traps at the breakpoints that it passes.
+    ///
+    /// ```
+    /// # use minicluster::{MiniCluster, NodeKind, chaos::Simulation};
+    /// let simulation = Simulation::new(MiniCluster::builder).aim_at_nodes(|node| node.kind() == NodeKind::App);
+    /// ```
+    pub fn aim_at_nodes(
+        mut self,
+        is_target: impl Fn(NodeId) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.aim.nodes = Some(Arc::new(is_target));
+        self
+    }
+
+    /// Has half of all faults be traps at breakpoints, as far as the [kinds](Self::fault_kinds) allow that, and three
+    /// in four of those wait at one of these.
+    pub fn aim_at_breakpoints(mut self, breakpoints: impl IntoIterator<Item = Breakpoint>) -> Self {
+        self.aim.breakpoints = breakpoints.into_iter().collect();
+        self
+    }
+
     /// Leaves out all of a schedule's faults but those with these indexes.
     pub fn only_faults(self, indexes: impl IntoIterator<Item = usize>) -> Self {
         Self { only: Some(indexes.into_iter().collect()), ..self }
     }
 
     /// Runs every seed. The first run that fails is [shrunk](Self::shrink), and returned as an error of
-    /// the kind [`Violation`](crate::ErrorKind::Violation).
+    /// the kind [`Violation`](crate::ErrorKind::Violation). It is also such an error if faults were asked for and none struck
+    /// in any run, since the runs then prove nothing.
     ///
     /// The environment variables `MINICLUSTER_SEED` and `MINICLUSTER_FAULTS` replay one run instead, and
     /// add its timeline to the error.
@@ -99,18 +135,34 @@ impl Simulation {
         &self,
         workload: impl Fn(Trial) -> F + Sync,
     ) -> Result<Report> {
+        self.run_app(workload)
+    }
+
+    /// Like [`run`](Self::run), for a workload with an error type of its own.
+    pub fn run_app<F: Future<Output = Result<(), E>>, E: fmt::Debug>(
+        &self,
+        workload: impl Fn(Trial) -> F + Sync,
+    ) -> Result<Report> {
         let replay = self.replay_from_environment()?;
         let (mut report, mut failed) = (Report::default(), None);
-        replay.as_ref().unwrap_or(self).for_each(&workload, |run| {
+        let workload = |trial| erase(workload(trial));
+        replay.as_ref().unwrap_or(self).run_each(&workload, |run| {
             report.add(&run);
             failed = Some(run).filter(|run| !run.violations.is_empty());
             if failed.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         match (failed, replay) {
+            (None, None) if report.faults.is_empty() && self.asks_for_faults() => Err(error!(
+                Violation,
+                "no fault struck in any of the {} runs, so they prove nothing. The faults are spread over {:?} \
+                 from start_faults, and end with heal: work for as long as has_faults_to_come, or ask for faults(0)",
+                report.runs,
+                self.duration
+            )),
             (None, _) => Ok(report),
             (Some(run), Some(_)) => Err(error!(Violation, "{}{run}", run.timeline)),
             (Some(run), None) => {
-                let (before, run) = (run.scheduled.len(), self.shrink(workload, run)?);
+                let (before, run) = (run.scheduled.len(), self.shrink_run(&workload, run)?);
                 let faults: Vec<_> = run.scheduled.iter().map(usize::to_string).collect();
                 Err(error!(
                     Violation,
@@ -127,6 +179,29 @@ impl Simulation {
     pub fn for_each<F: Future<Output = Result<()>>>(
         &self,
         workload: impl Fn(Trial) -> F + Sync,
+        each: impl FnMut(Run) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.run_each(&|trial| erase(workload(trial)), each)
+    }
+
+    /// Leaves faults out of a failed run for as long as it still has its first violation: one of the same kind, and
+    /// if that is a panic or an error, from the same assertion or with the same words. Returns a run from which no
+    /// single fault can be left out.
+    pub fn shrink<F: Future<Output = Result<()>>>(
+        &self,
+        workload: impl Fn(Trial) -> F + Sync,
+        run: Run,
+    ) -> Result<Run> {
+        self.shrink_run(&|trial| erase(workload(trial)), run)
+    }
+
+    fn asks_for_faults(&self) -> bool {
+        self.faults > 0 && self.only.as_ref().is_none_or(|only| !only.is_empty())
+    }
+
+    fn run_each(
+        &self,
+        workload: &Workload<'_>,
         mut each: impl FnMut(Run) -> ControlFlow<()>,
     ) -> Result<()> {
         if self.seeds.is_empty() || self.kinds.is_empty() || self.faults > MAX_FAULTS {
@@ -139,7 +214,7 @@ impl Simulation {
             (self.seeds.clone(), thread::available_parallelism().map_or(1, usize::from));
         while !seeds.is_empty() {
             let round: Vec<_> = seeds.by_ref().take(threads * RUNS_PER_ROUND).collect();
-            for run in self.run_in_parallel(&workload, round, threads) {
+            for run in self.run_in_parallel(workload, round, threads) {
                 if each(run?).is_break() {
                     return Ok(());
                 }
@@ -148,16 +223,8 @@ impl Simulation {
         Ok(())
     }
 
-    /// Leaves faults out of a failed run for as long as it still has a violation of the same kind as its
-    /// first. Returns a run from which no single fault can be left out.
-    pub fn shrink<F: Future<Output = Result<()>>>(
-        &self,
-        workload: impl Fn(Trial) -> F + Sync,
-        mut run: Run,
-    ) -> Result<Run> {
-        let Some(kind) = run.violations.first().map(|violation| violation.kind.clone()) else {
-            return Ok(run);
-        };
+    fn shrink_run(&self, workload: &Workload<'_>, mut run: Run) -> Result<Run> {
+        let Some(original) = run.violations.first().cloned() else { return Ok(run) };
         let mut stride = run.scheduled.len();
         while stride > 0 {
             let (before, mut start) = (run.scheduled.len(), 0);
@@ -167,9 +234,9 @@ impl Simulation {
                 let trial = self
                     .clone()
                     .only_faults(fewer)
-                    .run_in_parallel(&workload, vec![run.seed], 1)
+                    .run_in_parallel(workload, vec![run.seed], 1)
                     .remove(0)?;
-                match trial.violations.iter().any(|violation| violation.kind == kind) {
+                match trial.violations.iter().any(|violation| violation.is_like(&original)) {
                     true => run = trial,
                     false => start += stride,
                 }
@@ -194,9 +261,9 @@ impl Simulation {
         ))
     }
 
-    fn run_in_parallel<F: Future<Output = Result<()>>>(
+    fn run_in_parallel(
         &self,
-        workload: &(impl Fn(Trial) -> F + Sync),
+        workload: &Workload<'_>,
         seeds: Vec<u64>,
         threads: usize,
     ) -> Vec<Result<Run>> {
@@ -222,15 +289,14 @@ impl Simulation {
         runs.into_inner().into_values().collect()
     }
 
-    async fn run_seed<F: Future<Output = Result<()>>>(
-        &self,
-        workload: impl Fn(Trial) -> F,
-        seed: u64,
-    ) -> Result<Run> {
+    async fn run_seed(&self, workload: &Workload<'_>, seed: u64) -> Result<Run> {
+        origin::watch_panics();
         let trial = Trial::new((self.cluster)().simulated(seed).start().await?, self.duration);
-        let (world, injector) =
-            (trial.cluster().world(), Injector::new(trial.cluster(), PRODUCTION_SESSION_TIMEOUT));
-        let mut schedule = nemesis::plan(seed, &self.kinds, self.faults, self.duration);
+        let (world, injector) = (
+            trial.cluster().world(),
+            Injector::new(trial.cluster(), self.aim.clone(), PRODUCTION_SESSION_TIMEOUT),
+        );
+        let mut schedule = nemesis::plan(seed, &self.kinds, &self.aim, self.faults, self.duration);
         schedule.retain(|fault| self.only.as_ref().is_none_or(|only| only.contains(&fault.index)));
 
         let faults = trial.while_faulty(injector.run(&schedule)).then(|()| std::future::pending());
@@ -238,23 +304,21 @@ impl Simulation {
         let outcome = tokio::select! {
             biased;
             outcome = faults => outcome,
-            outcome = tokio::time::timeout(self.duration + OVERTIME, Box::pin(work)) => outcome,
+            outcome = tokio::time::timeout(self.duration + OVERTIME, work) => outcome,
         };
-        match outcome {
-            Ok(Ok(Ok(()))) if !trial.notes().has_started_faults => {
-                trial.violation("workload", "it never called start_faults")
+        let failure = match outcome {
+            Ok(Ok(Ok(()))) => {
+                (!trial.has_started_faults()).then(|| "it never called start_faults".into())
             }
-            Ok(Ok(Ok(()))) => {}
-            Ok(Ok(Err(error))) => trial.violation("workload", format_args!("{error:?}")),
-            Ok(Err(panic)) => trial.violation("workload", describe_panic(&*panic)),
-            Err(_) => trial.violation(
-                "workload",
-                format_args!("it was still running {OVERTIME:?} after its faults"),
-            ),
-        }
+            Ok(Ok(Err(error))) => Some(error),
+            Ok(Err(panic)) => Some(describe_panic(&*panic)),
+            Err(_) => Some(format!("it was still running {OVERTIME:?} after its faults")),
+        };
+        failure.into_iter().for_each(|failure| trial.fail("workload", failure));
         if let Err(crash) = world.check_crashes() {
-            trial.violation("crash", crash);
+            trial.fail("crash", crash.to_string());
         }
+        trial.check_histories();
 
         let (mut notes, events) = (trial.notes(), trial.cluster().event_log());
         let mut breakpoints: BTreeMap<_, _> = world

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::time::Instant;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::Violation;
+use super::history::{History, Moment};
+use super::origin::Origin;
+use super::{Violation, checker};
 use crate::cluster::MiniCluster;
 use crate::error::Result;
 use crate::node::Watched;
@@ -27,6 +29,7 @@ struct Shared {
     duration: Duration,
     phase: Watched<Phase>,
     notes: Mutex<Notes>,
+    history: Mutex<History>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -40,7 +43,7 @@ enum Phase {
 #[derive(Clone)]
 pub(super) struct Notes {
     rng: Rng,
-    pub(super) has_started_faults: bool,
+    has_started_faults: bool,
     pub(super) operations: u64,
     pub(super) digest: Xxh3Default,
     pub(super) violations: Vec<Violation>,
@@ -56,7 +59,13 @@ impl Trial {
             digest: Xxh3Default::new(),
             violations: Vec::new(),
         };
-        Self(Arc::new(Shared { cluster, duration, phase: Watched::default(), notes: notes.into() }))
+        Self(Arc::new(Shared {
+            cluster,
+            duration,
+            phase: Watched::default(),
+            notes: notes.into(),
+            history: Mutex::default(),
+        }))
     }
 
     /// The run's cluster. Nodes that the workload [spawns](MiniCluster::spawn_node) get their share of the
@@ -85,11 +94,12 @@ impl Trial {
         self.0.phase.read(|phase| matches!(phase, Phase::FaultsUntil(end) if Instant::now() < *end))
     }
 
-    /// Ends the schedule, and [every fault](MiniCluster::heal_all).
+    /// Ends the schedule, and [every fault](MiniCluster::heal_all). It also restarts the workload's own nodes, if
+    /// they are dead or have lost their locks, unless their programs have returned.
     pub async fn heal(&self) -> Result<()> {
         self.0.phase.update(|phase| *phase = Phase::Healed);
         tokio::task::yield_now().await;
-        self.cluster().heal_all().await
+        self.cluster().heal_with_apps().await
     }
 
     /// Counts an operation, and adds it to the run's [digest](super::Run::digest).
@@ -101,11 +111,34 @@ impl Trial {
 
     /// Fails the run, which goes on. An error or a panic of the workload fails it too.
     pub fn violation(&self, kind: &str, message: impl fmt::Display) {
-        self.0
-            .notes
-            .lock()
-            .violations
-            .push(Violation { kind: kind.into(), message: message.to_string() });
+        let violation = Violation {
+            kind: kind.into(),
+            message: message.to_string(),
+            origin: Origin::default(),
+        };
+        self.0.notes.lock().violations.push(violation);
+    }
+
+    /// Notes a panic or an error, which one `kind` does not tell from all others.
+    pub(super) fn fail(&self, kind: &str, message: String) {
+        let violation = Violation { kind: kind.into(), origin: Origin::of(&message), message };
+        self.0.notes.lock().violations.push(violation);
+    }
+
+    pub(super) fn has_started_faults(&self) -> bool {
+        self.0.notes.lock().has_started_faults
+    }
+
+    pub(super) fn history(&self) -> MutexGuard<'_, History> {
+        self.0.history.lock()
+    }
+
+    pub(super) fn now(&self) -> Moment {
+        self.history().moment(self.cluster().world().clock.elapsed())
+    }
+
+    pub(super) fn check_histories(&self) {
+        checker::check(&self.history()).for_each(|(kind, evidence)| self.violation(kind, evidence));
     }
 
     pub(super) fn notes(&self) -> Notes {

@@ -35,7 +35,7 @@ const DEFAULT_CAPACITY: usize = 4 << 20;
 /// for n in 0..1000 {
 ///     writer.write(Mutation::new(format!("{n:04}")).put("n", "squared", (n * n).to_string())).await?;
 /// }
-/// writer.flush().await?;
+/// writer.close().await?;
 /// assert_eq!(squares.get("0012", "n", "squared").await?.unwrap(), "144");
 /// # cluster.shutdown().await
 /// # }
@@ -47,7 +47,7 @@ pub struct BatchWriter {
     buffer: Vec<proto::Mutation>,
     buffered: usize,
     capacity: usize,
-    /// Until when the attempt of a cancelled flush could still land.
+    /// Until when a server could still begin to log the attempt of a cancelled flush.
     in_flight: Option<Instant>,
 }
 
@@ -72,7 +72,7 @@ impl BatchWriter {
     }
 
     /// Sends the buffer, and waits until all of it is acknowledged. If an earlier flush was cancelled,
-    /// it first waits for at most the RPC timeout, until that one can no longer take effect.
+    /// it first waits for at most the RPC timeout, after which that one cannot take effect later than this one.
     pub async fn flush(&mut self) -> Result<()> {
         if let Some(deadline) = self.in_flight {
             tokio::time::sleep_until(deadline).await;
@@ -80,6 +80,13 @@ impl BatchWriter {
         let result = self.table.write_all(&mut self.buffer, &mut self.in_flight).await;
         self.buffered = self.buffer.iter().map(proto::Mutation::size).sum();
         result
+    }
+
+    /// [Flushes](Self::flush) the writer, and ends it. After an error, the unacknowledged mutations are dropped.
+    pub async fn close(mut self) -> Result<()> {
+        let flushed = self.flush().await;
+        self.buffer.clear();
+        flushed
     }
 
     /// The size of the mutations that are not yet acknowledged.

@@ -3,13 +3,15 @@
 use std::fmt;
 use std::sync::Arc;
 
+use futures_util::TryFutureExt;
 use minicluster_storage::fs::FileSystem;
 use zk_emulator as zk;
 
+use super::front_end::FrontEnds;
 use super::{MiniCluster, NodeHandle};
 use crate::client::{Client, Router};
 use crate::coordination::{ServiceLock, ZooKeeper};
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::node::{Breakpoint, Node};
 use crate::rpc::Rpc;
 use crate::schema::NodeId;
@@ -51,6 +53,18 @@ impl MiniCluster {
         let id = self.machines.install(Arc::new(move |node| Box::pin(program(node))));
         self.handle(&self.machines.start(id))
     }
+
+    /// Like [`spawn_node`](Self::spawn_node), for a program with an error type of its own.
+    pub fn spawn_app<F, E>(
+        &self,
+        program: impl Fn(NodeContext) -> F + Send + Sync + 'static,
+    ) -> NodeHandle
+    where
+        F: Future<Output = Result<(), E>> + Send + 'static,
+        E: fmt::Debug,
+    {
+        self.spawn_node(move |node| program(node).map_err(|cause| error!(NodeCrashed, "{cause:?}")))
+    }
 }
 
 /// What a [user's node](MiniCluster::spawn_node) reaches the cluster through.
@@ -59,11 +73,21 @@ pub struct NodeContext {
     zookeeper: ZooKeeper,
     client: Client,
     fs: Arc<dyn FileSystem>,
+    front_ends: FrontEnds,
 }
 
 impl NodeContext {
-    pub(super) fn new(rpc: Rpc, zookeeper: ZooKeeper, fs: Arc<dyn FileSystem>) -> Self {
-        Self { client: Client::new(Router::new(rpc, zookeeper.clone())), zookeeper, fs }
+    pub(super) fn new(
+        rpc: Rpc,
+        zookeeper: ZooKeeper,
+        fs: Arc<dyn FileSystem>,
+        front_ends: FrontEnds,
+    ) -> Self {
+        Self { client: Client::new(Router::new(rpc, zookeeper.clone())), zookeeper, fs, front_ends }
+    }
+
+    pub(crate) fn front_ends(&self) -> &FrontEnds {
+        &self.front_ends
     }
 
     fn node(&self) -> &Node {
@@ -92,7 +116,7 @@ impl NodeContext {
     }
 
     /// Waits, for as long as it takes, for the lock at `directory`. The node then halts if it loses the
-    /// lock, and [`delete_lock`](NodeHandle::delete_lock) acts on it.
+    /// lock, and [`delete_lock`](NodeHandle::delete_lock) acts on it, until it is [released](ServiceLock::release).
     pub async fn hold_lock(&self, directory: &str) -> Result<ServiceLock> {
         self.zookeeper.hold_lock(directory).await
     }

@@ -8,16 +8,20 @@ use minicluster_storage::fs::FileStatus;
 use super::{MiniCluster, NodeHandle};
 use crate::client::{ClientStats, TabletInfo};
 use crate::error::Result;
-use crate::schema::layout;
+use crate::schema::{TabletRow, layout};
 
 impl MiniCluster {
     /// What the metadata says of every tablet, the metadata tablet first. Waits until that one is served.
     pub async fn tablets(&self) -> Result<Vec<TabletInfo>> {
+        Ok(self.tablet_rows().await?.into_iter().map(TabletInfo::new).collect())
+    }
+
+    pub(crate) async fn tablet_rows(&self) -> Result<Vec<TabletRow>> {
         let machines = &self.machines;
         let list = |attempt| async move {
             let root = machines.root().await?;
             let rows = machines.observer.scan_metadata(RowRange::all(), attempt).await?;
-            Ok([root].into_iter().chain(rows).map(TabletInfo::new).collect())
+            Ok([root].into_iter().chain(rows).collect())
         };
         machines.wait("the metadata", list).await
     }

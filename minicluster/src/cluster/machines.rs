@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use zk_emulator::{self as zk, Emulator};
 
 use super::NodeContext;
-use super::front_end::{FrontEnd, FrontEndConfig, Role};
+use super::front_end::{FrontEndConfig, FrontEnds, Role};
 use super::home::Home;
 use super::remote_faults::RemoteFaults;
 use crate::client::{Client, Router};
@@ -23,9 +23,6 @@ use crate::{manager, scan_server, tablet_server};
 /// A user's node, ready to be started any number of times.
 pub(super) type Program = Arc<dyn Fn(NodeContext) -> BoxFuture<'static, Result<()>> + Send + Sync>;
 
-/// By the name of their protocol.
-type FrontEnds = BTreeMap<&'static str, Arc<dyn FrontEnd>>;
-
 pub(super) struct Machines {
     pub(super) world: Arc<World>,
     pub(super) emulator: Emulator,
@@ -33,7 +30,7 @@ pub(super) struct Machines {
     /// How hooks and waits look at the cluster.
     pub(super) observer: Router,
     pub(super) zookeeper: ZooKeeper,
-    pub(super) front_ends: Mutex<FrontEnds>,
+    pub(super) front_ends: FrontEnds,
     pub(super) remote_faults: Mutex<RemoteFaults>,
     /// Held while the data clock is recorded and set.
     pub(super) setting_clock: Mutex<()>,
@@ -75,7 +72,7 @@ impl Machines {
             fs,
             observer: Router::new(rpc, zookeeper.clone()),
             zookeeper,
-            front_ends: Mutex::default(),
+            front_ends: FrontEnds::default(),
             remote_faults: Mutex::default(),
             setting_clock: Mutex::default(),
             outside_clients: OnceLock::new(),
@@ -104,7 +101,7 @@ impl Machines {
     ) -> Result<()> {
         let name_clients = || self.world.start_node(self.world.next_id(NodeKind::Client)).id();
         let clients = *self.outside_clients.get_or_init(name_clients);
-        self.front_ends.lock().insert(protocol, config.open(self.observer.node(), clients)?);
+        self.front_ends.add(protocol, config.open(self.observer.node(), clients)?);
         Ok(())
     }
 
@@ -130,7 +127,7 @@ impl Machines {
         let (fs, closer) = (NodeDisk::mount(&node, self.fs.clone()), self.closer.clone());
         let program = self.programs.lock().get(&id).cloned();
         let (this, group) = (node.clone(), self.groups.lock().get(&id).cloned());
-        let (home, front_ends) = (self.home.clone(), self.front_ends.lock().clone());
+        let (home, front_ends) = (self.home.clone(), self.front_ends.clone());
         node.spawn(async move {
             if let Some(home) = home
                 && home.admit(&this).await.is_err()
@@ -139,9 +136,14 @@ impl Machines {
             }
             let is_app = program.is_some();
             let result = match (program, group) {
-                (Some(program), _) => program(NodeContext::new(rpc, zookeeper, fs)).await,
+                (Some(program), _) => {
+                    program(NodeContext::new(rpc, zookeeper, fs, front_ends)).await
+                }
                 (_, Some(group)) => scan_server::start(rpc, zookeeper, fs, &group).await,
-                _ => start_with_front_ends(rpc, zookeeper, fs, closer, front_ends).await,
+                _ => {
+                    let start = start_server(rpc.clone(), zookeeper.clone(), fs, closer);
+                    front_ends.start_node(rpc, zookeeper, start).await
+                }
             };
             match result {
                 Ok(()) if is_app => this.stop(NodeState::Exited),
@@ -166,23 +168,16 @@ impl Machines {
 }
 
 /// Starts a manager or a tablet server.
-async fn start_with_front_ends(
+async fn start_server(
     rpc: Rpc,
     zookeeper: ZooKeeper,
     fs: Arc<dyn FileSystem>,
     closer: Arc<dyn LogCloser>,
-    front_ends: FrontEnds,
-) -> Result<()> {
-    let attached = front_ends.values().map(|it| it.attach(rpc.clone(), zookeeper.clone()));
-    let attached =
-        attached.collect::<Result<Vec<_>>>().map_err(|error| rpc.node().fail_to_start(error));
-    let Ok(attached) = attached else { return Ok(()) };
-    let role = match rpc.node().id().kind() {
+) -> Result<Role> {
+    match rpc.node().id().kind() {
         NodeKind::Manager => {
-            manager::start(rpc, zookeeper, fs, closer).await.map(|()| Role::ActiveManager)?
+            manager::start(rpc, zookeeper, fs, closer).await.map(|()| Role::ActiveManager)
         }
-        _ => Role::TabletServer(tablet_server::start(rpc, zookeeper, fs).await?),
-    };
-    attached.into_iter().for_each(|on_lock_acquired| on_lock_acquired(role.clone()));
-    Ok(())
+        _ => tablet_server::start(rpc, zookeeper, fs).await.map(Role::TabletServer),
+    }
 }

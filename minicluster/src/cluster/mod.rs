@@ -31,6 +31,7 @@ use zk_emulator as zk;
 pub use self::app::NodeContext;
 pub use self::background::BackgroundCluster;
 pub use self::builder::Builder;
+use self::front_end::FrontEnds;
 pub use self::handle::{Ack, NodeHandle};
 use self::machines::Machines;
 use self::remote_faults::RemoteFaults;
@@ -71,6 +72,10 @@ impl MiniCluster {
     /// The node that no fault reaches. Its tasks end when the cluster does.
     pub(crate) fn observer(&self) -> &Node {
         self.machines.observer.node()
+    }
+
+    pub(crate) fn front_ends(&self) -> &FrontEnds {
+        &self.machines.front_ends
     }
 
     pub(crate) fn remote_faults(&self) -> MutexGuard<'_, RemoteFaults> {

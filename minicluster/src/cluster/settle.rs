@@ -42,6 +42,20 @@ impl MiniCluster {
     /// ZooKeeper's own faults, resumes all nodes and lets them halt, and restarts the managers and servers
     /// that are dead or have lost their locks. Your own nodes are not restarted, and damaged files stay damaged.
     pub async fn heal_all(&self) -> Result<()> {
+        use NodeKind::{Manager, ScanServer, TabletServer};
+        self.heal_and_restart(|node| {
+            matches!(node.id().kind(), Manager | TabletServer | ScanServer)
+        })
+        .await
+    }
+
+    /// Like [`heal_all`](Self::heal_all), and also restarts the users' nodes that have not finished their work.
+    /// That is for the end of a seeded schedule, whose victims the test has not chosen.
+    pub(crate) async fn heal_with_apps(&self) -> Result<()> {
+        self.heal_and_restart(Node::is_meant_to_run).await
+    }
+
+    async fn heal_and_restart(&self, is_wanted: fn(&Node) -> bool) -> Result<()> {
         let (machines, world) = (&self.machines, self.world());
         let remote_faults = self.remote_faults().take_all();
         drop(remote_faults);
@@ -56,7 +70,7 @@ impl MiniCluster {
         }
         let heal = |attempt| async move {
             world.check_crashes()?;
-            machines.revive().await?;
+            machines.revive(is_wanted).await?;
             machines.check_settled(attempt).await
         };
         machines.wait("the cluster to heal", heal).await
@@ -162,7 +176,7 @@ impl Machines {
     }
 
     pub(super) async fn await_front_ends(&self) -> Result<()> {
-        let (front_ends, node) = (self.front_ends.lock().clone(), self.observer.node());
+        let (front_ends, node) = (self.front_ends.all(), self.observer.node());
         for front_end in front_ends.values() {
             let retry = Retry::within(node, node.config().operation_timeout, &"publish its ports");
             retry.run(|_| front_end.check_published(self.zookeeper.catalog())).await?;
@@ -171,10 +185,9 @@ impl Machines {
     }
 
     /// Restarts the managers and servers that need it, and fails until all have asked for their locks.
-    async fn revive(&self) -> Result<()> {
-        use NodeKind::{Manager, ScanServer, TabletServer};
+    async fn revive(&self, is_wanted: fn(&Node) -> bool) -> Result<()> {
         let (mut nodes, mut outcome) = (self.world.nodes(), Ok(()));
-        nodes.retain(|node| matches!(node.id().kind(), Manager | TabletServer | ScanServer));
+        nodes.retain(is_wanted);
         for mut node in nodes {
             if self.has_lost_lock(&node).await? || !node.state().is_alive() {
                 node.take_start_failure().map_or(Ok(()), Err)?;
@@ -182,7 +195,7 @@ impl Machines {
                 node.expire_sessions();
                 node = self.start(node.id());
             }
-            if !node.has_registered() {
+            if node.id().kind() != NodeKind::App && !node.has_registered() {
                 outcome = Err(not_yet(format_args!("{} is starting", node.id())));
             }
         }
@@ -190,10 +203,13 @@ impl Machines {
     }
 
     pub(super) async fn has_lost_lock(&self, node: &Node) -> Result<bool> {
-        match node.lock() {
-            Some(lock) => Ok(!self.zookeeper.is_held(&lock).await?),
-            None => Ok(false),
+        for lock in node.locks() {
+            // A user's node may release the lock while ZooKeeper is being asked.
+            if !self.zookeeper.is_held(&lock).await? && node.locks().contains(&lock) {
+                return Ok(true);
+            }
         }
+        Ok(false)
     }
 
     async fn check_settled(&self, attempt: Attempt) -> Result<()> {

@@ -280,7 +280,7 @@ impl Machines {
             serving
                 .extend(tablets.map(|tablet| format!("{}{}", name(names, &tablet), tablet.rows)));
         }
-        let (state, front_ends) = (node.state(), self.front_ends.lock());
+        let (state, front_ends) = (node.state(), self.front_ends.all());
         let server_names = front_ends.iter().filter_map(|(protocol, front_end)| {
             Some((protocol.to_string(), front_end.server_name(node.instance())?))
         });

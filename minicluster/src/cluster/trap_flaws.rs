@@ -35,22 +35,14 @@ impl Machines {
         use Call::*;
         require!(Call::all().any(|made| made == call) => "no node or client calls {call}");
         let outside = self.outside_clients();
-        let is_made_outside = self.front_ends.lock().values().any(|it| it.calls().contains(&call));
+        let is_made_outside = self.front_ends.all().values().any(|it| it.calls().contains(&call));
         if let Some(outside) = outside.filter(|outside| rule.node == Some(*outside)) {
             require!(is_made_outside => "{outside} stands for outside clients, and no request of \
                 theirs counts as {call}");
         }
         // What HBase's clients ask of a region server about a region counts as `Admin` too.
-        let may_be_from_outside = is_made_outside && (rule.node.is_none() || rule.node == outside);
-        let callers: &[_] = match call {
-            Refresh | Status | Pins | Load | Unload | Stop => &[Manager],
-            Collect => &[TabletServer],
-            Get | Write | Update | Ping => &[Client, App],
-            // A front end makes these on a manager, for its table operations.
-            NextBatch | RenewScanner | CloseScanner | Flush | Compact => &[Manager, Client, App],
-            ConditionalWrite | Admin => &[Manager, TabletServer, Client, App],
-            _ => &[Manager, TabletServer, ScanServer, Client, App],
-        };
+        let may_be_from_outside =
+            is_made_outside && rule.node.is_none_or(|node| matches!(node.kind(), Client | App));
         let callees: &[_] = match call {
             ZooKeeper(_) => &[],
             Admin if may_be_from_outside => &[Manager, TabletServer],
@@ -62,9 +54,11 @@ impl Machines {
             Admin => may_be_from_outside && rule.peer.is_none_or(|peer| peer.kind() != Manager),
             _ => !matches!(call, Status | Ping | Pins | Stop | Collect | ZooKeeper(_)),
         };
-        check_kind(rule.node, callers, format_args!("calls {call}"))?;
+        check_kind(rule.node, call.callers(), format_args!("calls {call}"))?;
         check_kind(rule.peer, callees, format_args!("serves {call}"))?;
         require!(has_table || rule.table.is_none() => "{call} is not about a table");
+        let has_rows = matches!(call, Get | Write | ConditionalWrite | Update);
+        require!(has_rows || rule.row.is_none() => "{call} is not about a row");
         if let Some(prefix) = &rule.path_prefix {
             let has_path =
                 matches!(call, ZooKeeper(op) if ![OpKind::Ping, OpKind::Close].contains(&op));
@@ -80,10 +74,12 @@ fn check_breakpoint(at: Breakpoint, rule: &Rule) -> Result<(), String> {
         require!(step.can_be_undone() => "{step:?} never comes before a commit, so it is never undone");
     }
     require!(at.has_table() || rule.table.is_none() => "{at} is not about a table");
+    require!(at.has_rows() || rule.row.is_none() => "{at} is not about a row");
     check_kind(rule.node, at.passed_by(), format_args!("passes {at}"))
 }
 
 fn check_disk(rule: &Rule) -> Result<(), String> {
+    require!(rule.row.is_none() => "a call to the disk is not about a row");
     let has_ops = rule.disk_ops.as_ref().is_none_or(|ops| !ops.is_empty());
     require!(has_ops => "it applies to none of the chosen calls to the disk");
     if rule.path_prefix.as_deref() == Some(layout::LOGS) {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::{Machines, MiniCluster};
@@ -158,7 +159,18 @@ impl BreakpointTrap<'_> {
         self
     }
 
+    /// Only in a write that changes this row. It suits the three breakpoints around the log's append and sync.
+    pub fn row(mut self, row: impl AsRef<[u8]>) -> Self {
+        self.rule.row = Some(Bytes::copy_from_slice(row.as_ref()));
+        self
+    }
+
     common_filters!();
+
+    /// Changes nothing, and only counts the pass. Another trap can take the same pass.
+    pub fn observe(self) -> Trap {
+        self.arm(Action::Observe)
+    }
 
     /// Holds the task there until the trap is released. The rest of its node runs on.
     pub fn hold(self) -> Trap {
@@ -221,7 +233,18 @@ impl CallTrap<'_> {
         self
     }
 
+    /// Only requests that get or change this row. Of a batch, the trap takes the whole request.
+    pub fn row(mut self, row: impl AsRef<[u8]>) -> Self {
+        self.rule.row = Some(Bytes::copy_from_slice(row.as_ref()));
+        self
+    }
+
     common_filters!();
+
+    /// Changes nothing, and only counts the request when it arrives. Another trap can take the same request.
+    pub fn observe(self) -> Trap {
+        self.arm(Point::Request, Action::Observe)
+    }
 
     /// Loses the request, which then has no effect.
     pub fn lose_request(self) -> Trap {
@@ -280,6 +303,11 @@ impl DiskTrap<'_> {
     }
 
     common_filters!();
+
+    /// Changes nothing, and only counts the call. Another trap can take the same call.
+    pub fn observe(self) -> Trap {
+        self.arm(Action::Observe)
+    }
 
     /// Fails the call with an I/O error. An append writes half its bytes first.
     pub fn fail(self) -> Trap {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::FileKind;
@@ -29,10 +30,14 @@ pub struct TrapSpec {
     pub(super) delay: Option<Duration>,
     /// Only on this node. For a call, that is the node that is called.
     pub(super) on: Option<NodeId>,
-    /// Only calls from this node or client. All of HBase's clients are `client-1`.
+    /// Only calls from this node or client. All of HBase's clients in other processes are `client-1`.
     pub(super) from: Option<NodeId>,
     /// Only when it is about the table that has this name now. The metadata table's is `!metadata`.
     pub(super) table: Option<String>,
+    /// Only when it gets or changes this row.
+    #[serde(with = "json::optional_row", default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schemars(with = "Option<json::row::Row>"))]
+    pub(super) row: Option<Bytes>,
     /// Only calls to ZooKeeper that name a path with this prefix.
     pub(super) path_prefix: Option<String>,
     /// Only these calls to the filesystem.
@@ -78,6 +83,8 @@ pub enum TrapAction {
     Stall,
     /// On the disk: flips a bit of what is read, or with `only` `append`, of what is written.
     Corrupt,
+    /// Changes nothing, and only counts the pass. Another trap can take the same pass.
+    Observe,
 }
 
 impl TrapSpec {
@@ -106,6 +113,7 @@ impl TrapSpec {
             on: None,
             from: None,
             table: None,
+            row: None,
             path_prefix: None,
             only: None,
             skip: 0,
@@ -132,6 +140,11 @@ impl TrapSpec {
     /// Only when it is about the table that has this name now. The metadata table's is `!metadata`.
     pub fn table(self, table: impl Into<String>) -> Self {
         Self { table: Some(table.into()), ..self }
+    }
+
+    /// Only when it gets or changes this row.
+    pub fn row(self, row: impl AsRef<[u8]>) -> Self {
+        Self { row: Some(Bytes::copy_from_slice(row.as_ref())), ..self }
     }
 
     /// Only calls to ZooKeeper that name a path with this prefix.
@@ -172,6 +185,7 @@ impl fmt::Display for TrapSpec {
             ("--on ", self.on.map(String::from)),
             ("--from ", self.from.map(String::from)),
             ("--table ", self.table.clone()),
+            ("--row ", self.row.as_ref().map(|row| row.escape_ascii().to_string())),
             ("--path-prefix ", self.path_prefix.clone()),
             (
                 "--only ",

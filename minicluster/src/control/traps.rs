@@ -60,13 +60,22 @@ impl MiniCluster {
 
     fn arm(&self, spec: TrapSpec) -> Result<Trap> {
         use TrapAction::*;
-        let TrapSpec { at, call, disk, action, on, from, table, path_prefix, only, skip, .. } =
-            spec;
+        let TrapSpec {
+            at, call, disk, action, on, from, table, row, path_prefix, only, skip, ..
+        } = spec;
         on.iter().chain(&from).try_for_each(|node| self.party(node).map(drop))?;
         let table = table.map(|name| self.table_id(&name)).transpose()?;
         let times = if spec.always { usize::MAX } else { spec.times.unwrap_or(1) };
-        let rule =
-            Rule { node: on, table, path_prefix, disk_ops: only, skip, times, ..Rule::default() };
+        let rule = Rule {
+            node: on,
+            table,
+            row,
+            path_prefix,
+            disk_ops: only,
+            skip,
+            times,
+            ..Rule::default()
+        };
         let delay = spec.delay.unwrap_or_default();
         let unsuited = |place, actions| {
             let action = <&str>::from(action);
@@ -86,7 +95,8 @@ impl MiniCluster {
                 Pause => Ok(trap.pause()),
                 Kill => Ok(trap.kill()),
                 Fail => Ok(trap.fail()),
-                _ => unsuited("a breakpoint", "hold, delay, pause, kill, fail"),
+                Observe => Ok(trap.observe()),
+                _ => unsuited("a breakpoint", "hold, delay, pause, kill, fail, observe"),
             }
         } else if let Some(name) = call {
             let trap = self.intercept(find("call", &name, Call::all())?);
@@ -98,9 +108,10 @@ impl MiniCluster {
                 HoldReply => Ok(trap.hold_reply()),
                 Delay => Ok(trap.delay(delay)),
                 Fail => Ok(trap.fail()),
+                Observe => Ok(trap.observe()),
                 _ => unsuited(
                     "a call",
-                    "lose-request, lose-reply, hold-request, hold-reply, delay, fail",
+                    "lose-request, lose-reply, hold-request, hold-reply, delay, fail, observe",
                 ),
             }
         } else {
@@ -110,7 +121,8 @@ impl MiniCluster {
                 Full => Ok(trap.full()),
                 Stall => Ok(trap.stall()),
                 Corrupt => Ok(trap.corrupt()),
-                _ => unsuited("the disk", "fail, full, stall, corrupt"),
+                Observe => Ok(trap.observe()),
+                _ => unsuited("the disk", "fail, full, stall, corrupt, observe"),
             }
         }
     }

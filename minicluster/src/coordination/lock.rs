@@ -12,6 +12,7 @@ use zk_emulator::{self as zk, CreateMode, Op};
 use super::zookeeper::found;
 use crate::config::LONGEST_WAIT;
 use crate::error::{Error, Result, error};
+use crate::node::Node;
 use crate::schema::LockId;
 
 const PREFIX: &str = "lock#";
@@ -43,6 +44,8 @@ const LONGEST_DELAY: Duration = Duration::from_secs(1);
 pub struct ServiceLock {
     session: zk::Client,
     id: LockId,
+    /// The node that halts if the lock is lost.
+    owner: Option<Node>,
 }
 
 #[derive(Clone, Copy)]
@@ -100,7 +103,7 @@ impl ServiceLock {
         };
         loop {
             let (id, ahead) = reconnecting(session, take_place).await?;
-            let lock = Self { session: session.clone(), id };
+            let lock = Self { session: session.clone(), id, owner: None };
             let Some(ahead) = ahead else { return Ok(lock) };
             queued();
             let turn = gone(session, &ahead);
@@ -131,6 +134,11 @@ impl ServiceLock {
         queue(directory.trim_end_matches('/'), names).into_iter().next()
     }
 
+    pub(super) fn owned_by(self, node: &Node) -> Self {
+        node.acquired_lock(&self.id);
+        Self { owner: Some(node.clone()), ..self }
+    }
+
     /// Identifies this holding of the lock.
     pub fn id(&self) -> &LockId {
         &self.id
@@ -155,8 +163,10 @@ impl ServiceLock {
         Op::check(self.id.path(), None)
     }
 
-    /// Gives the lock up, if it is still held.
+    /// Gives the lock up, if it is still held. A node that took it with [`hold_lock`](crate::NodeContext::hold_lock)
+    /// runs on.
     pub async fn release(self) -> Result<()> {
+        self.owner.iter().for_each(|node| node.released_lock(&self.id));
         let delete = || self.session.delete(self.id.path(), None);
         match found(reconnecting(&self.session, delete).await) {
             Err(error) if error.kind() != zk::ErrorKind::SessionExpired => Err(error.into()),

@@ -48,7 +48,7 @@ impl ZooKeeper {
         session
     }
 
-    /// Waits for the lock at `directory` and makes it the node's: the node halts if it is lost.
+    /// Waits for the lock at `directory` and makes it the node's: the node halts if it is lost and was not released.
     pub(crate) async fn hold_lock(&self, directory: &str) -> Result<ServiceLock> {
         let node = self.node.clone();
         Retry::forever(&node, &"create its entry").run(|_| self.ensure_path(directory)).await?;
@@ -59,12 +59,14 @@ impl ZooKeeper {
         let acquire = |_| async move {
             ServiceLock::acquire_as(&self.session(), directory, contender, Duration::MAX).await
         };
-        let lock = Retry::forever(&node, &"take its lock").run(acquire).await?;
-        node.acquired_lock(lock.id());
+        let lock = Retry::forever(&node, &"take its lock").run(acquire).await?.owned_by(&node);
 
         let watched = lock.clone();
         self.node.spawn(async move {
             watched.lost().await;
+            if !node.locks().contains(watched.id()) {
+                return;
+            }
             while node.breakpoint(Breakpoint::BeforeHalt, None).await.is_err() {
                 tokio::time::sleep(node.config().backstop_period()).await;
             }

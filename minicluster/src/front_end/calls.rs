@@ -1,30 +1,30 @@
-//! Calls from outside clients, which cross the cluster's links and traps like any other.
+//! Calls from a front end's clients, which cross the cluster's links and traps like any other.
 
-use crate::node::{Call, InjectedFault, Node, Party, Point, Site};
-use crate::schema::{NodeId, TableId};
+use crate::node::{Call, InjectedFault, Node, Party, Point, Subject};
+use crate::schema::NodeId;
 
-/// The way between a node and all outside clients, which are one party on the cluster's network.
-pub(super) struct OutsideLink {
+/// The way between a node and a client. All clients in other processes are one party on the cluster's network.
+pub(super) struct Link {
     pub(super) node: Node,
-    pub(super) clients: NodeId,
+    pub(super) client: NodeId,
 }
 
-impl OutsideLink {
+impl Link {
     /// Takes a call to the node, runs `serve`, and takes the reply back. TCP waits a partition out.
     pub(super) async fn carry<T>(
         &self,
         call: Call,
-        table: Option<TableId>,
+        subject: Subject,
         serve: impl Future<Output = T>,
     ) -> Result<T, InjectedFault> {
         let (node, world) = (&self.node, self.node.world());
-        let [clients, me] = [self.clients, node.id()].map(Party::Node);
-        let site = Site { peer: Some(node.id()), table, ..Site::of(self.clients) };
-        world.deliver(clients, me).await;
+        let [client, me] = [self.client, node.id()].map(Party::Node);
+        let site = subject.site(self.client, node.id());
+        world.deliver(client, me).await;
         node.passes(Point::Request(call), site).await?;
         let reply = serve.await;
         node.passes(Point::Reply(call), site).await?;
-        world.deliver(me, clients).await;
+        world.deliver(me, client).await;
         Ok(reply)
     }
 }

@@ -5,10 +5,6 @@
 
 mod calls;
 #[cfg(feature = "hbase")]
-#[allow(
-    unnameable_types,
-    reason = "generated messages are `pub`, and only conversions mention them"
-)]
 pub(crate) mod hbase;
 mod listener;
 mod ports;

@@ -254,6 +254,17 @@ impl Events {
     #[track_caller]
     pub fn wait_for(
         &mut self,
+        matches: impl FnMut(&Event) -> bool,
+    ) -> impl Future<Output = Result<Event>> {
+        self.wait_for_within(self.world.config.operation_timeout, matches)
+    }
+
+    /// Like [`wait_for`](Self::wait_for), with a timeout of its own. It suits an event that comes long after its cause,
+    /// as [`LogCollected`](EventKind::LogCollected) does.
+    #[track_caller]
+    pub fn wait_for_within(
+        &mut self,
+        timeout: Duration,
         mut matches: impl FnMut(&Event) -> bool,
     ) -> impl Future<Output = Result<Event>> {
         let caller = std::panic::Location::caller();
@@ -267,7 +278,6 @@ impl Events {
                     }
                 }
             };
-            let timeout = world.config.operation_timeout;
             tokio::time::timeout(timeout, search).await.unwrap_or_else(|_| {
                 Err(error!(
                     TimedOut,

@@ -30,6 +30,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, future};
 
+use minicluster_storage::internal::Batch;
 use parking_lot::Mutex;
 
 pub(crate) use self::counters::Counted;
@@ -44,7 +45,7 @@ pub(crate) use self::pacer::Pacer;
 pub use self::point::{Breakpoint, Call, DiskOp};
 pub(crate) use self::recent::Recent;
 pub(crate) use self::retry::{Attempt, Retry};
-pub(crate) use self::trap::{Action, InjectedFault, Point, Rule, Site};
+pub(crate) use self::trap::{Action, InjectedFault, Point, Rule, Site, Subject};
 pub use self::trap::{Hit, Trap};
 pub(crate) use self::watched::Watched;
 pub(crate) use self::world::{Past, World};
@@ -106,8 +107,9 @@ struct Inner {
     counters: Counters,
     halt_suppressed: AtomicBool,
     is_queued: AtomicBool,
-    /// For the hooks: the lock that the node took, and whether it knows that it has lost it.
-    lock: Mutex<Option<(LockId, bool)>>,
+    /// The locks that the node has taken and not released, oldest first. Only a user's node can have several.
+    locks: Mutex<Vec<LockId>>,
+    knows_lock_is_lost: AtomicBool,
     /// What ends each of its ZooKeeper sessions. A death does, unless it is silent.
     sessions: Mutex<Vec<Expiry>>,
     is_silent: AtomicBool,
@@ -129,7 +131,8 @@ impl Node {
             counters: Counters::default(),
             halt_suppressed: AtomicBool::new(false),
             is_queued: AtomicBool::new(false),
-            lock: Mutex::new(None),
+            locks: Mutex::default(),
+            knows_lock_is_lost: AtomicBool::new(false),
             sessions: Mutex::default(),
             is_silent: AtomicBool::new(false),
             expire_scanners: OnceLock::new(),
@@ -160,6 +163,15 @@ impl Node {
 
     pub(crate) fn state(&self) -> NodeState {
         self.0.executor.state()
+    }
+
+    /// Whether it is a manager, a server, or a user's node whose program has not returned.
+    pub(crate) fn is_meant_to_run(&self) -> bool {
+        match self.id().kind {
+            NodeKind::Manager | NodeKind::TabletServer | NodeKind::ScanServer => true,
+            NodeKind::App => !matches!(self.state(), NodeState::Exited | NodeState::Crashed),
+            _ => false,
+        }
     }
 
     /// Fails once the node is dead. For code that acts in its name from outside its tasks.
@@ -295,7 +307,7 @@ impl Node {
     }
 
     pub(crate) fn knows_lock_is_lost(&self) -> bool {
-        self.0.lock.lock().as_ref().is_some_and(|(_, knows)| *knows)
+        self.0.knows_lock_is_lost.load(Ordering::SeqCst)
     }
 
     pub(crate) fn is_halt_suppressed(&self) -> bool {
@@ -310,8 +322,14 @@ impl Node {
         }
     }
 
+    /// The newest of its [locks](Self::locks).
     pub(crate) fn lock(&self) -> Option<LockId> {
-        self.0.lock.lock().as_ref().map(|(lock, _)| lock.clone())
+        self.0.locks.lock().last().cloned()
+    }
+
+    /// The locks that it has taken and not released. It may have lost them.
+    pub(crate) fn locks(&self) -> Vec<LockId> {
+        self.0.locks.lock().clone()
     }
 
     /// Whether the node has taken its lock, or a place in the queue for it.
@@ -326,14 +344,18 @@ impl Node {
     }
 
     pub(crate) fn acquired_lock(&self, lock: &LockId) {
-        *self.0.lock.lock() = Some((lock.clone(), false));
+        self.0.locks.lock().push(lock.clone());
+        self.0.is_queued.store(false, Ordering::SeqCst);
         self.emit(EventKind::LockAcquired { lock: lock.clone() });
+    }
+
+    pub(crate) fn released_lock(&self, lock: &LockId) {
+        self.0.locks.lock().retain(|held| held != lock);
     }
 
     /// Reports that the node's lock is gone, and [halts](Self::halt).
     pub(crate) async fn lost_lock(&self, detected_by: LossDetection) {
-        let known = self.0.lock.lock().as_mut().map(|(_, known)| std::mem::replace(known, true));
-        if known != Some(true) {
+        if !self.0.knows_lock_is_lost.swap(true, Ordering::SeqCst) {
             self.emit(EventKind::LockLost { detected_by });
         }
         self.halt().await;
@@ -341,11 +363,33 @@ impl Node {
 
     /// Gives a trap the chance to hold this task, to pause or kill this node, or to fail the step.
     pub(crate) async fn breakpoint(&self, at: Breakpoint, table: Option<TableId>) -> Result<()> {
+        self.breakpoint_about(at, &Subject { table, rows: Vec::new() }).await
+    }
+
+    /// Like [`breakpoint`](Self::breakpoint), in the middle of writing `batch`.
+    pub(crate) async fn breakpoint_in_write(
+        &self,
+        at: Breakpoint,
+        table: TableId,
+        batch: &Batch,
+    ) -> Result<()> {
+        let mut rows = Vec::new();
+        if !self.world().traps.is_empty() {
+            rows.extend(batch.entries().map(|entry| entry.key().row()));
+        }
+        self.breakpoint_about(at, &Subject { table: Some(table), rows }).await
+    }
+
+    async fn breakpoint_about(
+        &self,
+        at: Breakpoint,
+        Subject { table, rows }: &Subject,
+    ) -> Result<()> {
         debug_assert!(
             at.passed_by().contains(&self.id().kind) && (table.is_some() || !at.has_table())
         );
-        let passed =
-            self.passes(Point::Breakpoint(at), Site { table, ..Site::of(self.id()) }).await;
+        let site = Site { table: *table, rows, ..Site::of(self.id()) };
+        let passed = self.passes(Point::Breakpoint(at), site).await;
         passed.map_err(|_| error!(Injected, "a trap failed {} at {at:?}", self.id()))
     }
 

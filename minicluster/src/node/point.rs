@@ -169,6 +169,21 @@ pub enum Call {
 }
 
 impl Call {
+    /// The kinds of node that make it.
+    pub(crate) fn callers(self) -> &'static [NodeKind] {
+        use Call::*;
+        use NodeKind::{App, Client, Manager, ScanServer, TabletServer};
+        match self {
+            Refresh | Status | Pins | Load | Unload | Stop => &[Manager],
+            Collect => &[TabletServer],
+            Get | Write | Update | Ping => &[Client, App],
+            // A front end makes these on a manager, for its table operations.
+            NextBatch | RenewScanner | CloseScanner | Flush | Compact => &[Manager, Client, App],
+            ConditionalWrite | Admin => &[Manager, TabletServer, Client, App],
+            _ => &[Manager, TabletServer, ScanServer, Client, App],
+        }
+    }
+
     /// Every kind of request that a node or a client makes.
     pub fn all() -> impl Iterator<Item = Self> {
         let to_zookeeper = OpKind::VARIANTS.iter().filter(|op| is_made_in_process(**op));
@@ -233,6 +248,11 @@ impl Breakpoint {
             Custom(_) => &[App],
             _ => &[TabletServer],
         }
+    }
+
+    /// Whether the node that passes it is writing to certain rows.
+    pub(crate) fn has_rows(self) -> bool {
+        matches!(self, Self::BeforeLogAppend | Self::BeforeLogSync | Self::AfterLogSync)
     }
 
     /// Whether the node that passes it is at work on one table, and knows which.

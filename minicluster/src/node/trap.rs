@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use std::{fmt, future};
 
+use bytes::Bytes;
 use parking_lot::Mutex;
 
 use super::{Breakpoint, Call, Counted, DiskOp, EventKind, Gauge, Node, Watched, World};
@@ -29,18 +30,34 @@ pub(crate) struct Site<'a> {
     /// The node that was called.
     pub(crate) peer: Option<NodeId>,
     pub(crate) table: Option<TableId>,
+    pub(crate) rows: &'a [Bytes],
     pub(crate) paths: &'a [&'a str],
     pub(crate) disk_op: Option<DiskOp>,
 }
 
 impl Site<'_> {
     pub(crate) fn of(node: NodeId) -> Self {
-        Self { node, peer: None, table: None, paths: &[], disk_op: None }
+        Self { node, peer: None, table: None, rows: &[], paths: &[], disk_op: None }
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+/// What a request is about.
+#[derive(Clone, Default)]
+pub(crate) struct Subject {
+    pub(crate) table: Option<TableId>,
+    /// Those that it gets or changes. They may be left out while no trap is armed.
+    pub(crate) rows: Vec<Bytes>,
+}
+
+impl Subject {
+    pub(crate) fn site(&self, caller: NodeId, callee: NodeId) -> Site<'_> {
+        Site { peer: Some(callee), table: self.table, rows: &self.rows, ..Site::of(caller) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
+    Observe,
     Hold,
     Pause,
     Kill,
@@ -64,6 +81,7 @@ pub(crate) struct Rule {
     pub(crate) node: Option<NodeId>,
     pub(crate) peer: Option<NodeId>,
     pub(crate) table: Option<TableId>,
+    pub(crate) row: Option<Bytes>,
     pub(crate) path_prefix: Option<String>,
     pub(crate) disk_ops: Option<Vec<DiskOp>>,
     /// Stands in for the name in [`Breakpoint::Custom`], for a name that is known only at run time.
@@ -78,6 +96,7 @@ impl Default for Rule {
             node: None,
             peer: None,
             table: None,
+            row: None,
             path_prefix: None,
             disk_ops: None,
             custom_name: None,
@@ -95,6 +114,7 @@ impl Rule {
             && self.node.is_none_or(|node| node == site.node)
             && self.peer.is_none_or(|peer| Some(peer) == site.peer)
             && self.table.is_none_or(|table| Some(table) == site.table)
+            && self.row.as_ref().is_none_or(|row| site.rows.contains(row))
             && self
                 .disk_ops
                 .as_ref()
@@ -123,7 +143,7 @@ struct Armed {
     /// How many passes it takes in all. The rule counts down.
     times: usize,
     rule: Mutex<Rule>,
-    /// Set when it takes a pass, which is before it acts and counts the hit.
+    /// Set when it takes a pass to act on, which is before it acts and counts the hit.
     has_fired: AtomicBool,
     /// The passes that it is acting on.
     holding: Gauge,
@@ -138,6 +158,15 @@ impl Armed {
             _ => point == self.point,
         };
         is_here && rule.takes(site)
+    }
+
+    /// Returns the hit's number, from one.
+    fn count(&self, hit: Hit) -> usize {
+        self.progress.update(|progress| {
+            progress.first_hit.get_or_insert(hit);
+            progress.hits += 1;
+            progress.hits
+        })
     }
 
     fn has_fired(&self) -> bool {
@@ -218,14 +247,20 @@ impl Traps {
         }
     }
 
-    /// Finds the oldest trap that takes this pass.
+    /// Shows this pass to all traps that only observe, and finds the oldest of the others that takes it.
     pub(super) fn spring(&self, point: Point, site: &Site<'_>) -> Option<Sprung> {
         self.count(point);
         if self.is_empty() || site.node.kind == NodeKind::Observer {
             return None;
         }
-        let armed = self.armed.lock();
-        let trap = armed.iter().find(|trap| trap.takes(point, site))?;
+        let (armed, hit) = (self.armed.lock(), Hit { node: site.node, table: site.table });
+        let takers = |observes| {
+            armed.iter().filter(move |trap| {
+                (trap.action == Action::Observe) == observes && trap.takes(point, site)
+            })
+        };
+        takers(true).for_each(|trap| _ = trap.count(hit.clone()));
+        let trap = takers(false).next()?;
         trap.has_fired.store(true, Ordering::SeqCst);
         let event = match (point, site.disk_op) {
             (Point::Breakpoint(breakpoint), _) => EventKind::BreakpointHit { breakpoint },
@@ -234,7 +269,6 @@ impl Traps {
             (_, Some(op)) => EventKind::DiskIntercepted { op, path: site.paths.concat() },
             (_, None) => EventKind::WatchEventWithheld,
         };
-        let hit = Hit { node: site.node, table: site.table };
         Some(Sprung { trap: trap.clone(), hit, event, _held: trap.holding.count_one() })
     }
 
@@ -260,17 +294,14 @@ impl Sprung {
         match trap.action {
             Action::Pause => drop(node.pause()),
             Action::Kill => node.kill(),
-            Action::Hold | Action::Delay(_) | Action::Inject(_) => {}
+            Action::Observe | Action::Hold | Action::Delay(_) | Action::Inject(_) => {}
         }
-        let number = trap.progress.update(|progress| {
-            progress.first_hit.get_or_insert(hit);
-            progress.hits += 1;
-            progress.hits
-        });
+        let number = trap.count(hit);
         let released = trap.progress.wait_for(|progress| {
             (progress.is_disarmed || progress.released >= number).then_some(())
         });
         match trap.action {
+            Action::Observe => {}
             Action::Hold => released.await,
             Action::Pause => tokio::task::yield_now().await,
             Action::Kill => future::pending().await,

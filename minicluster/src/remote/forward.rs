@@ -25,7 +25,7 @@ impl Rpc {
         let method = head.uri.path().rsplit('/').next().unwrap_or_default();
         let peeked = peek(method, body.slice(FRAME_HEADER_BYTES.min(body.len())..));
         let peeked = peeked.ok_or_else(|| Status::unimplemented("there is no such method"))?;
-        let Peeked { call, table, envelope } =
+        let Peeked { call, subject, envelope } =
             peeked.map_err(|error| Status::invalid_argument(error.to_string()))?;
         let node = envelope
             .target
@@ -33,7 +33,7 @@ impl Rpc {
             .map_err(|error| Status::invalid_argument(format!("{error}")))?;
         let target = Instance { node, incarnation: envelope.incarnation };
 
-        let mut channel = Channel::new(self.network(), self.node(), target, call, table);
+        let mut channel = Channel::new(self.network(), self.node(), target, call, subject);
         let reply = channel.call(Request::from_parts(head, Body::new(Full::new(body))));
         let deadline = self.node().world().clock.to_instant(envelope.deadline);
         match tokio::time::timeout_at(deadline, reply).await {

@@ -27,7 +27,7 @@ pub(crate) use self::validate::{
     validate_authorizations, validate_row, validate_rows, validate_splits,
 };
 use crate::error::{Error, ErrorKind, Result, error};
-use crate::node::{Attempt, Node, NodeState, Party};
+use crate::node::{Attempt, Node, NodeState, Party, Subject};
 use crate::schema::{Instance, LockId, limits};
 
 /// The largest request that a server decodes: a full batch and one more mutation, with room to spare.
@@ -104,7 +104,9 @@ impl Rpc {
             request_id = envelope.request_id,
         );
         *request.envelope() = Some(envelope);
-        let channel = Channel::new(&self.network, &self.node, target, M::CALL, request.table());
+        let rows = if self.node.world().traps.is_empty() { Vec::new() } else { request.rows() };
+        let subject = Subject { table: request.table(), rows };
+        let channel = Channel::new(&self.network, &self.node, target, M::CALL, subject);
         let reply = request.send(channel).instrument(span);
 
         let unanswered =

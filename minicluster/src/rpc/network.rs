@@ -18,8 +18,8 @@ use tonic::codegen::Service;
 use tonic::codegen::http::{Request, Response};
 use tonic::server::NamedService;
 
-use crate::node::{Attempt, Call, InjectedFault, Node, Party, Point, Site, World};
-use crate::schema::{Instance, NodeId, TableId};
+use crate::node::{Attempt, Call, InjectedFault, Node, Party, Point, Subject, World};
+use crate::schema::{Instance, NodeId};
 
 type Reply = BoxFuture<'static, Result<Response<Body>, Infallible>>;
 
@@ -145,9 +145,9 @@ pub(crate) struct Channel {
     port: Option<Port>,
     uplink: Option<Arc<Handler>>,
     world: Arc<World>,
-    ends: [Party; 2],
+    ends: [NodeId; 2],
     call: Call,
-    site: Site<'static>,
+    subject: Subject,
 }
 
 impl Channel {
@@ -156,17 +156,16 @@ impl Channel {
         from: &Node,
         to: Instance,
         call: Call,
-        table: Option<TableId>,
+        subject: Subject,
     ) -> Self {
         let port = network.ports.lock().get(&to.node).cloned();
-        let site = Site { peer: Some(to.node), table, ..Site::of(from.id()) };
         Self {
             port,
             uplink: network.uplink.clone(),
             world: from.world().clone(),
-            ends: [from.id(), to.node].map(Party::Node),
+            ends: [from.id(), to.node],
             call,
-            site,
+            subject,
         }
     }
 }
@@ -184,11 +183,13 @@ impl Service<Request<Body>> for Channel {
         if let Some(uplink) = &self.uplink {
             return Box::pin(uplink(request).map(|Ok(reply)| Ok(reply)));
         }
-        let (call, site, [caller, callee]) = (self.call, self.site, self.ends);
+        let (call, subject, [from, to]) = (self.call, std::mem::take(&mut self.subject), self.ends);
+        let [caller, callee] = self.ends.map(Party::Node);
         let ((mut sender, receiver), arrives) =
             (oneshot::channel(), self.world.carry(caller, callee));
         let is_accepted = self.port.take().is_some_and(|Port { node, services }| {
             node.clone().spawn(async move {
+                let site = subject.site(from, to);
                 let served = async {
                     arrives.await.then_some(()).ok_or(InjectedFault::Drop)?;
                     node.passes(Point::Request(call), site).await?;

@@ -56,6 +56,22 @@ pub(crate) mod millis {
     }
 }
 
+pub(crate) mod optional_row {
+    use bytes::Bytes;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Serialize, Deserialize)]
+    struct Present(#[serde(with = "super::row")] Bytes);
+
+    pub(crate) fn serialize<S: Serializer>(it: &Option<Bytes>, to: S) -> Result<S::Ok, S::Error> {
+        it.clone().map(Present).serialize(to)
+    }
+
+    pub(crate) fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Bytes>, D::Error> {
+        Ok(Option::deserialize(from)?.map(|Present(row)| row))
+    }
+}
+
 pub(crate) mod optional_millis {
     use std::time::Duration;
 

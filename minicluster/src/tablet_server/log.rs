@@ -108,7 +108,8 @@ impl SharedLog {
             let may_be_logged = !matches!(error.kind(), LeaseLost | LeaseHeld | NotFound | Full);
             LogFailure { error: error.into(), may_be_logged }
         })?;
-        let held = self.node().breakpoint(Breakpoint::BeforeLogSync, Some(table)).await;
+        let held =
+            self.node().breakpoint_in_write(Breakpoint::BeforeLogSync, table, &record.batch).await;
         held.map_err(LogFailure::in_doubt)?;
         writer.sync().await.map_err(|error| LogFailure::in_doubt(error.into()))
     }

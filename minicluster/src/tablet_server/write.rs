@@ -53,7 +53,11 @@ impl TabletHandle {
         record.nonce = nonce.map(|Nonce(nonce)| nonce);
         server.time.fetch_max(record.time, Ordering::SeqCst);
 
-        let logged = match server.node.breakpoint(Breakpoint::BeforeLogAppend, Some(table)).await {
+        let logged = match server
+            .node
+            .breakpoint_in_write(Breakpoint::BeforeLogAppend, table, &record.batch)
+            .await
+        {
             Ok(()) => server.log.append(&record, table, caller).await,
             Err(error) => Err(LogFailure { error, may_be_logged: false }),
         };
@@ -61,7 +65,8 @@ impl TabletHandle {
             Ok(is_log_full) => is_log_full,
             Err(failure) => return Err(Box::pin(self.refuse(guard, failure)).await),
         };
-        let passed = server.node.breakpoint(Breakpoint::AfterLogSync, Some(table)).await;
+        let passed =
+            server.node.breakpoint_in_write(Breakpoint::AfterLogSync, table, &record.batch).await;
         server.allowance.spend(tablet.apply(guard, &record));
         server.remember(&record);
 

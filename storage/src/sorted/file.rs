@@ -1,4 +1,7 @@
 //! An open sorted file: its index in memory, its blocks read on demand.
+//!
+//! A read that fails, or whose bytes fail their checksum, is repeated, as HDFS's client tries the next replica. So a
+//! file is reported as corrupt only if its damage lasts.
 
 use std::fmt;
 
@@ -10,7 +13,9 @@ use crate::codec::{Decoder, unseal};
 use crate::fs::{FileReader, FileSystem};
 use crate::model::key::row_prefix;
 use crate::model::{Clip, Run};
-use crate::{Error, Key, Result, RowRange};
+use crate::{Error, ErrorKind, Key, Result, RowRange};
+
+const READ_ATTEMPTS: usize = 8;
 
 /// An immutable file of entries in key order. Read it through a [`Snapshot`](crate::Snapshot).
 pub struct SortedFile {
@@ -29,6 +34,10 @@ struct BlockIndex {
 impl SortedFile {
     /// Opens the file at `path`, and reads and checks its index.
     pub async fn open(fs: &dyn FileSystem, path: &str) -> Result<Self> {
+        retried(|| Self::open_once(fs, path)).await
+    }
+
+    async fn open_once(fs: &dyn FileSystem, path: &str) -> Result<Self> {
         let file = fs.open(path).await?;
         let footer_offset = file.size().saturating_sub(FOOTER_LEN as u64);
         let (index_offset, version) =
@@ -87,8 +96,25 @@ impl SortedFile {
     /// The entries of a block that are within `clip`.
     pub(super) async fn read_block(&self, block: usize, clip: &Clip) -> Result<Run> {
         let BlockIndex { last_key, offset, len } = &self.blocks[block];
-        block::decode(&self.file.read_at(*offset, *len).await?, last_key.as_bytes(), clip)
-            .ok_or_else(|| Error::corrupt(&self.path, format_args!("the block at byte {offset}")))
+        let damaged = || Error::corrupt(&self.path, format_args!("the block at byte {offset}"));
+        retried(|| async {
+            let bytes = self.file.read_at(*offset, *len).await?;
+            block::decode(&bytes, last_key.as_bytes(), clip).ok_or_else(damaged)
+        })
+        .await
+    }
+}
+
+async fn retried<T, F: Future<Output = Result<T>>>(read: impl Fn() -> F) -> Result<T> {
+    let mut attempts = 0;
+    loop {
+        attempts += 1;
+        match read().await {
+            Err(error)
+                if attempts < READ_ATTEMPTS
+                    && matches!(error.kind(), ErrorKind::Io | ErrorKind::Corrupt) => {}
+            outcome => return outcome,
+        }
     }
 }
 

@@ -8,13 +8,17 @@ from processes import java
 LOADS = {"puts": "Single puts", "gets": "Single gets", "scans": "Full scans"}
 
 
+def read_rates(client: Group) -> dict[str, float]:
+    lines = [client.read_line().split() for _ in LOADS]
+    return {load: float(rate) for load, rate in lines}
+
+
 def measure(server: Server) -> dict[str, float]:
     assert server.zookeeper
     with server.start() as running:
         command = [*java("bench", "Rates", OPENS), server.zookeeper(running.greeting)]
         with Group(f"rates-{server.name}", command) as client:
-            lines = [client.read_line().split() for _ in LOADS]
-    return {load: float(rate) for load, rate in lines}
+            return read_rates(client)
 
 
 def main() -> None:

@@ -98,7 +98,7 @@ HBASE = Server(
     "a region server, a master, ZooKeeper and HDFS with one data node",
     durability="Logs each write in HDFS with `hflush`: no fsync",
     command=lambda scratch: jvm("hbase", "HBasePeer", scratch),
-    zookeeper=lambda line: line,
+    zookeeper=lambda line: line.split()[0],
 )
 
 BIGTABLE = Server(

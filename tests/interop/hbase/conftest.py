@@ -13,8 +13,8 @@ def real_hbase() -> Iterator[str]:
     """The ZooKeeper address of Apache HBase, which is started when a test first needs it."""
     match os.environ.get("HBASE"):
         case None | "reference":
-            with reference() as address:
-                yield address
+            with reference() as addresses:
+                yield addresses.zookeeper
         case address:
             yield address
 

@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from processes import HOST, PATIENCE, Process, binary, java
 
@@ -38,13 +39,21 @@ class Minicluster(Process):
         return subprocess.check_output(command, encoding="utf-8", timeout=4 * PATIENCE)
 
 
+class Addresses(NamedTuple):
+    zookeeper: str
+    master: str
+    control: str
+    """Takes orders to kill a server, or to move or split a region. See `Disturbances.java`."""
+
+
 @contextmanager
-def reference() -> Iterator[str]:
-    """Apache HBase with three region servers. Yields ZooKeeper's address."""
+def reference() -> Iterator[Addresses]:
+    """Apache HBase with three region servers."""
     command = java("hbase/reference", "Reference", [*JVM, "-Xmx2g"])
     with (
         tempfile.TemporaryDirectory() as directory,
         Process([*command, directory, str(SCANNER_LEASE_MS)]) as server,
     ):
         # Any other first line is a warning of the JVM's, and must not be taken for a host.
-        yield next(line for line in iter(server.read_line, None) if line.startswith(f"{HOST}:"))
+        lines = iter(server.read_line, None)
+        yield Addresses(*next(line for line in lines if line.startswith(f"{HOST}:")).split())

@@ -5,7 +5,9 @@ use std::ops::ControlFlow;
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use minicluster::chaos::{Report, Run, Simulation, standard_cluster, standard_workload};
+use minicluster::chaos::{
+    Report, Run, Simulation, Trial, hbase_workload, standard_cluster, standard_workload,
+};
 use minicluster::{Error, ErrorKind, Result};
 use serde_json::json;
 
@@ -15,6 +17,7 @@ use crate::up::settings::{Closer, Fs, fenced};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minicluster chaos --seed 0 --runs 100
+  minicluster chaos --seed 0 --runs 100 --client hbase
   minicluster chaos --seed 0 --runs 200 --fs blob --log-closer acquire
 
 Exits with 1 if any run has a violation.")]
@@ -25,6 +28,9 @@ pub(crate) struct Args {
     /// How many seeds to run
     #[arg(long, value_name = "K", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
     runs: u64,
+    /// Which protocol the workload's clients speak
+    #[arg(long, value_enum, default_value_t = Protocol::Native)]
+    client: Protocol,
     /// How the filesystem keeps a writer out
     #[arg(long, value_enum, default_value_t = Fs::Hdfs)]
     fs: Fs,
@@ -41,10 +47,20 @@ pub(crate) struct Args {
     json: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Protocol {
+    Native,
+    Hbase,
+}
+
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let (simulation, mut out) = (args.simulation()?, io::stdout());
     let (mut report, mut first_failure, mut is_heard) = (Report::default(), None, true);
-    simulation.for_each(standard_workload, |run| {
+    let workload = async |trial: Trial| match args.client {
+        Protocol::Native => standard_workload(trial).await,
+        Protocol::Hbase => hbase_workload(trial).await,
+    };
+    simulation.for_each(workload, |run| {
         report.add(&run);
         is_heard = args.print(&mut out, &run).is_ok();
         if !run.violations.is_empty() {
@@ -55,7 +71,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     if is_heard && !args.json {
         _ = writeln!(out, "\n{report}");
         if let Some(run) = first_failure.filter(|_| args.faults.is_none()) {
-            let run = simulation.shrink(standard_workload, run)?;
+            let run = simulation.shrink(workload, run)?;
             _ = writeln!(out, "\nThe first failure, with only the faults that it needs:\n{run}");
             _ = writeln!(out, "Replay it with: {}", args.replay(&run));
         }
@@ -97,8 +113,9 @@ impl Args {
         let faults: Vec<_> = run.scheduled.iter().map(usize::to_string).collect();
         let (seed, fs, closer, faults) =
             (run.seed, name(self.fs), name(self.log_closer), faults.join(","));
+        let client = if self.client == Protocol::Hbase { " --client hbase" } else { "" };
         format!(
-            "minicluster chaos --seed {seed} --fs {fs} --log-closer {closer} --timeline --faults {faults}"
+            "minicluster chaos --seed {seed}{client} --fs {fs} --log-closer {closer} --timeline --faults {faults}"
         )
     }
 }

@@ -3,11 +3,12 @@
 use std::fmt::Display;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use minicluster::control::{self, Reply};
 use minicluster::{Breakpoint, Call, ErrorKind, NodeId};
 use serde_json::{Value, json};
 
-use crate::argument;
+use crate::argument::{self, Argument};
 use crate::command::Context;
 use crate::output::{Failure, Outcome};
 
@@ -23,7 +24,7 @@ pub(crate) enum Command {
     #[command(after_help = names("Breakpoints", Breakpoint::all()))]
     At {
         breakpoint: String,
-        #[arg(value_parser = ["hold", "delay", "pause", "kill", "fail"])]
+        #[arg(value_parser = ["hold", "delay", "pause", "kill", "fail", "observe"])]
         action: String,
         #[command(flatten)]
         choices: Choices,
@@ -32,7 +33,7 @@ pub(crate) enum Command {
     #[command(after_help = names("Calls", Call::all()))]
     Call {
         call: String,
-        #[arg(value_parser = ["lose-request", "lose-reply", "hold-request", "hold-reply", "delay", "fail"])]
+        #[arg(value_parser = ["lose-request", "lose-reply", "hold-request", "hold-reply", "delay", "fail", "observe"])]
         action: String,
         #[command(flatten)]
         choices: Choices,
@@ -47,7 +48,7 @@ pub(crate) enum Command {
     Disk {
         #[arg(value_parser = ["log", "sorted", "any"])]
         files: String,
-        #[arg(value_parser = ["fail", "full", "stall", "corrupt"])]
+        #[arg(value_parser = ["fail", "full", "stall", "corrupt", "observe"])]
         action: String,
         #[command(flatten)]
         choices: Choices,
@@ -79,6 +80,9 @@ pub(crate) struct Choices {
     /// Only when it is about this table
     #[arg(long, value_name = "T")]
     table: Option<String>,
+    /// Only when it gets or changes this row
+    #[arg(long, value_name = "ROW")]
+    row: Option<Argument>,
     /// Lets this many pass first
     #[arg(long, value_name = "N", default_value_t = 0)]
     skip: usize,
@@ -116,19 +120,23 @@ impl Command {
             Self::Remove { id } => return context.execute(RemoveTrap { trap: id }).await,
             Self::List => return context.execute(ListTraps).await,
         };
-        let spec = serde_json::from_value(choices.added_to(spec)).map_err(Failure::usage)?;
+        let spec =
+            serde_json::from_value(choices.added_to(spec, context)?).map_err(Failure::usage)?;
         arm(context, ArmTrap(spec)).await
     }
 }
 
 impl Choices {
-    fn added_to(self, mut spec: Value) -> Value {
-        let Self { on, table, skip, times, always, delay } = self;
+    fn added_to(self, mut spec: Value, context: &Context<'_>) -> Outcome<Value> {
+        let Self { on, table, row, skip, times, always, delay } = self;
+        if let Some(row) = row {
+            spec["row"] = json!({ "base64": BASE64_STANDARD.encode(context.bytes(&row)?) });
+        }
         (spec["on"], spec["table"], spec["skip"]) = (json!(on), json!(table), json!(skip));
         (spec["times"], spec["always"]) = (json!(times), json!(always));
         spec["delay_ms"] =
             json!(delay.map(|delay| u64::try_from(delay.as_millis()).unwrap_or(u64::MAX)));
-        spec
+        Ok(spec)
     }
 }
 

@@ -10,13 +10,13 @@ use super::worker::Worker;
 use super::{COLUMNS, Shared};
 use crate::client::{ReadLevel, Scan, Table};
 use crate::error::Result;
-use crate::schema::layout;
+use crate::schema::{TabletRow, layout};
 
 impl Shared {
     pub(super) async fn audit(&self, made: &Made) -> Result<()> {
         self.trial.heal().await?;
-        let mut worker = Worker::new(self).await?;
-        worker.scan(RowRange::all(), ReadLevel::Verified).await?;
+        let worker = Worker::new(self).await?;
+        worker.scan(RowRange::all(), ReadLevel::Verified, &mut self.rng()).await?;
         self.audit_imports(&worker.table, &made.imports).await?;
         worker.audit_snapshots(&made.snapshots).await?;
         // This fails unless the tablets tile the table.
@@ -49,8 +49,8 @@ impl Shared {
         tokio::time::sleep(pins + 2 * config.maintenance_period + Duration::from_secs(1)).await;
         cluster.heal_all().await?;
 
-        let tablets = cluster.tablets().await?;
-        let listed: BTreeSet<_> = tablets.into_iter().flat_map(|tablet| tablet.files).collect();
+        let tablets = cluster.tablet_rows().await?;
+        let listed: BTreeSet<_> = tablets.iter().flat_map(TabletRow::paths).cloned().collect();
         let present =
             [cluster.files().await?, cluster.filesystem().list(layout::STAGED).await?].concat();
         let present: BTreeSet<_> = present.into_iter().map(|file| file.path).collect();

@@ -5,26 +5,33 @@
 
 mod admin;
 mod audit;
+mod reads;
 mod snapshots;
 mod worker;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ops::Range;
 use std::time::Duration;
 
+use fastrand::Rng;
 use futures_util::future::{join, join_all};
+use tokio::time::sleep;
 
+pub(super) use self::reads::Found;
 use self::worker::Worker;
-use super::history::{Action, History, Moment, Operation};
-use super::{Trial, checker};
+use super::Trial;
+use super::history::{Action, Moment, Operation};
 use crate::client::TableOptions;
 use crate::cluster::{Builder, MiniCluster};
 use crate::error::{ErrorKind, Result};
 
-const TABLE: &str = "chaos";
-const ROWS: u64 = 16;
-const FAMILY: &str = "f";
-const COLUMNS: [&str; 2] = ["left", "right"];
+pub(super) const TABLE: &str = "chaos";
+pub(super) const ROWS: u64 = 16;
+pub(super) const FAMILY: &str = "f";
+pub(super) const COLUMNS: [&str; 2] = ["left", "right"];
+pub(super) const SPLITS: [u64; 3] = [4, 8, 12];
+/// Long enough to outlast a session, so that most operations get through a failover.
+pub(super) const TIMEOUT: Duration = Duration::from_secs(45);
 const BUSY_WORKERS: usize = 4;
 /// These sleep for minutes, and so are the ones that still take a zombie for a tablet's host.
 const SLEEPY_WORKERS: usize = 3;
@@ -62,34 +69,29 @@ pub fn standard_cluster() -> Builder {
 /// | `unsettled` | the healed cluster did not settle, or could not be read |
 /// | `inconsistent` | its metadata and its files disagree |
 pub async fn standard_workload(trial: Trial) -> Result<()> {
-    let options = TableOptions::new().splits([4, 8, 12].map(row));
+    let options = TableOptions::new().splits(SPLITS.map(row));
     trial.cluster().client().create_table_with(TABLE, options).await?;
-    let shared = Shared { trial, history: RefCell::default(), counter: Cell::new(0) };
-    let mut workers = Vec::new();
-    for _ in 0..=BUSY_WORKERS + SLEEPY_WORKERS {
-        workers.push(Worker::new(&shared).await?);
-    }
-    let admin = workers.remove(0);
-    admin.write_anchors().await?;
-
-    shared.trial.start_faults();
-    let workers =
-        workers.into_iter().enumerate().map(|(index, worker)| worker.run(index >= BUSY_WORKERS));
-    let (made, _) = join(admin.administer(), join_all(workers)).await;
-
-    if let Err(error) = shared.audit(&made).await {
-        shared.trial.violation("unsettled", error);
-    }
-    for (row, history) in shared.history.borrow().iter() {
-        if let Some((kind, evidence)) = checker::check(history) {
-            shared.trial.violation(kind, format_args!("row {row}: {evidence}"));
-        }
-    }
-    Ok(())
+    let shared = Shared::new(trial);
+    shared.run(async || Worker::new(&shared).await).await
 }
 
-fn row(number: u64) -> String {
+/// One of a workload's clients, which does one thing at a time.
+pub(super) trait Actor {
+    /// Does an operation that `rng` chooses.
+    async fn act(&mut self, rng: &mut Rng, only_writes: bool);
+}
+
+pub(super) fn row(number: u64) -> String {
     format!("row{number:02}")
+}
+
+pub(super) fn any_row(rng: &mut Rng) -> String {
+    row(rng.u64(..ROWS))
+}
+
+pub(super) fn any_rows(rng: &mut Rng) -> Range<String> {
+    let (a, b) = (rng.u64(..=ROWS), rng.u64(..=ROWS));
+    row(a.min(b))..row(a.max(b))
 }
 
 /// Rows that are flushed before the faults and never change, so that even a stale scan must find them.
@@ -97,34 +99,68 @@ fn anchors() -> impl Iterator<Item = String> {
     (0..ROWS).step_by(3).map(|number| row(number) + "/anchor")
 }
 
-struct Shared {
-    trial: Trial,
-    history: RefCell<History>,
+pub(super) struct Shared {
+    pub(super) trial: Trial,
     counter: Cell<u64>,
 }
 
 impl Shared {
+    pub(super) fn new(trial: Trial) -> Self {
+        Self { trial, counter: Cell::new(0) }
+    }
+
+    /// Runs the clients that `connect` makes beside an administrator, through the faults, and audits the table.
+    pub(super) async fn run<A: Actor>(&self, connect: impl AsyncFn() -> Result<A>) -> Result<()> {
+        let admin = Worker::new(self).await?;
+        admin.write_anchors().await?;
+        let mut clients = Vec::new();
+        for index in 0..BUSY_WORKERS + SLEEPY_WORKERS {
+            clients.push(self.work(connect().await?, index >= BUSY_WORKERS));
+        }
+
+        self.trial.start_faults();
+        let (made, _) = join(admin.administer(self.rng()), join_all(clients)).await;
+        if let Err(error) = self.audit(&made).await {
+            self.trial.violation("unsettled", error);
+        }
+        Ok(())
+    }
+
+    /// Works in bursts, so that clients race each other, and yet the run lasts through its faults.
+    async fn work(&self, mut client: impl Actor, is_sleepy: bool) {
+        let mut rng = self.rng();
+        while self.trial.has_faults_to_come() {
+            for _ in 0..rng.u8(1..9) {
+                client.act(&mut rng, is_sleepy).await;
+            }
+            let pause = if is_sleepy { rng.u64(40..140) } else { rng.u64(1..10) };
+            // All wake on whole seconds.
+            let past = self.trial.now().time.subsec_nanos();
+            sleep(Duration::from_secs(pause) - Duration::from_nanos(past.into())).await;
+        }
+    }
+
+    fn rng(&self) -> Rng {
+        Rng::with_seed(self.trial.random(u64::MAX))
+    }
+
     /// A number that is greater than all before.
-    fn next(&self) -> u64 {
+    pub(super) fn next(&self) -> u64 {
         self.counter.replace(self.counter.get() + 1)
     }
 
-    fn now(&self) -> Moment {
-        Moment { order: self.next(), time: self.trial.cluster().world().clock.elapsed() }
-    }
-
     /// Notes what an operation that has just ended did to `row`.
-    fn note(&self, row: &str, start: Moment, action: Action) {
-        self.note_during(row, start..self.now(), action);
+    pub(super) fn note(&self, row: &str, start: Moment, action: Action) {
+        self.note_during(row, start..self.trial.now(), action);
     }
 
     fn note_during(&self, row: &str, Range { start, end }: Range<Moment>, action: Action) {
         let operation = Operation { start, end, action };
-        self.history.borrow_mut().entry(row.into()).or_default().push(operation);
+        self.trial.history().registers.entry(row.into()).or_default().push(operation);
     }
 
     /// Records an operation's outcome, and returns it if it succeeded.
-    fn outcome<T: std::fmt::Debug>(
+    pub(super) fn outcome<T: std::fmt::Debug>(
         &self,
         what: impl std::fmt::Display,
         result: Result<T>,

@@ -6,9 +6,11 @@
 
 use std::ops::Range;
 
+use fastrand::Rng;
 use minicluster_storage::RowRange;
 
 use super::worker::Worker;
+use super::{Found, any_row};
 use crate::chaos::history::{Action, Moment};
 use crate::client::{ReadLevel, Scan};
 use crate::error::Result;
@@ -22,16 +24,16 @@ pub(super) struct Saved {
 
 impl Worker<'_> {
     /// Takes a snapshot. It may then trade that for a clone, and empty the clone and restore it.
-    pub(super) async fn save(&mut self) -> Result<Saved> {
-        let (name, start) = (format!("saved-{}", self.shared.next()), self.shared.now());
+    pub(super) async fn save(&self, rng: &mut Rng) -> Result<Saved> {
+        let (name, start) = (format!("saved-{}", self.shared.next()), self.shared.trial.now());
         self.table.snapshot(&name).await?;
-        let (taken, is_table) = (start..self.shared.now(), self.rng.u8(..3) > 0);
+        let (taken, is_table) = (start..self.shared.trial.now(), rng.u8(..3) > 0);
         if is_table {
             let clone = self.client.clone_snapshot(&name, &name).await?;
             self.client.delete_snapshot(&name).await?;
-            if self.rng.bool() {
+            if rng.bool() {
                 clone.snapshot(&name).await?;
-                clone.delete_rows(self.row()..).await?;
+                clone.delete_rows(any_row(rng)..).await?;
                 self.client.restore_snapshot(&name).await?;
             }
         }
@@ -47,7 +49,9 @@ impl Worker<'_> {
             };
             let scan = Scan::new(..).level(ReadLevel::Verified);
             let cells = table.scan(scan).await?.into_vec().await?;
-            for (row, value) in self.values_in(&RowRange::all(), &cells, false) {
+            for (row, value) in
+                self.shared.values_in(&RowRange::all(), &Found::in_cells(&cells), false)
+            {
                 self.shared.note_during(&row, taken.clone(), Action::Read(value));
             }
         }

@@ -1,5 +1,6 @@
 //! A seeded schedule of faults, and what carries it out: in a simulation, or on a running cluster.
 
+mod aim;
 mod inject;
 mod schedule;
 
@@ -8,6 +9,7 @@ use std::time::Duration;
 use strum::VariantArray;
 use tokio::sync::oneshot;
 
+pub(crate) use self::aim::Aim;
 pub use self::inject::Fault;
 pub(crate) use self::inject::Injector;
 pub use self::schedule::FaultKind;
@@ -26,11 +28,11 @@ impl MiniCluster {
         // Two for each session timeout, which is as many as a simulation has by default.
         let count =
             (2 * duration.as_millis() / session.as_millis()).clamp(MIN_FAULTS, MAX_FAULTS as u128);
-        let schedule = plan(seed, FaultKind::VARIANTS, count as usize, duration);
+        let schedule = plan(seed, FaultKind::VARIANTS, &Aim::default(), count as usize, duration);
         let (cluster, (is_running, was_stopped)) = (self.share(), oneshot::channel::<()>());
         let inject = async move {
             let _is_running = is_running;
-            Injector::new(&cluster, session).run(&schedule).await;
+            Injector::new(&cluster, Aim::default(), session).run(&schedule).await;
         };
         match &mut self.remote_faults().nemesis {
             Some(_) => {
@@ -50,7 +52,7 @@ impl MiniCluster {
                 () = report.closed() => true,
                 () = tokio::time::sleep(duration) => true,
             };
-            _ = report.send(if is_left_to_us { cluster.heal_all().await } else { Ok(()) });
+            _ = report.send(if is_left_to_us { cluster.heal_with_apps().await } else { Ok(()) });
         });
         outcome.await.unwrap_or_else(|_| Err(error!(Stopped, "the cluster has been shut down")))
     }

@@ -5,6 +5,8 @@ use std::time::Duration;
 use fastrand::Rng;
 use strum::{IntoStaticStr, VariantArray};
 
+use super::Aim;
+
 pub(crate) const MAX_FAULTS: usize = 100_000;
 
 /// A kind of fault that a sound cluster survives.
@@ -64,6 +66,13 @@ pub enum FaultKind {
     FailAtBreakpoint,
 }
 
+impl FaultKind {
+    fn is_at_breakpoint(self) -> bool {
+        use FaultKind::*;
+        matches!(self, KillAtBreakpoint | ZombieAtBreakpoint | HoldAtBreakpoint | FailAtBreakpoint)
+    }
+}
+
 /// A fault that is still to find its victim.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Planned {
@@ -78,15 +87,18 @@ pub(crate) struct Planned {
 }
 
 /// `count` faults within `duration`, in order. Each seed uses only some of the `kinds`, since a bug that
-/// needs two of them to meet is rare among all.
+/// needs two of them to meet is rare among all. With an `aim` at breakpoints, half of the faults are at breakpoints.
 pub(crate) fn plan(
     seed: u64,
     kinds: &[FaultKind],
+    aim: &Aim,
     count: usize,
     duration: Duration,
 ) -> Vec<Planned> {
     let (mut rng, mut kinds) = (Rng::with_seed(seed).fork(), kinds.to_vec());
     rng.shuffle(&mut kinds);
+    let mut favoured = kinds.clone();
+    favoured.retain(|kind| kind.is_at_breakpoint() && !aim.breakpoints.is_empty());
     kinds.truncate(rng.usize(3..=FaultKind::VARIANTS.len()));
 
     let millis = duration.as_millis() as u64;
@@ -96,7 +108,8 @@ pub(crate) fn plan(
         // Shorter than an RPC's timeout, shorter than a session's, or longer than both.
         let longest = rng.choice([2_000, 20_000, 60_000])?;
         let (at, lasts) = (Duration::from_millis(at), Duration::from_millis(rng.u64(100..longest)));
-        Some(Planned { index, at, lasts, kind: *rng.choice(&kinds)?, seed: rng.u64(..) })
+        let kinds = if !favoured.is_empty() && rng.bool() { &favoured } else { &kinds };
+        Some(Planned { index, at, lasts, kind: *rng.choice(kinds)?, seed: rng.u64(..) })
     };
     times.into_iter().enumerate().filter_map(fault).collect()
 }

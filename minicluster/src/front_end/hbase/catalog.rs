@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::exception::{Answer, Class};
-use super::names::{DEFAULT_NAMESPACE, META, NAMESPACES, SYSTEM_NAMESPACE};
+use super::names::{DEFAULT_NAMESPACE, META, NAMESPACES, SYSTEM_NAMESPACE, region_info};
 use super::pb::cluster_status::region_state::State;
-use super::pb::{Namespace, RegionInfo, TableName, TableSchema};
+use super::pb::{self, Namespace, RegionInfo, TableName, TableSchema};
 use super::site::Site;
 use super::znodes::{self, Znodes};
 use crate::client::{self, Client, Router, Table};
@@ -31,6 +31,11 @@ pub(super) struct Tables {
 pub(super) struct Listed {
     pub(super) id: TableId,
     pub(super) record: TableRecord,
+}
+
+pub(super) fn table_state(state: TableState) -> pb::TableState {
+    use pb::table_state::State::{Disabled, Enabled};
+    pb::TableState { state: if state == TableState::Disabled { Disabled } else { Enabled }.into() }
 }
 
 impl Listed {
@@ -59,6 +64,10 @@ impl Listed {
 
     pub(super) fn is_disabled(&self) -> bool {
         self.record.state == TableState::Disabled
+    }
+
+    pub(super) fn state(&self) -> pb::TableState {
+        table_state(self.record.state)
     }
 
     pub(super) fn name(&self) -> TableName {
@@ -128,12 +137,11 @@ impl Tables {
             Err(error) if error.kind() == ErrorKind::TableNotFound => Vec::new(),
             rows => rows?,
         };
-        let info =
-            |row: &TabletRow| RegionInfo::new(&table.record.name, &row.extent, row.generation);
+        let info = |row: &TabletRow| region_info(&table.record.name, &row.extent, row.generation);
         Ok(rows.into_iter().map(|row| (info(&row), row)).collect())
     }
 
-    /// Those that were created, the two built in, and any that the Rust client has put a table in.
+    /// Those that were created, the two built in, and any that the native client has put a table in.
     pub(super) async fn namespaces(&self) -> Answer<BTreeMap<String, Namespace>> {
         let implied = self.all().await?.into_iter().map(|table| table.name().namespace);
         let names = implied.chain([DEFAULT_NAMESPACE, SYSTEM_NAMESPACE].map(String::from));

@@ -6,6 +6,7 @@
 //! ```
 
 use bytes::{Buf, BufMut, Bytes};
+use minicluster_hbase_client::wire::take_sized;
 
 /// Well within the buffer that Hadoop decompresses a chunk into.
 const CHUNK_BYTES: usize = 64 << 10;
@@ -14,16 +15,6 @@ const CHUNK_BYTES: usize = 64 << 10;
 pub(super) enum Codec {
     Snappy,
     Lz4,
-}
-
-pub(super) fn take(bytes: &mut Bytes, len: usize) -> Option<Bytes> {
-    (len <= bytes.len()).then(|| bytes.split_to(len))
-}
-
-/// Takes a length of four bytes, and then that many.
-pub(super) fn take_sized(bytes: &mut Bytes) -> Option<Bytes> {
-    let len = bytes.try_get_u32().ok()?;
-    take(bytes, len as usize)
 }
 
 pub(super) fn compress_snappy(plain: &[u8]) -> Vec<u8> {

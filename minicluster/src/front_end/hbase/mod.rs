@@ -3,7 +3,7 @@
 //! A tablet is a region, a tablet server is a [`region_server`], and the active manager is the [`master`].
 //! Each has a port whose tasks belong to its node, so a kill closes the sockets and a pause stalls them.
 //! Clients find the first ports in [`znodes`] or the [`registry`], and the rest in `hbase:meta`, one of two
-//! [`views`] of the cluster's own records.
+//! [`views`] of the cluster's own records. The native client reaches the same ports through [`pipes`].
 
 mod catalog;
 mod descriptor;
@@ -14,6 +14,7 @@ mod hfile;
 mod master;
 mod names;
 mod options;
+mod pipes;
 mod region_server;
 mod registry;
 mod site;
@@ -24,9 +25,11 @@ mod wire;
 mod znodes;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::future;
+use std::sync::{Arc, OnceLock, Weak};
 
 use async_trait::async_trait;
+use minicluster_hbase_client::wire::pb;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
@@ -41,63 +44,89 @@ use self::znodes::Znodes;
 use crate::cluster::front_end::{FrontEnd, FrontEndConfig, OnLockAcquired, Role};
 use crate::coordination::{Catalog, ZooKeeper};
 use crate::error::Result;
-use crate::front_end::calls::OutsideLink;
 use crate::front_end::ports::Ports;
 use crate::node::{Call, Node};
 use crate::rpc::Rpc;
 use crate::schema::{Instance, NodeId, NodeKind};
 
-#[allow(clippy::all, dead_code, reason = "generated")]
-mod pb {
-    include!("../../../proto/generated/hbase.pb.rs");
-}
-
 struct HBase {
-    ports: Ports,
+    /// Absent if clients come only through pipes.
+    outside: Option<Outside>,
     znodes: Arc<Znodes>,
     site: Arc<Site>,
-    /// Who calls from outside are from, on the cluster's network.
+    /// Each node's latest incarnation.
+    servers: Mutex<BTreeMap<NodeId, Server>>,
+}
+
+/// How clients in other processes reach the nodes.
+struct Outside {
+    ports: Ports,
+    /// Who their calls are from, on the cluster's network.
     clients: NodeId,
-    /// The name of each node's latest incarnation.
-    names: Mutex<BTreeMap<NodeId, (Instance, pb::ServerName)>>,
+}
+
+struct Server {
+    instance: Instance,
+    name: pb::ServerName,
+    /// It goes with the node's tasks.
+    port: Weak<Port>,
 }
 
 impl FrontEndConfig for HBaseOptions {
     fn open(&self, observer: &Node, clients: NodeId) -> Result<Arc<dyn FrontEnd>> {
         let ports = Ports::new("HBase", self.ip, self.first_port, observer)?;
-        let znodes = Arc::new(Znodes::under(&self.znode_parent)?);
-        let site = Arc::new(Site::new(self)?);
-        Ok(Arc::new(HBase { ports, znodes, site, clients, names: Mutex::default() }))
+        Ok(Arc::new(HBase::new(self, Some(Outside { ports, clients }))?))
     }
 }
 
 impl HBase {
-    /// The start code tells two incarnations on one port apart, so it rises even within a millisecond.
-    fn new_name(&self, node: &Node, port: u16) -> pb::ServerName {
-        let mut names = self.names.lock();
-        let least = names.get(&node.id()).map_or(0, |(_, last)| last.start_code + 1);
-        let start_code = node.world().clock.millis().max(least);
-        let name = pb::ServerName { host: self.ports.host.clone(), port: port.into(), start_code };
-        names.insert(node.id(), (node.instance(), name.clone()));
-        name
+    fn new(options: &HBaseOptions, outside: Option<Outside>) -> Result<Self> {
+        let znodes = Arc::new(Znodes::under(&options.znode_parent)?);
+        Ok(Self { outside, znodes, site: Arc::new(Site::new(options)?), servers: Mutex::default() })
+    }
+
+    /// Lets clients reach `port`, and returns the name that they know its node by.
+    fn open_port(&self, port: &Arc<Port>) -> Result<pb::ServerName> {
+        let node = &port.node;
+        let (host, number) = match &self.outside {
+            Some(Outside { ports, clients }) => {
+                let ((listener, number), port, clients) =
+                    (ports.open(node)?, port.clone(), *clients);
+                node.accept(listener, move |stream| port.serve(clients, stream));
+                (ports.host.clone(), number)
+            }
+            None => pipes::address_of(node.id()),
+        };
+        // The start code tells two incarnations on one port apart, so it rises even within a millisecond.
+        let mut servers = self.servers.lock();
+        let least = servers.get(&node.id()).map_or(0, |last| last.name.start_code + 1);
+        let name = pb::ServerName {
+            host,
+            port: number.into(),
+            start_code: node.world().clock.millis().max(least),
+        };
+        let server =
+            Server { instance: node.instance(), name: name.clone(), port: Arc::downgrade(port) };
+        servers.insert(node.id(), server);
+        Ok(name)
     }
 }
 
 #[async_trait]
 impl FrontEnd for HBase {
     fn attach(&self, rpc: Rpc, zookeeper: ZooKeeper) -> Result<OnLockAcquired> {
-        let node = rpc.node().clone();
-        let (listener, port) = self.ports.open(&node)?;
-        let (name, paths, site) =
-            (self.new_name(&node, port), self.znodes.clone(), self.site.clone());
-        let link = OutsideLink { node: node.clone(), clients: self.clients };
+        let (node, paths, site) = (rpc.node().clone(), self.znodes.clone(), self.site.clone());
         let registry = Registry { zookeeper: zookeeper.clone(), znodes: paths.clone() };
-        let port = Arc::new(Port { link, registry, service: OnceLock::new() });
-        let (acquired, role) = oneshot::channel();
-        port.clone().serve(listener);
+        let port = Arc::new(Port { node: node.clone(), registry, service: OnceLock::new() });
+        let (name, (acquired, role)) = (self.open_port(&port)?, oneshot::channel());
 
+        let kept = port.clone();
         node.spawn(async move {
-            let node = &port.link.node;
+            let _kept = kept;
+            future::pending().await
+        });
+        node.spawn(async move {
+            let node = &port.node;
             if node.id().kind() == NodeKind::Manager {
                 znodes::register(&zookeeper, &paths.backup_masters, &name).await;
             }
@@ -123,8 +152,8 @@ impl FrontEnd for HBase {
     }
 
     fn server_name(&self, node: Instance) -> Option<String> {
-        let names = self.names.lock();
-        names.get(&node.node).filter(|(named, _)| *named == node).map(|(_, name)| name.to_string())
+        let servers = self.servers.lock();
+        servers.get(&node.node).filter(|it| it.instance == node).map(|it| it.name.to_string())
     }
 
     fn calls(&self) -> &[Call] {

@@ -1,40 +1,13 @@
-//! What HBase calls tables, regions and servers. Clients compute the same names, so every byte counts.
+//! Between the cluster's tablets and HBase's names for regions.
 
-use std::fmt;
-
-use bytes::Bytes;
+pub(super) use minicluster_hbase_client::wire::names::{DEFAULT_NAMESPACE, META};
 use minicluster_storage::RowRange;
 
-use super::pb::region_specifier::Kind;
-use super::pb::{RegionInfo, RegionSpecifier, ServerName, TableName};
+use super::pb::{RegionInfo, TableName};
 use crate::schema::{Extent, TableId};
 
-pub(super) const DEFAULT_NAMESPACE: &str = "default";
 pub(super) const SYSTEM_NAMESPACE: &str = "hbase";
-pub(super) const META: &str = "hbase:meta";
 pub(super) const NAMESPACES: &str = "hbase:namespace";
-
-impl TableName {
-    pub(super) fn new(name: &str) -> Self {
-        let (namespace, qualifier) = name.split_once(':').unwrap_or((DEFAULT_NAMESPACE, name));
-        Self { namespace: namespace.into(), qualifier: qualifier.into() }
-    }
-
-    /// With its namespace, even if that is the default one.
-    pub(super) fn with_namespace(&self) -> String {
-        format!("{}:{}", self.namespace, self.qualifier)
-    }
-}
-
-/// The table's name in the cluster, too.
-impl fmt::Display for TableName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.namespace[..] {
-            "" | DEFAULT_NAMESPACE => f.write_str(&self.qualifier),
-            namespace => write!(f, "{namespace}:{}", self.qualifier),
-        }
-    }
-}
 
 /// A region's name leaves out its end, so its id has to change with that. Clients take the greater id for
 /// the newer region, also when a table is created again.
@@ -42,56 +15,18 @@ pub(super) fn region_id(table: TableId, generation: u32) -> u64 {
     table.0 << 32 | (u64::from(generation) + 1)
 }
 
-impl RegionInfo {
-    pub(super) fn new(table: &str, extent: &Extent, generation: u32) -> Self {
-        Self {
-            id: region_id(extent.table, generation),
-            table: TableName::new(table),
-            start: extent.rows.start().clone(),
-            end: extent.rows.end().cloned().unwrap_or_default(),
-            ..Self::default()
-        }
-    }
-
-    pub(super) fn rows(&self) -> RowRange {
-        RowRange::new(self.start.clone(), Some(self.end.clone()).filter(|end| !end.is_empty()))
-    }
-
-    /// `table,start,id`.
-    fn key(&self) -> Vec<u8> {
-        let (table, id) = (self.table.to_string(), self.id.to_string());
-        [table.as_bytes(), &self.start, id.as_bytes()].join(&b',')
-    }
-
-    fn is_meta(&self) -> bool {
-        self.table.to_string() == META
-    }
-
-    pub(super) fn encoded_name(&self) -> String {
-        // Meta's dates from before names had an MD5 in them.
-        if self.is_meta() { "1588230740".into() } else { format!("{:x}", md5::compute(self.key())) }
-    }
-
-    pub(super) fn name(&self) -> Bytes {
-        let suffix =
-            if self.is_meta() { String::new() } else { format!(".{}.", self.encoded_name()) };
-        [self.key(), suffix.into_bytes()].concat().into()
-    }
-
-    pub(super) fn specifier(&self) -> RegionSpecifier {
-        RegionSpecifier { kind: Kind::Name.into(), value: self.name() }
-    }
-
-    /// Clients are careless about which kind of name they say that they send.
-    pub(super) fn is(&self, named: &RegionSpecifier) -> bool {
-        named.value == self.encoded_name() || named.value == self.name()
+pub(super) fn region_info(table: &str, extent: &Extent, generation: u32) -> RegionInfo {
+    RegionInfo {
+        id: region_id(extent.table, generation),
+        table: TableName::new(table),
+        start: extent.rows.start().clone(),
+        end: extent.rows.end().cloned().unwrap_or_default(),
+        ..RegionInfo::default()
     }
 }
 
-impl fmt::Display for RegionSpecifier {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.value.escape_ascii().fmt(f)
-    }
+pub(super) fn rows_of(region: &RegionInfo) -> RowRange {
+    RowRange::new(region.start.clone(), Some(region.end.clone()).filter(|end| !end.is_empty()))
 }
 
 /// A key of `hbase:meta`, cut at its first and its last comma. Meta is in this order, and not its bytes'.
@@ -123,30 +58,6 @@ impl<'a> MetaKey<'a> {
     }
 }
 
-impl ServerName {
-    /// `host:port`, with brackets around an IPv6 address.
-    pub(super) fn address(&self) -> String {
-        let Self { host, port, .. } = self;
-        if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
-    }
-
-    pub(super) fn parse(name: &str) -> Option<Self> {
-        let (host, (port, start_code)) =
-            name.split_once(',').and_then(|(host, rest)| Some((host, rest.split_once(',')?)))?;
-        Some(Self {
-            host: host.into(),
-            port: port.parse().ok()?,
-            start_code: start_code.parse().ok()?,
-        })
-    }
-}
-
-impl fmt::Display for ServerName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{},{},{}", self.host, self.port, self.start_code)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -162,10 +73,10 @@ mod tests {
     #[test]
     fn a_regions_name_leads_back_to_its_tablet() {
         let extent = Extent { table: TableId(7), rows: ("a,b.c"..).into() };
-        let region = RegionInfo::new("shop:users", &extent, 2);
+        let region = region_info("shop:users", &extent, 2);
         let name = region.name();
         assert_eq!(MetaKey::new(&name).region(), Some((TableId(7), &b"a,b.c"[..], region.id)));
         assert!(region.id > region_id(TableId(7), 1) && region.id < region_id(TableId(8), 0));
-        assert_eq!(RegionInfo::new(META, &Extent::metadata(), 0).name(), "hbase:meta,,1");
+        assert_eq!(region_info(META, &Extent::metadata(), 0).name(), "hbase:meta,,1");
     }
 }

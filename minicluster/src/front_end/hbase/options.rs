@@ -6,12 +6,15 @@ use std::sync::Arc;
 
 use crate::cluster::Builder;
 
+pub(super) const PROTOCOL: &str = "hbase";
+
 impl Builder {
     /// Has each manager and tablet server also speak HBase's protocol, on a free port of `ip`. HBase's
     /// clients find them through [ZooKeeper's port](crate::MiniCluster::serve_zookeeper). It needs a real
     /// clock.
     ///
-    /// To traps and partitions, all those clients together are `client-1`.
+    /// To traps and partitions, all those clients together are `client-1`. Rust code needs none of this: see
+    /// [`hbase_client`](crate::MiniCluster::hbase_client).
     ///
     /// ```
     /// use minicluster::MiniCluster;
@@ -30,7 +33,7 @@ impl Builder {
 
     /// Like [`hbase`](Self::hbase), with more choices.
     pub fn hbase_with(mut self, options: HBaseOptions) -> Self {
-        self.front_ends.insert("hbase", Arc::new(options));
+        self.front_ends.insert(PROTOCOL, Arc::new(options));
         self
     }
 }

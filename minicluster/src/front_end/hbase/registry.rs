@@ -6,10 +6,10 @@
 use std::sync::Arc;
 
 use super::exception::{Answer, Class};
-use super::names::META;
+use super::names::{META, region_info};
+use super::pb;
 use super::pb::masters::Master;
 use super::pb::meta_locations::Location;
-use super::pb::{self, RegionInfo};
 use super::wire::Reply;
 use super::znodes::{self, Znodes};
 use crate::coordination::ZooKeeper;
@@ -39,7 +39,7 @@ impl Registry {
             }
             "GetMetaRegionLocations" => {
                 let meta = znodes::read::<pb::MetaZnode>(catalog, &paths.meta).await?;
-                let region = RegionInfo::new(META, &Extent::metadata(), 0);
+                let region = region_info(META, &Extent::metadata(), 0);
                 // The sequence is the one that a client assumes when it reads the location in ZooKeeper.
                 let location =
                     meta.map(|meta| Location { region, server: meta.server, sequence: -1 });

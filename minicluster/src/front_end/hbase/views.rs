@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 use std::ops::{Bound, RangeBounds};
 
 use bytes::Bytes;
+use minicluster_hbase_client::wire::PROTOBUF_MAGIC;
 use prost::Message;
 
 use super::catalog::{Listed, Tables};
 use super::exception::Answer;
 use super::names::{META, MetaKey};
-use super::pb::{self, RegionInfo, ServerName};
+use super::pb::{RegionInfo, ServerName};
 use super::znodes;
 use crate::schema::{Cell, Instance, TabletRow};
 
@@ -67,7 +68,7 @@ impl Tables {
             {
                 continue;
             }
-            let state = pb::TableState { is_disabled: table.is_disabled() }.encode_to_vec();
+            let state = table.state().encode_to_vec();
             rows.push((name.clone().into(), vec![("table", "state", state)]));
             for (region, tablet) in self.regions(&table).await? {
                 rows.push((region.name(), self.describe(&table, &region, &tablet, &ports)));
@@ -86,7 +87,7 @@ impl Tables {
     ) -> Vec<Column> {
         let info = |qualifier, value| ("info", qualifier, value);
         let mut columns =
-            vec![info("regioninfo", [znodes::MAGIC, &region.encode_to_vec()].concat())];
+            vec![info("regioninfo", [PROTOBUF_MAGIC, &region.encode_to_vec()].concat())];
         // Java asks whether a table is disabled only after a server has turned it away. HBase names
         // the last host for that, and any other does as well.
         let stand_in = table.is_disabled().then(|| self.zookeeper.node().instance());

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use minicluster_hbase_client::wire::PROTOBUF_MAGIC;
 use prost::Message;
 use zk_emulator::internal::validate_path;
 use zk_emulator::{CreateMode, Op};
@@ -31,12 +32,11 @@ pub(super) struct Znodes {
     pub(super) tables: String,
 }
 
-pub(super) const MAGIC: &[u8] = b"PBUF";
 /// A marker, and a writer's name after its length. Clients skip the name, but want one.
 const PREFIX: &[u8] = b"\xff\0\0\0\x0bminicluster";
 
 pub(super) fn encode(message: &impl Message) -> Vec<u8> {
-    [PREFIX, MAGIC, &message.encode_to_vec()].concat()
+    [PREFIX, PROTOBUF_MAGIC, &message.encode_to_vec()].concat()
 }
 
 pub(super) async fn read<M: Message + Default>(
@@ -44,8 +44,9 @@ pub(super) async fn read<M: Message + Default>(
     path: &str,
 ) -> Result<Option<M>> {
     let Some((data, _)) = catalog.data(path).await? else { return Ok(None) };
-    let message =
-        data.strip_prefix(PREFIX).and_then(|rest| M::decode(rest.strip_prefix(MAGIC)?).ok());
+    let message = data
+        .strip_prefix(PREFIX)
+        .and_then(|rest| M::decode(rest.strip_prefix(PROTOBUF_MAGIC)?).ok());
     message.map(Some).ok_or_else(|| error!(Corrupt, "{path}: was not written by minicluster"))
 }
 

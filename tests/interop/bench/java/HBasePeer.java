@@ -6,7 +6,8 @@ import org.apache.hadoop.hbase.HBaseTestingUtility;
 /**
  * HBase's test cluster as a test would start it: {@code HBasePeer DIRECTORY}.
  *
- * <p>Prints ZooKeeper's address once the cluster has started, and runs until its input ends.
+ * <p>Prints ZooKeeper's address and the master's on one line once the cluster has started, and runs
+ * until its input ends.
  */
 public final class HBasePeer {
     private static final String HOST = "127.0.0.1";
@@ -40,6 +41,8 @@ public final class HBasePeer {
         conf.set("hbase.unsafe.regionserver.hostname", HOST);
         conf.set("hbase.zookeeper.quorum", HOST);
         utility.startMiniCluster();
-        return HOST + ":" + utility.getZkCluster().getClientPort();
+        int zooKeeper = utility.getZkCluster().getClientPort();
+        int master = utility.getHBaseCluster().getMaster().getServerName().getPort();
+        return HOST + ":" + zooKeeper + " " + HOST + ":" + master;
     }
 }

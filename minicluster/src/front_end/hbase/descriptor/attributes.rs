@@ -7,13 +7,21 @@ use std::str::FromStr;
 use prost::Message;
 
 use crate::front_end::hbase::exception::{Answer, Exception};
-use crate::front_end::hbase::pb::{Pair, TableAttributes};
+use crate::front_end::hbase::pb::{FamilySchema, Pair, TableAttributes, TableSchema};
 use crate::schema::TableSettings;
 
 pub(in crate::front_end::hbase) struct Attributes(pub(super) Vec<Pair>);
 
 impl Attributes {
-    /// Those of the table itself. One that the Rust client has created has none.
+    pub(super) fn of_table(schema: &TableSchema) -> Self {
+        Self([&schema.attributes[..], &schema.configuration].concat())
+    }
+
+    pub(super) fn of_family(family: &FamilySchema) -> Self {
+        Self(family.attributes.clone())
+    }
+
+    /// Those of the table itself. One that the native client has created has none.
     pub(in crate::front_end::hbase) fn of(settings: &TableSettings) -> Self {
         let kept = settings.descriptor.as_ref().and_then(|it| Message::decode(it.0.clone()).ok());
         let TableAttributes { mut attributes, configuration } = kept.unwrap_or_default();

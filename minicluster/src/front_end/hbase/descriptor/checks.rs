@@ -59,7 +59,7 @@ const FAMILY_NUMBERS: [(&str, RangeInclusive<i64>); 3] = [
 ];
 
 pub(super) fn check(schema: &TableSchema, site: &Site) -> Answer<()> {
-    let table = schema.attributes();
+    let table = Attributes::of_table(schema);
     schema.families.iter().try_for_each(|family| check_fifo_compaction(family, &table))?;
     if !table.flag(SANITY_CHECKS, site.has_sanity_checks) {
         return Ok(());
@@ -77,7 +77,7 @@ pub(super) fn check(schema: &TableSchema, site: &Site) -> Answer<()> {
 
 fn check_family(family: &FamilySchema) -> Answer<()> {
     let (attributes, configuration) =
-        (family.attributes(), Attributes(family.configuration.clone()));
+        (Attributes::of_family(family), Attributes(family.configuration.clone()));
     check_properties(&attributes).and(check_properties(&configuration))?;
     FAMILY_CHOICES.iter().try_for_each(|(key, names)| attributes.choice(key, names).map(drop))?;
     FAMILY_NUMBERS.into_iter().try_for_each(|(key, range)| check_range(&attributes, key, range))?;
@@ -115,7 +115,7 @@ fn check_fifo_compaction(family: &FamilySchema, table: &Attributes) -> Answer<()
     if !policy.is_some_and(|class| class.ends_with(".FIFOCompactionPolicy")) {
         return Ok(());
     }
-    let attributes = family.attributes();
+    let attributes = Attributes::of_family(family);
     let is_fit = attributes.number(TTL, FOREVER)? < FOREVER
         && attributes.number(MIN_VERSIONS, 0)? == 0
         && configuration.number(BLOCKING_FILES, 16)? >= 1000;

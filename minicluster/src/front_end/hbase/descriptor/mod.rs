@@ -8,6 +8,7 @@ mod attributes;
 mod checks;
 
 use bytes::Bytes;
+use minicluster_hbase_client::wire::cells::MAX_FAMILY_BYTES;
 use prost::Message;
 
 pub(super) use self::attributes::Attributes;
@@ -25,8 +26,6 @@ const KEEP_DELETED_NAMES: [(&str, KeepDeleted); 3] =
     [("FALSE", KeepDeleted::No), ("TRUE", KeepDeleted::Yes), ("TTL", KeepDeleted::UntilExpiry)];
 /// As a time to live, in seconds.
 const FOREVER: u32 = i32::MAX as u32;
-/// The length of a family's name has to fit in a signed byte.
-pub(super) const MAX_FAMILY_BYTES: usize = 127;
 
 impl TableSettings {
     pub(super) fn has_family(&self, family: &[u8]) -> bool {
@@ -53,10 +52,11 @@ impl TableSettings {
         let kept = self.descriptor.as_ref().and_then(|kept| TableSchema::decode(&kept.0[..]).ok());
         let kept = kept.unwrap_or_default();
         let families = self.families.iter().map(|(Text(name), retention)| {
-            let family = kept.family(name).cloned();
-            family
-                .unwrap_or(FamilySchema { name: name.clone(), ..Default::default() })
-                .with(retention)
+            let family = find_family(&kept, name).cloned();
+            with_retention(
+                family.unwrap_or(FamilySchema { name: name.clone(), ..Default::default() }),
+                retention,
+            )
         });
         TableSchema { name: TableName::new(table), families: families.collect(), ..kept }
     }
@@ -64,20 +64,21 @@ impl TableSettings {
     /// The size of the blocks that HBase would write for the family.
     pub(super) fn block_size(&self, family: &[u8]) -> usize {
         const DEFAULT: usize = 64 << 10;
-        let size = |family: &FamilySchema| family.attributes().number("BLOCKSIZE", DEFAULT).ok();
-        self.describe("").family(family).and_then(size).unwrap_or(DEFAULT)
+        let size =
+            |family: &FamilySchema| Attributes::of_family(family).number("BLOCKSIZE", DEFAULT).ok();
+        find_family(&self.describe(""), family).and_then(size).unwrap_or(DEFAULT)
     }
 
     /// These settings, with the families of `schema` in place of theirs.
     pub(super) fn described_by(&self, schema: &TableSchema, site: &Site) -> Answer<Self> {
-        let attributes = schema.attributes();
+        let attributes = Attributes::of_table(schema);
         if let Some(class) = attributes.coprocessors().find(|class| class != MULTI_ROW_ENDPOINT) {
             return Err(Exception::unsupported(format_args!("coprocessors ({class})")));
         }
         attributes.require_default("REGION_REPLICATION", "1")?;
         checks::check(schema, site)?;
         Class::DoNotRetry.unless(!schema.families.is_empty(), "a table needs a column family")?;
-        let families = schema.families.iter().map(|f| Ok((Text(f.name.clone()), f.retention()?)));
+        let families = schema.families.iter().map(|f| Ok((Text(f.name.clone()), retention_of(f)?)));
         let mut settings = Self {
             families: families.collect::<Answer<_>>()?,
             descriptor: Some(Text(schema.encode_to_vec().into())),
@@ -103,76 +104,66 @@ fn erased_by(iterator: &IteratorOptions) -> Option<&Bytes> {
     (*iterator == eraser(family)).then_some(family)
 }
 
-impl TableSchema {
-    fn attributes(&self) -> Attributes {
-        Attributes([&self.attributes[..], &self.configuration].concat())
-    }
-
-    /// HBase adds this to each table that it creates, so a descriptor does not come back as it was sent.
-    pub(super) fn name_file_tracker(&mut self) {
-        const TRACKER: &str = "hbase.store.file-tracker.impl";
-        if self.attributes().get(TRACKER).is_none() {
-            self.attributes.push(Pair { key: TRACKER.into(), value: "DEFAULT".into() });
-        }
-    }
-
-    pub(super) fn family(&self, name: &[u8]) -> Option<&FamilySchema> {
-        self.families.iter().find(|family| family.name == name)
+/// HBase adds this to each table that it creates, so a descriptor does not come back as it was sent.
+pub(super) fn name_file_tracker(schema: &mut TableSchema) {
+    const TRACKER: &str = "hbase.store.file-tracker.impl";
+    if Attributes::of_table(schema).get(TRACKER).is_none() {
+        schema.attributes.push(Pair { key: TRACKER.into(), value: "DEFAULT".into() });
     }
 }
 
-impl FamilySchema {
-    fn attributes(&self) -> Attributes {
-        Attributes(self.attributes.clone())
-    }
+pub(super) fn find_family<'a>(schema: &'a TableSchema, name: &[u8]) -> Option<&'a FamilySchema> {
+    schema.families.iter().find(|family| family.name == name)
+}
 
-    fn retention(&self) -> Answer<Retention> {
-        let (name, attributes) = (self.name.escape_ascii(), self.attributes());
-        let is_legal = (1..=MAX_FAMILY_BYTES).contains(&self.name.len())
-            && !self.name.iter().any(|byte| byte.is_ascii_control() || br":/\".contains(byte))
-            && !self.name.starts_with(b".")
-            && self.name != "recovered.edits";
-        Class::DoNotRetry.unless(is_legal, format_args!("'{name}' cannot name a column family"))?;
-        attributes.require_default("NEW_VERSION_BEHAVIOR", "false")?;
+fn retention_of(family: &FamilySchema) -> Answer<Retention> {
+    let (name, attributes) = (family.name.escape_ascii(), Attributes::of_family(family));
+    let is_legal = (1..=MAX_FAMILY_BYTES).contains(&family.name.len())
+        && !family.name.iter().any(|byte| byte.is_ascii_control() || br":/\".contains(byte))
+        && !family.name.starts_with(b".")
+        && family.name != "recovered.edits";
+    Class::DoNotRetry.unless(is_legal, format_args!("'{name}' cannot name a column family"))?;
+    attributes.require_default("NEW_VERSION_BEHAVIOR", "false")?;
 
-        let (max_versions, min_versions) =
-            (attributes.number(VERSIONS, 1)?, attributes.number(MIN_VERSIONS, 0)?);
-        let cause = format_args!("the family {name} has a greater {MIN_VERSIONS} than {VERSIONS}");
-        Class::DoNotRetry.unless(min_versions <= max_versions, cause)?;
-        let ttl = Some(attributes.number(TTL, FOREVER)?).filter(|seconds| *seconds < FOREVER);
-        let ttl = ttl.map(|seconds| u64::from(seconds) * 1000);
-        Ok(Retention { max_versions, min_versions, ttl, keep_deleted: self.keep_deleted()? })
-    }
+    let (max_versions, min_versions) =
+        (attributes.number(VERSIONS, 1)?, attributes.number(MIN_VERSIONS, 0)?);
+    let cause = format_args!("the family {name} has a greater {MIN_VERSIONS} than {VERSIONS}");
+    Class::DoNotRetry.unless(min_versions <= max_versions, cause)?;
+    let ttl = Some(attributes.number(TTL, FOREVER)?).filter(|seconds| *seconds < FOREVER);
+    let ttl = ttl.map(|seconds| u64::from(seconds) * 1000);
+    Ok(Retention { max_versions, min_versions, ttl, keep_deleted: keep_deleted_of(family)? })
+}
 
-    fn keep_deleted(&self) -> Answer<KeepDeleted> {
-        let names = KEEP_DELETED_NAMES.map(|(name, _)| name);
-        Ok(KEEP_DELETED_NAMES[self.attributes().choice(KEEP_DELETED_CELLS, &names)?.unwrap_or(0)].1)
-    }
+fn keep_deleted_of(family: &FamilySchema) -> Answer<KeepDeleted> {
+    let names = KEEP_DELETED_NAMES.map(|(name, _)| name);
+    Ok(KEEP_DELETED_NAMES
+        [Attributes::of_family(family).choice(KEEP_DELETED_CELLS, &names)?.unwrap_or(0)]
+    .1)
+}
 
-    /// Sets the attributes that say something else than `retention`.
-    fn with(mut self, retention: &Retention) -> Self {
-        let seconds = retention.ttl.map_or(u64::MAX, |millis| millis.div_ceil(1000));
-        let numbers = [
-            (VERSIONS, 1, retention.max_versions.into()),
-            (MIN_VERSIONS, 0, retention.min_versions.into()),
-            (TTL, FOREVER, seconds),
-        ];
-        for (key, default, number) in numbers {
-            let number = number.min(FOREVER.into()) as u32;
-            if self.attributes().number(key, default) != Ok(number) {
-                self.set(key, number.to_string());
-            }
+/// Sets the attributes that say something else than `retention`.
+fn with_retention(mut family: FamilySchema, retention: &Retention) -> FamilySchema {
+    let seconds = retention.ttl.map_or(u64::MAX, |millis| millis.div_ceil(1000));
+    let numbers = [
+        (VERSIONS, 1, retention.max_versions.into()),
+        (MIN_VERSIONS, 0, retention.min_versions.into()),
+        (TTL, FOREVER, seconds),
+    ];
+    for (key, default, number) in numbers {
+        let number = number.min(FOREVER.into()) as u32;
+        if Attributes::of_family(&family).number(key, default) != Ok(number) {
+            set(&mut family, key, number.to_string());
         }
-        for (name, keep_deleted) in KEEP_DELETED_NAMES {
-            if keep_deleted == retention.keep_deleted && self.keep_deleted() != Ok(keep_deleted) {
-                self.set(KEEP_DELETED_CELLS, name.into());
-            }
+    }
+    for (name, keep_deleted) in KEEP_DELETED_NAMES {
+        if keep_deleted == retention.keep_deleted && keep_deleted_of(&family) != Ok(keep_deleted) {
+            set(&mut family, KEEP_DELETED_CELLS, name.into());
         }
-        self
     }
+    family
+}
 
-    fn set(&mut self, key: &'static str, value: String) {
-        self.attributes.retain(|pair| pair.key != key);
-        self.attributes.push(Pair { key: key.into(), value: value.into() });
-    }
+fn set(family: &mut FamilySchema, key: &'static str, value: String) {
+    family.attributes.retain(|pair| pair.key != key);
+    family.attributes.push(Pair { key: key.into(), value: value.into() });
 }

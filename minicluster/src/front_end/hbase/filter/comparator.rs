@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use bytes::Bytes;
 
 use super::decimal::Decimal;
+use super::decode::{ReadObject, parse};
 use super::pattern::{Allowance, Pattern};
 use super::pb::Operator;
 use super::pb::bit::Operation;
@@ -33,7 +34,7 @@ enum Kind {
 impl Comparator {
     /// `message` is an encoded `hbase.pb.Comparator`.
     pub(crate) fn decode(message: Bytes) -> Result<Self> {
-        Self::new(&pb::Object::parse(message)?, &mut Allowance::new())
+        Self::new(&parse(message)?, &mut Allowance::new())
     }
 
     fn new(object: &pb::Object, patterns: &mut Allowance) -> Result<Self> {

@@ -21,35 +21,26 @@ use super::values::{Column, ColumnValue, DependentColumn, KeyOnly, SingleColumnV
 use super::wrappers::{Skip, WhileMatch, Wrapper};
 use super::{Exception, Result, pb};
 
-pub(super) const PACKAGE: &str = "org.apache.hadoop.hbase.filter.";
-
 /// Rules call each other recursively, so this bounds the stack.
 pub(super) const MAX_DEPTH: usize = 100;
 
 pub(super) fn filter(message: Bytes, direction: Direction, seed: u64) -> Result<Box<dyn Rule>> {
     let mut decoder =
         Decoder { random: fastrand::Rng::with_seed(seed), patterns: Allowance::new() };
-    decoder.rule(&pb::Object::parse(message)?, direction, 1)
+    decoder.rule(&parse(message)?, direction, 1)
 }
 
-impl pb::Object {
-    pub(super) fn parse(message: Bytes) -> Result<Self> {
-        Self::decode(message)
-            .map_err(|error| Exception::invalid(format!("malformed filter or comparator: {error}")))
-    }
+pub(super) fn parse(message: Bytes) -> Result<pb::Object> {
+    pb::Object::decode(message)
+        .map_err(|error| Exception::invalid(format!("malformed filter or comparator: {error}")))
+}
 
+/// Reading a filter or a comparator, with errors that name its class.
+pub(super) trait ReadObject {
     /// The class's name, if it is one of HBase's own.
-    pub(super) fn standard_class(&self) -> Option<&str> {
-        self.class.strip_prefix(PACKAGE)
-    }
-
-    pub(super) fn read<M: Message + Default>(&self) -> Result<M> {
-        M::decode(self.body.clone()).map_err(|error| self.invalid(error))
-    }
-
-    pub(super) fn invalid(&self, cause: impl Display) -> Exception {
-        Exception::invalid(format!("malformed {}: {cause}", self.class))
-    }
+    fn standard_class(&self) -> Option<&str>;
+    fn read<M: Message + Default>(&self) -> Result<M>;
+    fn invalid(&self, cause: impl Display) -> Exception;
 
     fn unsigned(&self, what: &str, number: impl Into<i64>) -> Result<u64> {
         let number = number.into();
@@ -58,6 +49,20 @@ impl pb::Object {
 
     fn limit(&self) -> Result<u64> {
         self.unsigned("limit", self.read::<pb::Limit>()?.limit)
+    }
+}
+
+impl ReadObject for pb::Object {
+    fn standard_class(&self) -> Option<&str> {
+        self.class.strip_prefix(pb::PACKAGE)
+    }
+
+    fn read<M: Message + Default>(&self) -> Result<M> {
+        M::decode(self.body.clone()).map_err(|error| self.invalid(error))
+    }
+
+    fn invalid(&self, cause: impl Display) -> Exception {
+        Exception::invalid(format!("malformed {}: {cause}", self.class))
     }
 }
 

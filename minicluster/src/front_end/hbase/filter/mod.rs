@@ -24,13 +24,11 @@ mod values;
 mod walk;
 mod wrappers;
 
+use minicluster_hbase_client::wire::filter as pb;
+
 pub(crate) use self::comparator::Comparator;
 pub(crate) use self::pattern::whole_match;
 pub(crate) use self::walk::{Fate, Filter};
 use crate::front_end::hbase::exception::Exception;
-
-mod pb {
-    include!("../../../../proto/generated/hbase.filter.rs");
-}
 
 type Result<T> = std::result::Result<T, Exception>;

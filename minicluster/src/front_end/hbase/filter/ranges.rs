@@ -23,7 +23,7 @@ impl MultiRowRange {
         if ranges.is_empty() {
             return Err(Exception::invalid("a MultiRowRangeFilter needs at least one range"));
         }
-        if let Some(Range { start, stop, .. }) = ranges.iter().find(|r| r.ends_before(&r.start)) {
+        if let Some(Range { start, stop, .. }) = ranges.iter().find(|r| ends_before(r, &r.start)) {
             let (start, stop) = (start.escape_ascii(), stop.escape_ascii());
             let cause = format!("a MultiRowRangeFilter has an empty range, '{start}' to '{stop}'");
             return Err(Exception::invalid(cause));
@@ -50,11 +50,11 @@ impl Rule for MultiRowRange {
             return Ok(true);
         }
         self.passed = self.ranges.partition_point(|range| match self.direction {
-            Direction::Forward => range.ends_before(row),
-            Direction::Reverse => range.starts_after(row),
+            Direction::Forward => ends_before(range, row),
+            Direction::Reverse => starts_after(range, row),
         });
         self.verdict = Some(match self.ranges.get(self.passed) {
-            Some(range) if !range.starts_after(row) && !range.ends_before(row) => Verdict::KEEP,
+            Some(range) if !starts_after(range, row) && !ends_before(range, row) => Verdict::KEEP,
             _ if self.entrance().is_some_and(|bound| bound != row) => Verdict::SEEK,
             _ => Verdict::NEXT_FAMILY,
         });
@@ -79,21 +79,19 @@ impl Rule for MultiRowRange {
     }
 }
 
-impl Range {
-    fn starts_after(&self, row: &[u8]) -> bool {
-        if self.includes_start { *row < self.start } else { *row <= self.start }
-    }
+fn starts_after(range: &Range, row: &[u8]) -> bool {
+    if range.includes_start { *row < range.start } else { *row <= range.start }
+}
 
-    /// An empty stop is the end of the table.
-    fn ends_before(&self, row: &[u8]) -> bool {
-        !self.stop.is_empty()
-            && if self.includes_stop { *row > self.stop } else { *row >= self.stop }
-    }
+/// An empty stop is the end of the table.
+fn ends_before(range: &Range, row: &[u8]) -> bool {
+    !range.stop.is_empty()
+        && if range.includes_stop { *row > range.stop } else { *row >= range.stop }
+}
 
-    /// Orders ranges by where they end.
-    fn end(&self) -> (bool, &[u8], bool) {
-        (self.stop.is_empty(), &self.stop, self.includes_stop)
-    }
+/// Orders ranges by where they end.
+fn end(range: &Range) -> (bool, &[u8], bool) {
+    (range.stop.is_empty(), &range.stop, range.includes_stop)
 }
 
 /// Sorts ranges, and joins those that overlap or touch.
@@ -101,8 +99,8 @@ fn union(mut ranges: Vec<Range>) -> Vec<Range> {
     ranges.sort_by_key(|range| (range.start.clone(), !range.includes_start));
     ranges.dedup_by(|next, last| {
         let joins =
-            !last.ends_before(&next.start) || (next.includes_start && next.start == last.stop);
-        if joins && next.end() > last.end() {
+            !ends_before(last, &next.start) || (next.includes_start && next.start == last.stop);
+        if joins && end(next) > end(last) {
             (last.stop, last.includes_stop) = (next.stop.clone(), next.includes_stop);
         }
         joins

@@ -6,12 +6,11 @@
 use std::io;
 
 use bytes::{Buf, Bytes};
+use minicluster_hbase_client::wire::take;
 use prost::encoding::decode_varint;
 
 use super::unreadable;
-use crate::front_end::hbase::hadoop::take;
 use crate::front_end::hbase::pb::{self, FileInfo};
-use crate::front_end::hbase::wire::decode_key;
 
 /// A timestamp and a kind.
 const SUFFIX_BYTES: usize = 8 + 1;
@@ -103,7 +102,8 @@ impl Cells {
             Encoding::FastDiff => self.next_fast_diff(),
         };
         (self.key, self.value) = next.ok_or_else(malformed)?;
-        let cell = decode_key(self.key.clone(), self.value.clone()).ok_or_else(malformed)?;
+        let cell =
+            pb::Cell::from_key(self.key.clone(), self.value.clone()).ok_or_else(malformed)?;
         let ttl = self.read_tags()?;
         if self.layout.has_sequences {
             self.skip_sequence().ok_or_else(malformed)?;

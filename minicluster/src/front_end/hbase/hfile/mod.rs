@@ -17,13 +17,13 @@ mod tests;
 use std::io::{self, Read, Seek, SeekFrom};
 
 use bytes::Bytes;
+use minicluster_hbase_client::wire::PROTOBUF_MAGIC;
 use prost::Message;
 
 use self::block::{Block, Compression};
 pub(super) use self::cells::FileCell;
 use self::cells::{Cells, Layout};
 use super::pb::{FileInfo, FileTrailer};
-use super::znodes::MAGIC;
 
 const TRAILER_BYTES: u64 = 4096;
 const TRAILER_MAGIC: &[u8] = b"TRABLK\"$";
@@ -58,8 +58,9 @@ impl<F: Read + Seek> HFile<F> {
         let compression = Compression::numbered(trailer.compression())?;
         let info = Block::read(&mut file, trailer.info_offset..end)?;
         let info = (info.kind == *b"FILEINF2").then(|| info.contents(compression)).transpose()?;
-        let info =
-            info.and_then(|info| FileInfo::decode_length_delimited(info.strip_prefix(MAGIC)?).ok());
+        let info = info.and_then(|info| {
+            FileInfo::decode_length_delimited(info.strip_prefix(PROTOBUF_MAGIC)?).ok()
+        });
         let layout = Layout::of(&info.ok_or_else(|| unreadable("its file info is damaged"))?);
         let (cells, cells_left) = (Cells::plain(Bytes::new(), layout), trailer.cell_count);
         Ok(Self { file, compression, layout, position: 0, end, cells, cells_left })

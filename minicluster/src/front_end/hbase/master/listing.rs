@@ -75,8 +75,7 @@ impl Master {
         &self,
         request: TableRequest,
     ) -> Answer<pb::TableStateResponse> {
-        let is_disabled = self.tables.find(&request.table).await?.is_disabled();
-        Ok(pb::TableStateResponse { state: pb::TableState { is_disabled } })
+        Ok(pb::TableStateResponse { state: self.tables.find(&request.table).await?.state() })
     }
 
     /// An alteration is answered only when every region knows of it.

@@ -80,7 +80,7 @@ impl Master {
         Ok(Some(match &call.method[..] {
             "IsMasterRunning" => Flag { value: true }.into(),
             // No procedure's id is handed out before it has succeeded.
-            "getProcedureResult" => pb::ProcedureResult { state: finished }.into(),
+            "getProcedureResult" => pb::ProcedureResult { state: finished, failure: None }.into(),
             "IsProcedureDone" => Flag { value: true }.into(),
 
             "CreateTable" => self.create_table(call.request()?).await?.into(),

@@ -6,6 +6,7 @@ use crate::coordination::Switch;
 use crate::front_end::hbase::catalog::Listed;
 use crate::front_end::hbase::descriptor::Attributes;
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
+use crate::front_end::hbase::names::rows_of;
 use crate::front_end::hbase::pb::{self, Procedure, RegionInfo, RegionSpecifier};
 use crate::manager::plan_balance;
 use crate::rpc::Nonce;
@@ -53,7 +54,7 @@ impl Master {
         self.change(&region.table, Nonce::new(nonce_group, nonce), |table, last| async move {
             self.require_on(Switch::Splits, &table, "SPLIT_ENABLED").await?;
             table.require_enabled()?;
-            let rows = find(&self.tables.regions(&table).await?, &named)?.0.rows();
+            let rows = rows_of(&find(&self.tables.regions(&table).await?, &named)?.0);
             let row = if row.is_empty() {
                 split_point(&table.open(&self.tables.client), &table.record.settings, &rows).await?
             } else {
@@ -88,14 +89,14 @@ impl Master {
             let table = self.tables.find(&first.table).await?;
             self.require_on(Switch::Merges, &table, "MERGE_ENABLED").await?;
             let are_adjacent = |pair: &[RegionInfo]| {
-                pair[0].table == pair[1].table && pair[0].rows().end() == Some(&pair[1].start)
+                pair[0].table == pair[1].table && rows_of(&pair[0]).end() == Some(&pair[1].start)
             };
             Class::MergeRegion.unless(
                 regions.windows(2).all(are_adjacent),
                 "only adjacent regions of one table can be merged",
             )?;
             table.require_enabled()?;
-            Ok(table.open(&last).merge(first.rows().span(&end.rows())).await?)
+            Ok(table.open(&last).merge(rows_of(first).span(&rows_of(end))).await?)
         })
         .await
     }
@@ -139,7 +140,7 @@ impl Master {
         let pb::TruncateRegionRequest { region, nonce_group, nonce } = request;
         let named = region.specifier();
         self.change(&region.table, Nonce::new(nonce_group, nonce), |table, last| async move {
-            let rows = find(&self.tables.regions(&table).await?, &named)?.0.rows();
+            let rows = rows_of(&find(&self.tables.regions(&table).await?, &named)?.0);
             Ok(table.open(&last).delete_rows(rows).await?)
         })
         .await

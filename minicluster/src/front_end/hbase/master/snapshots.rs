@@ -14,23 +14,19 @@ use crate::schema::SnapshotRecord;
 /// The layout that HBase 2 gives a snapshot. Clients only show the number.
 const VERSION: i32 = 2;
 
-impl SnapshotRequest {
-    fn procedure_nonce(&self) -> Option<Nonce> {
-        Nonce::new(self.nonce_group(), self.nonce())
-    }
+fn nonce_of(request: &SnapshotRequest) -> Option<Nonce> {
+    Nonce::new(request.nonce_group(), request.nonce())
 }
 
-impl Snapshot {
-    fn of(name: String, record: SnapshotRecord) -> Self {
-        let kept =
-            record.description.and_then(|kept| Self::decode(kept.0).ok()).unwrap_or_default();
-        let time = if kept.time == 0 { record.time as i64 } else { kept.time };
-        Self { name, table: record.table, time, version: VERSION, ..kept }
-    }
+fn describe(name: String, record: SnapshotRecord) -> Snapshot {
+    let kept =
+        record.description.and_then(|kept| Snapshot::decode(kept.0).ok()).unwrap_or_default();
+    let time = if kept.time == 0 { record.time as i64 } else { kept.time };
+    Snapshot { name, table: record.table, time, version: VERSION, ..kept }
+}
 
-    fn has_expired(&self, now: u64) -> bool {
-        self.ttl > 0 && self.time.saturating_add(self.ttl.saturating_mul(1000)) < now as i64
-    }
+fn has_expired(Snapshot { time, ttl, .. }: &Snapshot, now: u64) -> bool {
+    *ttl > 0 && time.saturating_add(ttl.saturating_mul(1000)) < now as i64
 }
 
 impl Master {
@@ -38,7 +34,7 @@ impl Master {
         &self,
         request: SnapshotRequest,
     ) -> Answer<pb::NamedProcedureResponse> {
-        let (nonce, Snapshot { name, table, .. }) = (request.procedure_nonce(), &request.snapshot);
+        let (nonce, Snapshot { name, table, .. }) = (nonce_of(&request), &request.snapshot);
         let name_of_table = TableName::new(table).to_string();
         let request = &request;
         let steps = |last| async move {
@@ -76,20 +72,17 @@ impl Master {
 
     pub(super) async fn snapshots(&self) -> Answer<pb::Snapshots> {
         let snapshots = self.tables.catalog().snapshots().await?.into_iter();
-        Ok(pb::Snapshots {
-            snapshots: snapshots.map(|(name, it)| Snapshot::of(name, it)).collect(),
-        })
+        Ok(pb::Snapshots { snapshots: snapshots.map(|(name, it)| describe(name, it)).collect() })
     }
 
     /// Restores the table that the request names, or clones the snapshot if there is no such table.
     pub(super) async fn restore_snapshot(&self, request: SnapshotRequest) -> Answer<Procedure> {
         let (name, target) = (&request.snapshot.name, &TableName::new(&request.snapshot.table));
         let steps = |last: Client| async move {
-            let snapshot =
-                Snapshot::of(name.clone(), self.tables.catalog().find_snapshot(name).await?);
+            let snapshot = describe(name.clone(), self.tables.catalog().find_snapshot(name).await?);
             let now = self.tables.zookeeper.node().world().data_time().millis;
             Class::SnapshotExpired
-                .unless(!snapshot.has_expired(now), format_args!("{name} has expired"))?;
+                .unless(!has_expired(&snapshot, now), format_args!("{name} has expired"))?;
             let Some(table) = self.tables.look_for(&target.to_string()).await? else {
                 self.tables.namespace(&target.namespace).await?;
                 return Ok(last.clone_as(name, &target.to_string()).await.map(drop)?);
@@ -98,7 +91,7 @@ impl Master {
             table.require_disabled()?;
             Ok(last.restore_snapshot(name).await.map(drop)?)
         };
-        self.table_procedure(target, request.procedure_nonce(), steps).await
+        self.table_procedure(target, nonce_of(&request), steps).await
     }
 
     pub(super) async fn delete_snapshot(&self, request: SnapshotRequest) -> Answer<pb::Empty> {

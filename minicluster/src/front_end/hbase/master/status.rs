@@ -11,6 +11,7 @@ use crate::front_end::hbase::pb::cluster_status::{
 };
 use crate::front_end::hbase::pb::procedures::{Procedure, procedure};
 use crate::front_end::hbase::pb::{ClusterStatus, Procedures, RegionLoad, ServerName};
+use crate::front_end::hbase::region_server::region_load;
 use crate::front_end::hbase::znodes;
 
 /// The release whose behaviour this follows. Clients parse the numbers.
@@ -66,7 +67,7 @@ impl Master {
                     (_, Some(server)) => {
                         let sizes: Vec<_> = tablet.files.iter().map(|file| file.size).collect();
                         let families = table.record.settings.families.len();
-                        let load = RegionLoad::new(&region, families, &sizes);
+                        let load = region_load(&region, families, &sizes);
                         server
                             .load
                             .regions

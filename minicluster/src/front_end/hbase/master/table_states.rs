@@ -1,6 +1,6 @@
 //! Copying each table's state to a znode, which is where the Java client 1.x looks for it.
 //!
-//! A procedure does that before it answers. Watches cover the changes that the Rust client makes.
+//! A procedure does that before it answers. Watches cover the changes that the native client makes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -11,11 +11,9 @@ use zk_emulator::{CreateMode, Op, Watch};
 use super::Master;
 use crate::coordination::paths;
 use crate::error::{ErrorKind, Result};
-use crate::front_end::hbase::catalog::Listed;
+use crate::front_end::hbase::catalog::{Listed, table_state};
 use crate::front_end::hbase::names::{META, NAMESPACES};
-use crate::front_end::hbase::pb;
 use crate::node::{OwnedTask, Retry};
-use crate::schema::TableState;
 
 impl Master {
     /// Keeps a task for each name that a table has, or that has a znode.
@@ -77,7 +75,7 @@ impl Master {
             return zookeeper.fenced(&self.lock, [Op::delete(&path, None)]).await.map(drop);
         };
         zookeeper.ensure_path(directory).await?;
-        let state = pb::TableState { is_disabled: table.state == TableState::Disabled };
+        let state = table_state(table.state);
         self.write(&path, state, CreateMode::Persistent).await
     }
 }

@@ -3,6 +3,7 @@
 use super::Master;
 use crate::client::{Client, TableOptions};
 use crate::front_end::hbase::catalog::Listed;
+use crate::front_end::hbase::descriptor::{find_family, name_file_tracker};
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
 use crate::front_end::hbase::pb::{self, Procedure, TableName, TableRequest, TableSchema};
 use crate::rpc::Nonce;
@@ -11,7 +12,7 @@ use crate::schema::TableSettings;
 impl Master {
     pub(super) async fn create_table(&self, request: pb::CreateTableRequest) -> Answer<Procedure> {
         let pb::CreateTableRequest { mut schema, splits, nonce_group, nonce } = request;
-        schema.name_file_tracker();
+        name_file_tracker(&mut schema);
         let (schema, name) = (&schema, &schema.name.to_string());
         self.table_procedure(&schema.name, Nonce::new(nonce_group, nonce), |last| async move {
             self.tables.namespace(&TableName::new(name).namespace).await?;
@@ -25,7 +26,7 @@ impl Master {
     }
 
     pub(super) async fn delete_table(&self, request: TableRequest) -> Answer<Procedure> {
-        self.change(&request.table, request.nonce(), |table, last| async move {
+        self.change(&request.table, nonce_of(&request), |table, last| async move {
             table.require_disabled()?;
             Ok(last.delete_table(&table.record.name).await?)
         })
@@ -33,7 +34,7 @@ impl Master {
     }
 
     pub(super) async fn enable_table(&self, request: TableRequest) -> Answer<Procedure> {
-        self.change(&request.table, request.nonce(), |table, last| async move {
+        self.change(&request.table, nonce_of(&request), |table, last| async move {
             table.require_disabled()?;
             Ok(table.open(&last).enable().await?)
         })
@@ -41,7 +42,7 @@ impl Master {
     }
 
     pub(super) async fn disable_table(&self, request: TableRequest) -> Answer<Procedure> {
-        self.change(&request.table, request.nonce(), |table, last| async move {
+        self.change(&request.table, nonce_of(&request), |table, last| async move {
             table.require_enabled()?;
             Ok(table.open(&last).disable().await?)
         })
@@ -81,7 +82,7 @@ impl Master {
     ) -> Answer<Procedure> {
         let pb::FamilyRequest { table, family, nonce_group, nonce } = request;
         self.change(&table, Nonce::new(nonce_group, nonce), |table, last| async move {
-            let mut schema = table.schema().without(&family.name, exists)?;
+            let mut schema = without(table.schema(), &family.name, exists)?;
             schema.families.push(family);
             self.alter(table, schema, last).await
         })
@@ -94,7 +95,7 @@ impl Master {
     ) -> Answer<Procedure> {
         let pb::DeleteFamilyRequest { table, family, nonce_group, nonce } = request;
         self.change(&table, Nonce::new(nonce_group, nonce), |table, last| async move {
-            let schema = table.schema().without(&family, true)?;
+            let schema = without(table.schema(), &family, true)?;
             Class::InvalidFamilyOperation
                 .unless(!schema.families.is_empty(), "a table's only family cannot be deleted")?;
             self.alter(table, schema, last).await
@@ -183,10 +184,8 @@ impl Master {
     }
 }
 
-impl TableRequest {
-    fn nonce(&self) -> Option<Nonce> {
-        Nonce::new(self.nonce_group, self.nonce)
-    }
+fn nonce_of(request: &TableRequest) -> Option<Nonce> {
+    Nonce::new(request.nonce_group, request.nonce)
 }
 
 impl Listed {
@@ -199,13 +198,12 @@ impl Listed {
     }
 }
 
-impl TableSchema {
-    /// Takes `family` out, provided that the caller is right about whether it `exists`.
-    fn without(mut self, family: &[u8], exists: bool) -> Answer<Self> {
-        let has = if exists { "has no" } else { "already has a" };
-        let cause = format_args!("{} {has} family {}", self.name, family.escape_ascii());
-        Class::InvalidFamilyOperation.unless(self.family(family).is_some() == exists, cause)?;
-        self.families.retain(|other| other.name != family);
-        Ok(self)
-    }
+/// Takes `family` out, provided that the caller is right about whether it `exists`.
+fn without(mut schema: TableSchema, family: &[u8], exists: bool) -> Answer<TableSchema> {
+    let has = if exists { "has no" } else { "already has a" };
+    let cause = format_args!("{} {has} family {}", schema.name, family.escape_ascii());
+    Class::InvalidFamilyOperation
+        .unless(find_family(&schema, family).is_some() == exists, cause)?;
+    schema.families.retain(|other| other.name != family);
+    Ok(schema)
 }

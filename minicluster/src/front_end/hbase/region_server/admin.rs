@@ -76,23 +76,21 @@ impl Region {
 
     fn load(&self) -> RegionLoad {
         let families = self.tablet.rules().settings.families.len();
-        let load = RegionLoad::new(&self.info(), families, &self.tablet.file_sizes());
+        let load = region_load(&self.info(), families, &self.tablet.file_sizes());
         RegionLoad { memory_mebibytes: Some((self.tablet.memtable_size() >> 20) as u32), ..load }
     }
 }
 
-impl RegionLoad {
-    pub(in crate::front_end::hbase) fn new(
-        region: &RegionInfo,
-        families: usize,
-        file_sizes: &[u64],
-    ) -> Self {
-        Self {
-            region: region.specifier(),
-            families: families as u32,
-            files: file_sizes.len() as u32,
-            file_mebibytes: file_sizes.iter().sum::<u64>().div_ceil(1 << 20) as u32,
-            ..Self::default()
-        }
+pub(in crate::front_end::hbase) fn region_load(
+    region: &RegionInfo,
+    families: usize,
+    file_sizes: &[u64],
+) -> RegionLoad {
+    RegionLoad {
+        region: region.specifier(),
+        families: families as u32,
+        files: file_sizes.len() as u32,
+        file_mebibytes: file_sizes.iter().sum::<u64>().div_ceil(1 << 20) as u32,
+        ..Default::default()
     }
 }

@@ -39,15 +39,9 @@ impl Action {
     }
 }
 
-impl Outcome {
-    fn new(index: u32, answer: Answer<pb::Row>) -> Self {
-        Self {
-            index,
-            exception: answer.as_ref().err().map(Exception::for_batch),
-            row: answer.ok(),
-            ..Self::default()
-        }
-    }
+fn outcome_of(index: u32, answer: Answer<pb::Row>) -> Outcome {
+    let exception = answer.as_ref().err().map(Exception::for_batch);
+    Outcome { index, exception, row: answer.ok(), ..Outcome::default() }
 }
 
 impl RegionServer {
@@ -110,7 +104,7 @@ impl RegionServer {
             cells.filter(|cells| !cells.is_empty()).map(|cells| call.send(cells)).transpose()?;
         let outcomes = (0..count).map(|index| Outcome {
             metrics: metrics.take(),
-            ..Outcome::new(index, Ok(row.take().unwrap_or_default()))
+            ..outcome_of(index, Ok(row.take().unwrap_or_default()))
         });
         Ok(Batch { outcomes: outcomes.collect(), exception: None, is_applied })
     }
@@ -154,7 +148,7 @@ impl RegionServer {
                 }
                 (_, Action::Refused(exception)) => Err(exception),
             };
-            outcomes.push(Outcome::new(index, answer));
+            outcomes.push(outcome_of(index, answer));
         }
         self.apply_plain(region, plain, &mut outcomes, &call.caller).await;
         Batch { outcomes, ..Batch::default() }
@@ -186,9 +180,8 @@ impl RegionServer {
         } else if let Err(refusal) =
             self.write_rules(region).admit(writes.iter().map(|(_, write)| write))
         {
-            return outcomes.extend(
-                writes.iter().map(|(index, _)| Outcome::new(*index, Err(refusal.clone()))),
-            );
+            return outcomes
+                .extend(writes.iter().map(|(index, _)| outcome_of(*index, Err(refusal.clone()))));
         }
         let mut rest = writes.into_iter();
         while rest.len() > 0 {
@@ -213,8 +206,7 @@ impl RegionServer {
                 taken.extend(rest.by_ref().map(|(index, _)| (index, Ok(()))));
             }
             let logged = logged.map(|_| pb::Row::default());
-            let outcome =
-                |(index, own): (_, Answer<_>)| Outcome::new(index, own.and(logged.clone()));
+            let outcome = |(index, own): (_, Answer<_>)| outcome_of(index, own.and(logged.clone()));
             outcomes.extend(taken.into_iter().map(outcome));
         }
     }

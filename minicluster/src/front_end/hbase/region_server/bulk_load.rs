@@ -6,15 +6,16 @@
 use std::fmt::Display;
 use std::fs::File;
 
+use minicluster_hbase_client::wire::cells::LATEST;
 use minicluster_storage::internal::{Column, Entry, EntryKind, Scope, SortedFileWriter};
 
-use super::query::LATEST;
 use super::write::ttl;
 use super::{Region, RegionServer};
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
 use crate::front_end::hbase::hfile::{FileCell, HFile};
 use crate::front_end::hbase::pb::bulk_load_request::File as Named;
 use crate::front_end::hbase::pb::{self, BulkLoadRequest, Flag};
+use crate::front_end::hbase::wire::entry_kind;
 use crate::node::Pacer;
 use crate::rpc::Caller;
 use crate::schema::limits;
@@ -47,7 +48,7 @@ impl RegionServer {
         let mut load = region.tablet.begin_bulk_load(caller).await?;
         for (named, path) in request.files.iter().zip(paths) {
             let input =
-                File::open(path).and_then(HFile::open).map_err(|error| named.refusal(error))?;
+                File::open(path).and_then(HFile::open).map_err(|error| refusal(named, error))?;
             let (output, sequence) = (load.create_file().await?, load.sequence);
             if !convert(&region, named, input, output, sequence).await? {
                 return Ok(Flag { value: false });
@@ -61,10 +62,8 @@ impl RegionServer {
     }
 }
 
-impl Named {
-    fn refusal(&self, cause: impl Display) -> Exception {
-        Exception::invalid(format_args!("cannot load {}: {cause}", self.path))
-    }
+fn refusal(file: &Named, cause: impl Display) -> Exception {
+    Exception::invalid(format_args!("cannot load {}: {cause}", file.path))
 }
 
 /// Returns whether all the file's rows are in the region.
@@ -77,7 +76,7 @@ async fn convert(
 ) -> Answer<bool> {
     let (mut column, mut size, mut pacer) = (Vec::new(), 0, Pacer::default());
     let mut current = None;
-    while let Some(next) = input.next().map_err(|error| named.refusal(error))? {
+    while let Some(next) = input.next().map_err(|error| refusal(named, error))? {
         pacer.step().await;
         if region.require_row(&next.cell.row).is_err() {
             return Ok(false);
@@ -88,8 +87,8 @@ async fn convert(
             (current, size) = (key, 0);
         }
         size += next.cell.size();
-        limits::check("column", size, MAX_COLUMN_BYTES).map_err(|error| named.refusal(error))?;
-        column.push(entry(next, &named.family, sequence).map_err(|cause| named.refusal(cause))?);
+        limits::check("column", size, MAX_COLUMN_BYTES).map_err(|error| refusal(named, error))?;
+        column.push(entry(next, &named.family, sequence).map_err(|cause| refusal(named, cause))?);
     }
     write_column(named, &mut column, &mut output).await?;
     output.finish().await.map_err(crate::error::Error::from)?;
@@ -106,7 +105,7 @@ async fn write_column(
     column.dedup_by(|later, earlier| later.key() == earlier.key());
     for entry in column.drain(..) {
         if output.last_key() >= Some(entry.key()) {
-            return Err(named.refusal("its cells are out of order"));
+            return Err(refusal(named, "its cells are out of order"));
         }
         output.append(entry.lend()).await.map_err(crate::error::Error::from)?;
     }
@@ -119,7 +118,7 @@ fn entry(
     sequence: u64,
 ) -> Result<Entry, String> {
     let kind =
-        cell.entry_kind().map_err(|_| format!("a cell is of the unknown type {}", cell.kind))?;
+        entry_kind(&cell).map_err(|_| format!("a cell is of the unknown type {}", cell.kind))?;
     let pb::Cell { row, family, qualifier, timestamp, value, .. } = cell;
     if family != wanted {
         return Err(format!("it has a cell of the family {}", family.escape_ascii()));

@@ -16,6 +16,7 @@ mod write;
 
 use std::sync::Arc;
 
+pub(super) use self::admin::region_load;
 use super::catalog::{Listed, Tables};
 use super::exception::{Answer, Class, Exception};
 use super::names::{self, MetaKey};
@@ -24,7 +25,7 @@ use super::wire::{Call, Reply};
 use super::znodes;
 use crate::error::{Error, ErrorKind};
 use crate::front_end::table_names::TableNames;
-use crate::node::Node;
+use crate::node::{Node, Subject};
 use crate::rpc::Caller;
 use crate::schema::{Spot, TableId};
 use crate::tablet_server::{TabletHandle, TabletServer};
@@ -49,7 +50,7 @@ struct Region {
 
 impl Region {
     fn info(&self) -> RegionInfo {
-        RegionInfo::new(&self.table, self.tablet.extent(), self.tablet.generation())
+        names::region_info(&self.table, self.tablet.extent(), self.tablet.generation())
     }
 
     fn view(&self) -> Option<Listed> {
@@ -94,13 +95,24 @@ impl RegionServer {
         }))
     }
 
-    /// The table that traps see a call as being about.
-    pub(super) fn table_of(call: &Call) -> Option<TableId> {
-        let region = match &call.method[..] {
-            "Multi" => call.request::<pb::MultiRequest>().ok()?.batches.into_iter().next()?.region,
-            _ => call.request::<pb::RegionRequest>().ok()?.region,
-        };
-        MetaKey::new(&region.value).region().map(|(table, ..)| table)
+    /// What traps see a call as being about.
+    pub(super) fn subject_of(call: &Call) -> Option<Subject> {
+        let (region, rows) = match &call.method[..] {
+            "Get" => call.request().map(|pb::GetRequest { region, get }| (region, vec![get.row])),
+            "Mutate" => {
+                call.request().map(|it: pb::MutateRequest| (it.region, vec![it.mutation.row]))
+            }
+            "Multi" => call.request().map(|pb::MultiRequest { batches, .. }| {
+                let region = batches.first().map(|batch| batch.region.clone()).unwrap_or_default();
+                let actions = batches.into_iter().flat_map(|batch| batch.actions);
+                let rows = actions
+                    .filter_map(|it| it.mutation.map(|it| it.row).or(it.get.map(|it| it.row)));
+                (region, rows.collect())
+            }),
+            _ => call.request().map(|pb::RegionRequest { region }| (region, Vec::new())),
+        }
+        .ok()?;
+        Some(Subject { table: MetaKey::new(&region.value).region().map(|(table, ..)| table), rows })
     }
 
     async fn get(&self, region: &Region, get: pb::Get, call: &mut Call) -> Answer<pb::Row> {

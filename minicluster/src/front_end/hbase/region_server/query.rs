@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use bytes::Bytes;
+use minicluster_hbase_client::wire::cells::LATEST;
 use minicluster_storage::internal::{FamilyCells, FamilyRead};
 
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
@@ -21,8 +22,6 @@ use crate::node::Node;
 use crate::rpc::proto::{ColumnChoice, Selection};
 use crate::schema::{Cell, CellRef, Columns, TableSettings};
 
-/// The greatest timestamp. In a write it stands for the server's time.
-pub(super) const LATEST: u64 = i64::MAX as u64;
 const ALL_TIME: Range<u64> = 0..LATEST;
 const ALL_CELLS: Range<usize> = 0..usize::MAX;
 

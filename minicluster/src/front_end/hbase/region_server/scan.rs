@@ -75,7 +75,8 @@ impl RegionServer {
         let includes_stop = scan.includes_stop.unwrap_or(scan.start == scan.stop);
         let (start, stop) =
             (bound(&scan.start, scan.includes_start()), bound(&scan.stop, includes_stop));
-        let pb::Scan { is_reversed, batch, max_result_size, needs_cursor, read_point, .. } = scan;
+        let pb::Scan { is_reversed, max_result_size, needs_cursor, read_point, .. } = scan;
+        let batch = scan.batch();
         let bounds = if is_reversed { (stop, start) } else { (start, stop) };
         let mut query = Query::of_scan(scan, &self.node)?;
         query.counts_rows = counts_rows;

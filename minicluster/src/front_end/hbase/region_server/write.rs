@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use bytes::Bytes;
+use minicluster_hbase_client::wire::cells::{LATEST, MAX_ROW_BYTES};
 use minicluster_storage::internal::EntryKind;
 
-use super::query::{LATEST, refuse_unsupported};
+use super::query::refuse_unsupported;
 use crate::front_end::hbase::descriptor::Attributes;
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
 use crate::front_end::hbase::pb::mutation::Kind;
 use crate::front_end::hbase::pb::{self, Family};
 use crate::front_end::hbase::site::{MAX_CELL_SIZE, Site};
-use crate::front_end::hbase::wire::{Call, kind_code};
+use crate::front_end::hbase::wire::{Call, entry_kind, wire_kind};
 use crate::rpc::proto::change::Kind as ChangeKind;
 use crate::rpc::proto::{Change, Mutation};
 use crate::schema::{Cell, TableSettings, limits};
@@ -102,7 +103,7 @@ impl Write {
                     cells.truncate(family_start);
                 }
                 let (kind, timestamp) =
-                    (kind.map_or(0, |kind| kind_code(*kind).into()), timestamp.unwrap_or(LATEST));
+                    (kind.map_or(0, |kind| wire_kind(*kind) as u32), timestamp.unwrap_or(LATEST));
                 let (row, family) = (request.row.clone(), family.clone());
                 cells.push(pb::Cell { row, family, qualifier, timestamp, kind, value });
             }
@@ -131,7 +132,7 @@ impl Write {
     /// For each put that it comes to, whether that is returned to the client.
     pub(super) fn returned_puts(&self) -> impl Iterator<Item = bool> {
         let is_returned = self.is_delta() && self.attribute("_rr_") != Some(&[0]);
-        let is_put = |cell: &&pb::Cell| self.is_delta() || cell.entry_kind() == Ok(EntryKind::Put);
+        let is_put = |cell: &&pb::Cell| self.is_delta() || entry_kind(cell) == Ok(EntryKind::Put);
         self.cells.iter().filter(is_put).map(move |_| is_returned)
     }
 
@@ -142,10 +143,7 @@ impl Write {
     pub(super) fn check(&self, settings: &TableSettings) -> Answer<()> {
         let require = |holds, cause| Class::DoNotRetry.unless(holds, cause);
         require(Kind::try_from(self.request.kind).is_ok(), "the mutation is of an unknown kind")?;
-        require(
-            (1..=i16::MAX as usize).contains(&self.row().len()),
-            "a row takes 1 to 32,767 bytes",
-        )?;
+        require((1..=MAX_ROW_BYTES).contains(&self.row().len()), "a row takes 1 to 32,767 bytes")?;
         require(self.request.timestamp() <= LATEST, "a timestamp cannot be negative")?;
         refuse_unsupported(&self.request.attributes)?;
         self.cells.iter().try_for_each(|cell| {
@@ -175,7 +173,7 @@ impl Write {
     fn deletes_newest(&self, cell: &pb::Cell) -> bool {
         self.request.kind() == Kind::Delete
             && cell.timestamp == LATEST
-            && cell.entry_kind() == Ok(EntryKind::DeleteVersion)
+            && entry_kind(cell) == Ok(EntryKind::DeleteVersion)
     }
 
     pub(super) fn translate(mut self, circumstances: Circumstances<'_>) -> Answer<Vec<Mutation>> {
@@ -199,7 +197,7 @@ impl Write {
                     let newest =
                         self.deletes_newest(&cell).then(|| stored.versions(&cell).pop_front());
                     let time = newest.flatten().map_or(now, |newest| newest.timestamp);
-                    Ok(change(cell.entry_kind()?, cell, time))
+                    Ok(change(entry_kind(&cell)?, cell, time))
                 };
                 cells.into_iter().map(convert).collect::<Answer<_>>()?
             }

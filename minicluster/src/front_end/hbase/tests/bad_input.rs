@@ -82,7 +82,7 @@ async fn fuzzed_calls_are_all_answered() -> Result<()> {
         stop: "a".into(),
         time_range: range,
         versions: Some(2),
-        batch: 1,
+        batch: Some(1),
         family_limit: Some(1),
         is_reversed: true,
         ..Default::default()

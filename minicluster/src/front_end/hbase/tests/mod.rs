@@ -14,18 +14,18 @@ use std::ops::Range;
 
 use bytes::{Buf, Bytes};
 use fastrand::Rng;
+pub(super) use minicluster_hbase_client::wire::cells::CODEC;
 use prost::Message;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use super::pb::mutation::{Column, Columns, Kind};
-use super::pb::{self, RegionInfo, RegionSpecifier, ServerName, TableName};
-use super::znodes;
+use super::pb::{self, RegionSpecifier, ServerName, TableName};
+use super::{names, znodes};
 use crate::cluster::{Builder, MiniCluster};
 use crate::node::Retry;
 use crate::schema::NodeId;
 
-pub(super) const CODEC: &str = "org.apache.hadoop.hbase.codec.KeyValueCodec";
 const ONE: &[u8] = &1_i64.to_be_bytes();
 
 pub(super) fn seeds(usual: u64) -> Range<u64> {
@@ -199,7 +199,7 @@ impl MiniCluster {
         let tablet =
             self.client().table(table).await.unwrap().tablet_rows().await.unwrap().remove(0);
         let host = tablet.host().unwrap().instance.node;
-        let region = RegionInfo::new(table, &tablet.extent, tablet.generation).specifier();
+        let region = names::region_info(table, &tablet.extent, tablet.generation).specifier();
         (
             region,
             self.node(host).unwrap(),

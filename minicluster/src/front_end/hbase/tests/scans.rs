@@ -46,7 +46,7 @@ async fn batches_of_any_size_add_up_to_the_table_as_it_was() -> Result<()> {
         let batch = [0, 2][seed as usize / 2 % 2];
         let scan = pb::Scan {
             is_reversed: seed % 2 == 1,
-            batch: batch as u32,
+            batch: Some(batch as u32),
             max_result_size: [0, 50_000][seed as usize / 4 % 2],
             ..Default::default()
         };

@@ -8,21 +8,21 @@ use std::io;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use bytes::Bytes;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
-use tokio::net::{TcpListener, TcpStream};
+use minicluster_hbase_client::wire::frames::{MAX_REQUEST_BYTES, NO_CALL, malformed, read_bytes};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::time::{Instant, timeout};
 
-use super::frames::{self, Dialect, Request, malformed};
-use super::{Call, MAX_FRAME_BYTES, Reply};
-use crate::front_end::calls::OutsideLink;
+use super::dialect::{self, Dialect, Request};
+use super::{Call, Reply};
+use crate::front_end::calls::Link;
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
 use crate::front_end::hbase::master::Master;
 use crate::front_end::hbase::region_server::RegionServer;
 use crate::front_end::hbase::registry::Registry;
-use crate::node::{self, InjectedFault};
+use crate::node::{self, InjectedFault, Node, Subject};
 use crate::rpc::Caller;
+use crate::schema::NodeId;
 
 const MAGIC: &[u8] = b"HBas";
 /// A connection that starts like this only asks for the cluster's id.
@@ -32,11 +32,9 @@ const MAX_HEADER_BYTES: usize = 1 << 20;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How many of a connection's calls are served at once, unless they are large.
 const MAX_CALLS: usize = 64;
-/// The id of a reply that is about the whole connection.
-const NO_CALL: u32 = u32::MAX;
 
 pub(in crate::front_end::hbase) struct Port {
-    pub(in crate::front_end::hbase) link: OutsideLink,
+    pub(in crate::front_end::hbase) node: Node,
     pub(in crate::front_end::hbase) registry: Registry,
     /// Set once the node holds its lock.
     pub(in crate::front_end::hbase) service: OnceLock<Service>,
@@ -51,20 +49,54 @@ pub(in crate::front_end::hbase) enum Service {
 type Outgoing = (io::Result<[Vec<u8>; 2]>, OwnedSemaphorePermit);
 
 impl Port {
-    pub(in crate::front_end::hbase) fn serve(self: Arc<Self>, listener: TcpListener) {
-        self.link.node.clone().accept(listener, move |stream| {
-            let port = self.clone();
-            self.link.node.spawn(async move {
-                if let Err(error) = port.converse(stream).await {
-                    tracing::debug!(node = %port.link.node.id(), %error, "an HBase connection has ended");
-                }
-            });
+    /// Serves a connection from `client`, as a task of the node. If the node is dead, that drops the socket.
+    pub(in crate::front_end::hbase) fn serve(
+        self: &Arc<Self>,
+        client: NodeId,
+        socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    ) {
+        let link = Link { node: self.node.clone(), client };
+        let connection = Arc::new(Connection { port: self.clone(), link });
+        self.node.spawn(async move {
+            if let Err(error) = connection.converse(socket).await {
+                tracing::debug!(node = %connection.link.node.id(), %error, "an HBase connection has ended");
+            }
         });
     }
 
-    async fn converse(self: &Arc<Self>, mut stream: TcpStream) -> io::Result<()> {
+    async fn answer(&self, service: &str, call: &mut Call) -> Answer<Reply> {
+        let reply = match (self.service.get(), service) {
+            (_, "ClientMetaService") => Box::pin(self.registry.call(&call.method)).await?,
+            (None, _) => {
+                let cause = format!("{} is waiting for its lock", self.node.id());
+                return Err(Class::ServerNotRunningYet.because(cause));
+            }
+            (Some(Service::Region(server)), "ClientService") => server.client_call(call).await?,
+            (Some(Service::Region(server)), "AdminService") => {
+                Box::pin(server.admin_call(call)).await?
+            }
+            (Some(Service::Master(master)), "MasterService") => {
+                Box::pin(master.call(call)).await.map_err(Exception::said_by_master)?
+            }
+            _ => None,
+        };
+        reply.ok_or_else(|| Exception::unknown_call(service, &call.method))
+    }
+}
+
+struct Connection {
+    port: Arc<Port>,
+    link: Link,
+}
+
+impl Connection {
+    async fn converse(
+        self: &Arc<Self>,
+        mut stream: impl AsyncRead + AsyncWrite + Unpin,
+    ) -> io::Result<()> {
         let dialect = Arc::new(timeout(HANDSHAKE_TIMEOUT, self.handshake(&mut stream)).await??);
-        let ((reader, writer), (sender, mut replies)) = (stream.split(), mpsc::channel(MAX_CALLS));
+        let ((reader, writer), (sender, mut replies)) =
+            (tokio::io::split(stream), mpsc::channel(MAX_CALLS));
         let write = async {
             let mut writer = BufWriter::new(writer);
             while let Some((frame, _share)) = replies.recv().await as Option<Outgoing> {
@@ -84,7 +116,10 @@ impl Port {
         }
     }
 
-    async fn handshake(&self, stream: &mut TcpStream) -> io::Result<Dialect> {
+    async fn handshake(
+        &self,
+        stream: &mut (impl AsyncRead + AsyncWrite + Unpin),
+    ) -> io::Result<Dialect> {
         let mut preamble = [0; 6];
         stream.read_exact(&mut preamble).await?;
         let last_words = match preamble.strip_prefix(MAGIC) {
@@ -93,18 +128,22 @@ impl Port {
                 return Dialect::decode(read_bytes(stream, len).await?);
             }
             Some([0, _]) => {
-                frames::sasl_refusal(&Exception::unsupported("Kerberos or other SASL logins"))
+                dialect::sasl_refusal(&Exception::unsupported("Kerberos or other SASL logins"))
             }
             _ if preamble == REGISTRY_PREAMBLE => {
-                match self.link.carry(node::Call::Admin, None, self.registry.cluster_id()).await {
-                    Ok(Ok(id)) => frames::reply(NO_CALL, id.into()),
-                    Ok(Err(exception)) => frames::refusal(NO_CALL, &exception),
+                match self
+                    .link
+                    .carry(node::Call::Admin, Subject::default(), self.port.registry.cluster_id())
+                    .await
+                {
+                    Ok(Ok(id)) => dialect::reply(NO_CALL, id.into()),
+                    Ok(Err(exception)) => dialect::refusal(NO_CALL, &exception),
                     Err(_) => Vec::new(),
                 }
             }
             _ => {
                 let what = format!("a connection that starts with '{}'", preamble.escape_ascii());
-                frames::refusal(NO_CALL, &Exception::unsupported(what))
+                dialect::refusal(NO_CALL, &Exception::unsupported(what))
             }
         };
         stream.write_all(&last_words).await?;
@@ -120,10 +159,10 @@ impl Port {
         dialect: Arc<Dialect>,
         replies: mpsc::Sender<Outgoing>,
     ) -> io::Result<()> {
-        let window = Arc::new(Semaphore::new(MAX_FRAME_BYTES));
+        let window = Arc::new(Semaphore::new(MAX_REQUEST_BYTES));
         loop {
             let len = reader.read_u32().await? as usize;
-            if len > MAX_FRAME_BYTES {
+            if len > MAX_REQUEST_BYTES {
                 let (start, rest) = read_call_header(&mut reader, len).await?;
                 let share = window.clone().acquire_owned().await.map_err(io::Error::other)?;
                 _ = replies.send((Ok([dialect.too_big(&start, len)?, Vec::new()]), share)).await;
@@ -131,17 +170,12 @@ impl Port {
                     .await?;
                 continue;
             }
-            let share = len.max(MAX_FRAME_BYTES / MAX_CALLS) as u32;
+            let share = len.max(MAX_REQUEST_BYTES / MAX_CALLS) as u32;
             let request = Request::decode(read_bytes(&mut reader, len).await?)?;
-            let timeout = match request.header.timeout {
-                0 => self.link.node.config().rpc_timeout,
-                millis => Duration::from_millis(millis.into()),
-            };
-            let caller = Caller::new(Instant::now() + timeout, None);
             let share = window.clone().acquire_many_owned(share).await.map_err(io::Error::other)?;
-            let (port, dialect, replies) = (self.clone(), dialect.clone(), replies.clone());
+            let (connection, dialect, replies) = (self.clone(), dialect.clone(), replies.clone());
             self.link.node.spawn(async move {
-                let frame = match port.carry(&dialect, request, caller).await {
+                let frame = match connection.carry(&dialect, request).await {
                     Ok(frame) => Ok(frame),
                     Err(InjectedFault::Drop) => return,
                     Err(_) => Err(io::Error::other("a trap has failed a call")),
@@ -156,37 +190,24 @@ impl Port {
         &self,
         dialect: &Dialect,
         request: Request,
-        caller: Caller,
     ) -> Result<[Vec<u8>; 2], InjectedFault> {
         let (id, kind) = (request.header.call_id, kind_of(&request.header.method));
-        let call = dialect.open(request, caller);
-        // Finding the table means decoding the request a second time.
+        let timeout = match request.header.timeout {
+            0 => self.link.node.config().rpc_timeout,
+            millis => Duration::from_millis(millis.into()),
+        };
+        let caller = || Caller::new(Instant::now() + timeout, None);
+        let call = dialect.open(request, caller());
+        // Finding the subject means decoding the request a second time.
         let is_watched = !self.link.node.world().traps.is_empty();
-        let table = call.as_ref().ok().filter(|_| is_watched).and_then(RegionServer::table_of);
+        let subject = call.as_ref().ok().filter(|_| is_watched).and_then(RegionServer::subject_of);
         let serve = async {
-            let mut call = call?;
-            self.answer(dialect.service(), &mut call).await.map(|reply| (call, reply))
+            // HBase's timeout counts from a call's arrival. So one that was held up on its way can still apply,
+            // long after its client has given it up.
+            let mut call = Call { caller: caller(), ..call? };
+            self.port.answer(dialect.service(), &mut call).await.map(|reply| (call, reply))
         };
-        Ok(dialect.close(id, self.link.carry(kind, table, serve).await?))
-    }
-
-    async fn answer(&self, service: &str, call: &mut Call) -> Answer<Reply> {
-        let reply = match (self.service.get(), service) {
-            (_, "ClientMetaService") => Box::pin(self.registry.call(&call.method)).await?,
-            (None, _) => {
-                let cause = format!("{} is waiting for its lock", self.link.node.id());
-                return Err(Class::ServerNotRunningYet.because(cause));
-            }
-            (Some(Service::Region(server)), "ClientService") => server.client_call(call).await?,
-            (Some(Service::Region(server)), "AdminService") => {
-                Box::pin(server.admin_call(call)).await?
-            }
-            (Some(Service::Master(master)), "MasterService") => {
-                Box::pin(master.call(call)).await.map_err(Exception::said_by_master)?
-            }
-            _ => None,
-        };
-        reply.ok_or_else(|| Exception::unknown_call(service, &call.method))
+        Ok(dialect.close(id, self.link.carry(kind, subject.unwrap_or_default(), serve).await?))
     }
 }
 
@@ -228,13 +249,4 @@ async fn read_call_header(
     start.extend(read_bytes(reader, header_len).await?);
     let rest = len - start.len();
     Ok((start, rest))
-}
-
-/// Takes memory only for the bytes that arrive, whatever `len` the client has claimed.
-async fn read_bytes(reader: &mut (impl AsyncRead + Unpin), len: usize) -> io::Result<Bytes> {
-    let mut bytes = Vec::with_capacity(len.min(64 << 10));
-    if reader.take(len as u64).read_to_end(&mut bytes).await? < len {
-        return Err(io::ErrorKind::UnexpectedEof.into());
-    }
-    Ok(bytes.into())
 }

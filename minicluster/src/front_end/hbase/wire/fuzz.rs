@@ -6,7 +6,7 @@ use fastrand::Rng;
 use prost::Message;
 use tokio::time::Instant;
 
-use super::frames::{Dialect, Request};
+use super::dialect::{Dialect, Request};
 use super::{MAX_PARTS, cells, pb};
 use crate::front_end::hbase::hadoop::compress_snappy;
 use crate::front_end::hbase::tests::{CODEC, damage, seeds};

@@ -1,9 +1,9 @@
-//! HBase's wire: [`frames`] and [`cells`] turn bytes into calls and back, without I/O, and a
+//! HBase's wire: a [`dialect`] and [`cells`] turn bytes into calls and back, without I/O, and a
 //! [`connection`] carries them.
 
 mod cells;
 mod connection;
-mod frames;
+mod dialect;
 #[cfg(test)]
 mod fuzz;
 mod queue;
@@ -13,7 +13,7 @@ use prost::Message;
 
 #[cfg(test)]
 pub(super) use self::cells::decode as decode_cells;
-pub(super) use self::cells::{decode_key, kind_code};
+pub(super) use self::cells::{entry_kind, wire_kind};
 pub(super) use self::connection::{CALLS, Port, Service};
 pub(super) use self::queue::RowQueue;
 use super::exception::{Answer, Exception};
@@ -21,8 +21,6 @@ use super::pb;
 use crate::rpc::Caller;
 use crate::schema::{Cell, CellRef};
 
-/// The most that a frame may hold, and its cell block once it is decompressed. It is HBase's limit too.
-const MAX_FRAME_BYTES: usize = 256 << 20;
 /// The most messages and strings that a request may have, and the most cells.
 const MAX_PARTS: usize = 1_000_000;
 

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use bytes::{Buf, Bytes};
+use minicluster_hbase_client::wire::cells::KEY_OFFSET;
 use minicluster_storage::internal::EntryKind;
 
 use super::{Call, cells};
@@ -66,7 +67,7 @@ impl RowQueue {
     /// The key of the first row that has any cell.
     pub(in crate::front_end::hbase) fn peek(&self) -> Option<Bytes> {
         (self.size() > self.loose.len).then(|| {
-            let mut key = &self.block[self.position + cells::KEY_OFFSET..];
+            let mut key = &self.block[self.position + KEY_OFFSET..];
             let len = key.get_u16().into();
             copy(&key[..len])
         })

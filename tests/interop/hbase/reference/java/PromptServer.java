@@ -21,6 +21,11 @@ public final class PromptServer extends HRegionServer {
         super(conf);
     }
 
+    /** Stops at once, with no flush and no word to the master, as HBase's own tests have it do. */
+    void die() {
+        kill();
+    }
+
     @Override
     protected RSRpcServices createRpcServices() throws IOException {
         return new RSRpcServices(this) {

@@ -10,7 +10,8 @@ import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 /**
  * Apache HBase in one JVM, on the local disk: {@code Reference DIRECTORY SCANNER_LEASE_MS}.
  *
- * <p>Prints ZooKeeper's address once the master is ready, and runs until its input ends.
+ * <p>Once the master is ready it prints three addresses on a line: ZooKeeper's, the master's, and
+ * that of its {@link Disturbances}. It runs until its input ends.
  */
 public final class Reference {
     private static final String HOST = "127.0.0.1";
@@ -56,7 +57,11 @@ public final class Reference {
         DefaultMetricsSystem.setMiniClusterMode(true);
         int port = new MiniZooKeeperCluster(conf).startup(new File(directory, "zookeeper"));
         conf.setInt("hbase.zookeeper.property.clientPort", port);
-        new LocalHBaseCluster(conf, 1, REGION_SERVERS, HMaster.class, PromptServer.class).startup();
-        return HOST + ":" + port;
+        var cluster =
+                new LocalHBaseCluster(conf, 1, REGION_SERVERS, HMaster.class, PromptServer.class);
+        cluster.startup();
+        int master = cluster.getActiveMaster().getServerName().getPort();
+        int control = Disturbances.serve(cluster, HOST);
+        return "%1$s:%2$d %1$s:%3$d %1$s:%4$d".formatted(HOST, port, master, control);
     }
 }

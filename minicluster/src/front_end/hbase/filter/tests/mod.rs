@@ -7,7 +7,7 @@ mod results;
 use bytes::Bytes;
 use prost::Message;
 
-use super::decode::PACKAGE;
+use super::pb::PACKAGE;
 use super::pb::list::Kind;
 use super::pb::{Object, Operator};
 use super::{Filter, Result, pb};

@@ -1,5 +1,6 @@
 package minicluster.testkit;
 
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -32,6 +33,19 @@ public abstract class TrapBuilder<B extends TrapBuilder<B>> {
         return with("table", name);
     }
 
+    /**
+     * Takes only requests that get or change this row, and only the passes of the breakpoints
+     * around a log's append and sync that write it.
+     */
+    public B row(byte[] row) {
+        return with("row", row.clone());
+    }
+
+    /** Like {@link #row(byte[])}, for a row whose key is text. */
+    public B row(String row) {
+        return row(row.getBytes(StandardCharsets.UTF_8));
+    }
+
     /** Lets this many passes through first. */
     public B skip(int passes) {
         return with("skip", passes);
@@ -45,6 +59,11 @@ public abstract class TrapBuilder<B extends TrapBuilder<B>> {
     /** Takes every pass, until the trap is closed. */
     public B always() {
         return with("always", true);
+    }
+
+    /** Changes nothing, and only counts the pass. Another trap can take the same pass. */
+    public Trap observe() {
+        return arm("observe");
     }
 
     @SuppressWarnings("unchecked")

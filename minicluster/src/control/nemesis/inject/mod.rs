@@ -1,5 +1,7 @@
 //! Carries a schedule out, through the public hooks, and restarts what it kills.
 
+mod targets;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -10,8 +12,9 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 use zk_emulator::OpKind;
 
+use super::Aim;
 use super::schedule::{FaultKind, Planned};
-use crate::cluster::{FileKind, MiniCluster, NodeHandle};
+use crate::cluster::{BreakpointTrap, CallTrap, FileKind, MiniCluster, NodeHandle};
 use crate::config::PRODUCTION_SESSION_TIMEOUT;
 use crate::node::{Breakpoint, Call, EventKind, NodeState, Trap};
 use crate::schema::{NodeId, NodeKind};
@@ -42,6 +45,7 @@ pub struct Fault {
 
 pub(crate) struct Injector<'a> {
     cluster: &'a MiniCluster,
+    aim: Aim,
     session_timeout: Duration,
     down_until: Mutex<BTreeMap<NodeId, Instant>>,
     /// The faults that have found something to act on.
@@ -51,9 +55,15 @@ pub(crate) struct Injector<'a> {
 impl<'a> Injector<'a> {
     /// The times in this module and in a schedule suit production's session timeout. The injector scales
     /// them to `session_timeout`.
-    pub(crate) fn new(cluster: &'a MiniCluster, session_timeout: Duration) -> Self {
+    pub(crate) fn new(cluster: &'a MiniCluster, aim: Aim, session_timeout: Duration) -> Self {
         cluster.world().traps.start_counting();
-        Self { cluster, session_timeout, down_until: Mutex::default(), injected: Mutex::default() }
+        Self {
+            cluster,
+            aim,
+            session_timeout,
+            down_until: Mutex::default(),
+            injected: Mutex::default(),
+        }
     }
 
     fn scaled(&self, time: Duration) -> Duration {
@@ -130,7 +140,12 @@ impl Injection<'_> {
 
     async fn end_node(&mut self) -> Option<()> {
         let (cluster, kind) = (self.injector.cluster, self.plan.kind);
-        let node = self.victim(matches!(kind, FaultKind::PowerLoss | FaultKind::Stop))?;
+        let node = match kind {
+            FaultKind::PowerLoss | FaultKind::Stop => {
+                self.victim_among(|kind| kind == NodeKind::TabletServer)?
+            }
+            _ => self.victim()?,
+        };
         match kind {
             FaultKind::Kill => node.kill(),
             FaultKind::SilentKill => node.kill_silently(),
@@ -151,7 +166,7 @@ impl Injection<'_> {
     }
 
     async fn disturb_node(&mut self) -> Option<()> {
-        let (node, mut _trap) = (self.victim(false)?, None);
+        let (node, mut _trap) = (self.victim()?, None);
         match self.plan.kind {
             FaultKind::Pause => node.pause().check().ok()?,
             FaultKind::LockDeletion => node.delete_lock().await.ok()?,
@@ -164,7 +179,7 @@ impl Injection<'_> {
     }
 
     async fn make_zombie(&mut self) -> Option<()> {
-        let (cluster, node) = (self.injector.cluster, self.victim(false)?);
+        let (cluster, node) = (self.injector.cluster, self.victim()?);
         node.suppress_halt();
         self.record(node.id());
         match self.plan.kind {
@@ -187,7 +202,7 @@ impl Injection<'_> {
     }
 
     async fn break_link(&mut self) -> Option<()> {
-        let (cluster, one) = (self.injector.cluster, self.victim(false)?.id());
+        let (cluster, one) = (self.injector.cluster, self.victim()?.id());
         let nodes = cluster.world().nodes();
         let others = nodes
             .iter()
@@ -219,17 +234,15 @@ impl Injection<'_> {
 
     async fn fail_calls(&mut self) -> Option<()> {
         // Of RPCs, those that this workload makes.
-        let calls = match self.rng.u8(..4) {
+        let mut calls = match self.rng.u8(..4) {
             0 => ZOOKEEPER_CALLS.map(Call::ZooKeeper).into(),
             _ => self.injector.cluster.world().traps.coverage().rpcs,
         };
+        let caller = self.aimed_victim(|_| true).map(|node| node.id());
+        calls.retain(|call| caller.is_none_or(|caller| call.callers().contains(&caller.kind())));
         let call = self.rng.choice(calls)?;
-        let calls = self
-            .injector
-            .cluster
-            .intercept(call)
-            .skip(self.rng.usize(..3))
-            .times(self.rng.usize(1..5));
+        let calls = caller.into_iter().fold(self.injector.cluster.intercept(call), CallTrap::from);
+        let calls = calls.skip(self.rng.usize(..3)).times(self.rng.usize(1..5));
         let trap = match self.plan.kind {
             FaultKind::LostRequests => calls.lose_request(),
             FaultKind::LostReplies => calls.lose_reply(),
@@ -242,7 +255,7 @@ impl Injection<'_> {
 
     async fn break_disk(&mut self) -> Option<()> {
         let (node, files) = (
-            self.victim(false)?.id(),
+            self.victim()?.id(),
             self.rng.choice([FileKind::Log, FileKind::Sorted, FileKind::Any])?,
         );
         let disk = self.injector.cluster.disk(files).on(node).skip(self.rng.usize(..4));
@@ -258,29 +271,16 @@ impl Injection<'_> {
     }
 
     async fn spring_breakpoint(&mut self) -> Option<()> {
-        let passed = self.injector.cluster.world().traps.coverage().breakpoints;
-        // A user's node would crash if its own breakpoint failed.
-        let mut custom = passed.clone();
-        custom.retain(|at, _| {
-            matches!(at, Breakpoint::Custom(_)) && self.plan.kind != FaultKind::FailAtBreakpoint
-        });
-        let is_step = |at: &Breakpoint| {
-            matches!(
-                at,
-                Breakpoint::BeforeStep(_) | Breakpoint::AfterStep(_) | Breakpoint::BeforeUndo(_)
-            )
-        };
-        let (steps, others): (Vec<_>, Vec<_>) = Breakpoint::all().partition(is_step);
-        let breakpoint = match self.rng.u8(..6) {
-            2 | 3 if !custom.is_empty() => self.rng.choice(custom.into_keys())?,
-            // Few workloads take every step, so of three the one is chosen that this one has repeated.
-            0 | 1 => {
-                let drawn = (0..3).filter_map(|_| self.rng.choice(&steps));
-                *drawn.max_by_key(|at| passed.get(at).is_some_and(|count| *count > 1))?
-            }
-            _ => self.rng.choice(others)?,
-        };
-        let at = self.injector.cluster.at(breakpoint).skip(self.rng.usize(..2));
+        let (breakpoint, mut node) = self.choose_breakpoint()?;
+        // A user's node would crash if one of its steps failed.
+        if self.plan.kind == FaultKind::FailAtBreakpoint
+            && breakpoint.passed_by().contains(&NodeKind::App)
+        {
+            let is_spared = |kind| kind == NodeKind::App || !breakpoint.passed_by().contains(&kind);
+            node = Some(self.victim_among(|kind| !is_spared(kind))?.id());
+        }
+        let at = node.into_iter().fold(self.injector.cluster.at(breakpoint), BreakpointTrap::on);
+        let at = at.skip(self.rng.usize(..2));
         let trap = match self.plan.kind {
             FaultKind::KillAtBreakpoint => at.kill(),
             FaultKind::ZombieAtBreakpoint => at.pause(),
@@ -306,18 +306,6 @@ impl Injection<'_> {
             timeout(self.injector.scaled(TRAP_LIFETIME), trap.reached()).await.ok()?.ok()?.node;
         self.record(format_args!("{node}, {what}"));
         Some(node)
-    }
-
-    /// A running node. Of managers, the active one is the likelier.
-    fn victim(&mut self, is_tablet_server: bool) -> Option<NodeHandle> {
-        let mut nodes = self.injector.nodes();
-        nodes.retain(|node| node.state() == NodeState::Running);
-        nodes.retain(|node| !is_tablet_server || node.id().kind() == NodeKind::TabletServer);
-        let world = self.injector.cluster.world();
-        let holds_lock =
-            |node: &&NodeHandle| world.node(node.id()).is_some_and(|node| node.lock().is_some());
-        let weighted: Vec<_> = nodes.iter().chain(nodes.iter().filter(holds_lock)).collect();
-        self.rng.choice(weighted).cloned()
     }
 
     fn record(&self, target: impl std::fmt::Display) {

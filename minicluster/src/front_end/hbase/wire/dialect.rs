@@ -1,29 +1,22 @@
-//! What the frames of a connection hold.
-//!
-//! ```text
-//! connection  "HBas"  version:u8  authentication:u8  length:u32  ConnectionHeader  call…
-//! call        length:u32  RequestHeader  [message]  [cell block]
-//! reply       length:u32  ResponseHeader  [message]  [cell block]
-//! ```
-//!
-//! In calls and replies, each protobuf has its length before it, as a varint.
+//! Turning frames into calls and answers into frames, as a client has asked for in its connection's header.
 
 use std::io;
 
 use bytes::{BufMut, Bytes};
+use minicluster_hbase_client::wire::cells::CODEC;
+use minicluster_hbase_client::wire::frames::{
+    Frame, Header, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, malformed,
+};
 use prost::Message;
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 
-use super::{Call, MAX_FRAME_BYTES, MAX_PARTS, Reply, cells};
+use super::{Call, MAX_PARTS, Reply, cells};
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
-use crate::front_end::hbase::hadoop::{Codec, compress_snappy, take};
+use crate::front_end::hbase::hadoop::{Codec, compress_snappy};
 use crate::front_end::hbase::pb::{self, ConnectionHeader, RequestHeader, ResponseHeader};
 use crate::rpc::Caller;
 
-const CODECS: [&str; 2] = [
-    "org.apache.hadoop.hbase.codec.KeyValueCodec",
-    "org.apache.hadoop.hbase.codec.KeyValueCodecWithTags",
-];
+const CODECS: [&str; 2] = [CODEC, "org.apache.hadoop.hbase.codec.KeyValueCodecWithTags"];
 const SNAPPY: [&str; 2] = [
     "org.apache.hadoop.io.compress.SnappyCodec",
     "org.apache.hadoop.hbase.io.compress.xerial.SnappyCodec",
@@ -32,32 +25,10 @@ const SNAPPY: [&str; 2] = [
 /// That of a column in a batch.
 const MAX_DEPTH: u32 = 5;
 
-pub(super) fn malformed(cause: impl ToString) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, cause.to_string())
-}
-
 /// What a client has asked for in its connection's header.
 pub(super) struct Dialect(ConnectionHeader);
 
-/// A call whose frame was sound.
-pub(super) struct Request {
-    pub(super) header: RequestHeader,
-    message: Bytes,
-    cells: Bytes,
-}
-
-impl Request {
-    pub(super) fn decode(mut frame: Bytes) -> io::Result<Self> {
-        let cut_short = || malformed("a call's frame is shorter than its parts");
-        let header = RequestHeader::decode_length_delimited(&mut frame).map_err(malformed)?;
-        let len =
-            if header.has_message { prost::decode_length_delimiter(&mut frame) } else { Ok(0) };
-        // HBase lets a message end with its frame, and Python's hbase-driver overstates the length of most.
-        let message = frame.split_to(len.map_err(malformed)?.min(frame.len()));
-        let cells = take(&mut frame, header.cells.map_or(0, |cells| cells.length as usize));
-        Ok(Self { header, message, cells: cells.ok_or_else(cut_short)? })
-    }
-}
+pub(super) type Request = Frame<RequestHeader>;
 
 impl Dialect {
     pub(super) fn decode(frame: Bytes) -> io::Result<Self> {
@@ -79,7 +50,8 @@ impl Dialect {
         let header = RequestHeader::decode_length_delimited(start).map_err(malformed)?;
         let class =
             if self.version() >= Some((1, 3)) { Class::RequestTooBig } else { Class::DoNotRetry };
-        let cause = format_args!("the request is {len} bytes long; the limit is {MAX_FRAME_BYTES}");
+        let cause =
+            format_args!("the request is {len} bytes long; the limit is {MAX_REQUEST_BYTES}");
         Ok(refusal(header.call_id, &class.because(cause)))
     }
 
@@ -102,11 +74,11 @@ impl Dialect {
             return Err(Exception::invalid(format_args!("the request has over {MAX_PARTS} parts")));
         }
         let block = match compressor {
-            Some(_) => Codec::Snappy.decompress(request.cells, MAX_FRAME_BYTES),
+            Some(_) => Codec::Snappy.decompress(request.cells, MAX_REQUEST_BYTES),
             None => Some(request.cells),
         };
         let block = block.ok_or_else(|| {
-            let limit = MAX_FRAME_BYTES >> 20;
+            let limit = MAX_REQUEST_BYTES >> 20;
             Exception::invalid(format_args!(
                 "the cell block is not Snappy, or holds over {limit} MiB"
             ))
@@ -132,12 +104,12 @@ impl Dialect {
         if self.0.compressor.is_some() {
             block = compress_snappy(&block);
         }
-        if message.len() + block.len() > 4 * MAX_FRAME_BYTES {
+        if message.len() + block.len() > MAX_REPLY_BYTES {
             let cause = "the reply is over 1 GiB; read the row with a scan, in parts";
             return [refusal(call_id, &Exception::invalid(cause)), Vec::new()];
         }
-        let cells = (!block.is_empty()).then_some(pb::CellBlock { length: block.len() as u32 });
-        [frame_head(&ResponseHeader { call_id, exception: None, cells }, &message), block]
+        let cells = pb::CellBlock::announcing(&block);
+        [ResponseHeader { call_id, exception: None, cells }.frame(&message), block]
     }
 }
 
@@ -162,15 +134,12 @@ fn count_parts(mut message: &[u8], depth: u32) -> usize {
 }
 
 pub(super) fn refusal(call_id: u32, exception: &Exception) -> Vec<u8> {
-    frame_head(
-        &ResponseHeader { call_id, exception: Some(exception.for_header()), cells: None },
-        &[],
-    )
+    ResponseHeader { call_id, exception: Some(exception.for_header()), cells: None }.frame(&[])
 }
 
 /// The frame of a reply that has no cells.
 pub(super) fn reply(call_id: u32, Reply(message): Reply) -> Vec<u8> {
-    frame_head(&ResponseHeader { call_id, exception: None, cells: None }, &message)
+    ResponseHeader { call_id, exception: None, cells: None }.frame(&message)
 }
 
 /// A client that has begun to authenticate expects a status, a class and a message instead of a frame.
@@ -184,11 +153,4 @@ pub(super) fn sasl_refusal(exception: &Exception) -> Vec<u8> {
         out.put_slice(part.as_bytes());
     }
     out
-}
-
-/// All of a frame but the cell block that `header` announces.
-fn frame_head(header: &ResponseHeader, message: &[u8]) -> Vec<u8> {
-    let (cells, header) = (header.cells, header.encode_length_delimited_to_vec());
-    let len = (header.len() + message.len()) as u32 + cells.map_or(0, |cells| cells.length);
-    [&len.to_be_bytes(), &header[..], message].concat()
 }

@@ -1,20 +1,18 @@
-//! Decides whether one row's history could have come from a single register.
+//! Decides whether a history could have come from a single register.
 //!
-//! The search is `todc-utils`' Wing-Gong-Lowe checker. It wants each operation to take effect once, and
+//! The search wants each operation to take effect once, and
 //! a put that is retried may take effect any number of times. So the register's state is the set of
 //! values that it may hold, and such a put is *open* from its start to its end: while it is, its value
-//! is always among them.
+//! is always among them. A compare-and-set that may apply at any time is open for good.
 
 use std::collections::BTreeSet;
 
-use todc_utils::linearizability::WGLChecker;
-use todc_utils::linearizability::history::{self as wgl, History};
 use todc_utils::specifications::Specification;
 
-use super::history::{Action, Answer, Operation, Value};
+use super::{Finding, has_order};
+use crate::chaos::history::{Action, Answer, Operation, Value};
 
-/// The kind of violation in a row's history, and the evidence.
-pub(super) fn check(history: &[Operation]) -> Option<(&'static str, String)> {
+pub(super) fn check(history: &[Operation]) -> Option<Finding> {
     if let Some(read) = history.iter().find(|read| is_invented(read, history)) {
         return Some(("invented-value", format!("nobody had written what {read} found")));
     }
@@ -75,32 +73,20 @@ fn is_linearizable(history: &[Operation]) -> bool {
         let (start, end) = (2 * start.order, 2 * end.order);
         match action {
             Action::StaleRead(_) => {}
+            Action::PendingSwap { .. } => steps.push((start, start + 1, Step::Do(action))),
             Action::Write(value, answer) if answer != Answer::Once => {
                 steps.push((start, start + 1, Step::Open(value)));
-                steps.extend((answer == Answer::AtLeastOnce).then_some((
-                    start,
-                    end,
-                    Step::Do(action),
-                )));
-                steps.extend((answer != Answer::Pending).then_some((
-                    end,
-                    end + 1,
-                    Step::Close(value),
-                )));
+                if matches!(answer, Answer::AtLeastOnce | Answer::Lingering) {
+                    steps.push((start, end, Step::Do(action)));
+                }
+                if matches!(answer, Answer::AtLeastOnce | Answer::Unknown) {
+                    steps.push((end, end + 1, Step::Close(value)));
+                }
             }
             _ => steps.push((start, end, Step::Do(action))),
         }
     }
-    let mut events = Vec::new();
-    for (process, (start, end, step)) in steps.into_iter().enumerate() {
-        events.extend([
-            (start, process, wgl::Action::Call(step)),
-            (end, process, wgl::Action::Response(step)),
-        ]);
-    }
-    events.sort_by_key(|(order, ..)| *order);
-    let events: Vec<_> = events.into_iter().map(|(_, process, action)| (process, action)).collect();
-    events.is_empty() || WGLChecker::<Register>::is_linearizable(History::from_actions(events))
+    has_order::<Register>(steps)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -108,6 +94,8 @@ struct Register {
     possible: BTreeSet<Value>,
     /// Sorted. Two deletes can be open at once.
     open: Vec<Value>,
+    /// What each open compare-and-set expects, and writes.
+    swaps: BTreeSet<(Value, u64)>,
 }
 
 impl Specification for Register {
@@ -115,16 +103,17 @@ impl Specification for Register {
     type Operation = Step;
 
     fn init() -> Self {
-        Self { possible: [None].into(), open: Vec::new() }
+        Self { possible: [None].into(), open: Vec::new(), swaps: BTreeSet::new() }
     }
 
     fn apply(step: &Step, before: &Self) -> (bool, Self) {
-        let Self { mut possible, mut open } = before.clone();
+        let Self { mut possible, mut open, mut swaps } = before.clone();
         match *step {
             Step::Open(value) => open.insert(open.partition_point(|other| *other < value), value),
             Step::Close(value) => {
                 _ = open.iter().position(|other| *other == value).map(|at| open.remove(at))
             }
+            Step::Do(Action::PendingSwap { expected, new }) => _ = swaps.insert((expected, new)),
             Step::Do(Action::Write(value, _)) => possible = [value].into(),
             Step::Do(Action::Read(value) | Action::StaleRead(value)) => {
                 possible.retain(|v| *v == value)
@@ -140,7 +129,13 @@ impl Specification for Register {
         }
         let is_valid = !possible.is_empty();
         possible.extend(&open);
-        (is_valid, Self { possible, open })
+        while let Some((_, new)) = swaps
+            .iter()
+            .find(|(expected, new)| possible.contains(expected) && !possible.contains(&Some(*new)))
+        {
+            possible.insert(Some(*new));
+        }
+        (is_valid, Self { possible, open, swaps })
     }
 }
 
@@ -210,5 +205,20 @@ mod tests {
             verdict(&[(1, 2, Write(Some(1), Pending)), (3, 4, Read(None)), (5, 6, Read(Some(1)))]),
             None
         );
+    }
+
+    #[test]
+    fn a_pending_swap_may_apply_late_but_only_to_what_it_expects() {
+        let pending = (1, 2, PendingSwap { expected: None, new: 1 });
+        assert_eq!(verdict(&[pending, (3, 4, Read(None)), (5, 6, Read(Some(1)))]), None);
+        let overtaken = [pending, (3, 4, swap(None, 2, Some(true))), (5, 6, Read(Some(1)))];
+        assert_eq!(verdict(&overtaken), Some("not-linearizable"));
+    }
+
+    #[test]
+    fn a_lingering_write_may_come_back_and_may_not_be_lost() {
+        let first = (1, 2, Write(Some(1), Lingering));
+        assert_eq!(verdict(&[first, (3, 4, Write(Some(2), Once)), (5, 6, Read(Some(1)))]), None);
+        assert_eq!(verdict(&[first, (3, 4, Read(None))]), Some("lost-write"));
     }
 }

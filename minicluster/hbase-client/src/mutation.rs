@@ -1,0 +1,229 @@
+//! Changes to one row. Each is encoded as it is built, and checked when it is sent.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use crate::error::{Result, error};
+use crate::wire::cells::{KeyValue, Kind, LATEST, MAX_FAMILY_BYTES, MAX_ROW_BYTES};
+use crate::wire::pb::{self, mutation};
+
+/// A [`Put`], a [`Delete`], an [`Increment`] or an [`Append`], for the operations that take any of them.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Mutation {
+    pub(crate) row: Bytes,
+    kind: mutation::Kind,
+    /// Its cells, as part of a cell block.
+    pub(crate) cells: Vec<u8>,
+    cell_count: u32,
+    ttl: Option<Duration>,
+    /// The first rule that one of its cells has broken.
+    flaw: Option<&'static str>,
+}
+
+impl Mutation {
+    fn new(row: &[u8], kind: mutation::Kind) -> Self {
+        let row = Bytes::copy_from_slice(row);
+        Self { row, kind, cells: Vec::new(), cell_count: 0, ttl: None, flaw: None }
+    }
+
+    /// Adds a cell, which without a `timestamp` gets the server's time.
+    fn with(
+        mut self,
+        kind: Kind,
+        [family, qualifier]: [&[u8]; 2],
+        timestamp: Option<u64>,
+        value: &[u8],
+    ) -> Self {
+        if !(1..=MAX_FAMILY_BYTES).contains(&family.len()) {
+            self.flaw.get_or_insert("a family's name takes 1 to 127 bytes");
+        } else if timestamp >= Some(LATEST) {
+            self.flaw.get_or_insert("a timestamp has to be less than i64::MAX");
+        }
+        let timestamp = timestamp.unwrap_or(LATEST);
+        KeyValue { row: &self.row, family, qualifier, timestamp, kind, value }
+            .encode(&mut self.cells);
+        Self { cell_count: self.cell_count + 1, ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        check_row(&self.row)?;
+        let is_empty = self.cell_count == 0 && self.kind != mutation::Kind::Delete;
+        match self.flaw.or(is_empty.then_some("only a delete can be without a column")) {
+            Some(rule) => Err(error!(
+                InvalidInput,
+                "cannot change the row {}: {rule}",
+                self.row.escape_ascii()
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Roughly the bytes that it adds to a request.
+    pub(crate) fn size(&self) -> usize {
+        self.row.len() + self.cells.len()
+    }
+
+    /// Its message, which refers to its [`cells`](Self::cells). Only an increment or an append takes the `nonce`.
+    pub(crate) fn message(&self, nonce: u64) -> pb::Mutation {
+        let ttl = self.ttl.map(|ttl| pb::NamedBytes {
+            name: "_ttl".into(),
+            value: i64::try_from(ttl.as_millis()).unwrap_or(i64::MAX).to_be_bytes().to_vec().into(),
+        });
+        let is_delta = matches!(self.kind, mutation::Kind::Increment | mutation::Kind::Append);
+        pb::Mutation {
+            row: self.row.clone(),
+            kind: self.kind.into(),
+            cell_count: self.cell_count,
+            attributes: Vec::from_iter(ttl),
+            nonce: if is_delta { nonce } else { 0 },
+            ..Default::default()
+        }
+    }
+}
+
+pub(crate) fn check_row(row: &[u8]) -> Result<()> {
+    match row.len() {
+        1..=MAX_ROW_BYTES => Ok(()),
+        len => Err(error!(
+            InvalidInput,
+            "a row's key has {len} bytes; HBase takes 1 to {MAX_ROW_BYTES}"
+        )),
+    }
+}
+
+/// Declares a kind of [`Mutation`].
+macro_rules! mutation {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug)]
+        #[must_use]
+        pub struct $name(Mutation);
+
+        impl $name {
+            /// Starts one for `row`.
+            pub fn new(row: impl AsRef<[u8]>) -> Self {
+                Self(Mutation::new(row.as_ref(), mutation::Kind::$name))
+            }
+        }
+
+        impl From<$name> for Mutation {
+            fn from($name(mutation): $name) -> Self {
+                mutation
+            }
+        }
+    };
+}
+
+mutation! {
+    /// Writes values to columns of a row.
+    Put
+}
+
+impl Put {
+    /// Writes a value, with the server's time as its timestamp.
+    pub fn column(
+        self,
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        value: impl AsRef<[u8]>,
+    ) -> Self {
+        Self(self.0.with(Kind::Put, [family.as_ref(), qualifier.as_ref()], None, value.as_ref()))
+    }
+
+    /// Writes a value with this timestamp.
+    pub fn version(
+        self,
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        timestamp: u64,
+        value: impl AsRef<[u8]>,
+    ) -> Self {
+        Self(self.0.with(
+            Kind::Put,
+            [family.as_ref(), qualifier.as_ref()],
+            Some(timestamp),
+            value.as_ref(),
+        ))
+    }
+
+    /// Has all its cells expire this long after their timestamps, unless their families have them expire sooner.
+    pub fn ttl(self, ttl: Duration) -> Self {
+        Self(Mutation { ttl: Some(ttl), ..self.0 })
+    }
+}
+
+mutation! {
+    /// Deletes a whole row, or only the parts of it that are named.
+    ///
+    /// A delete hides what has a timestamp up to the server's time. That includes a put which comes after it in the
+    /// same millisecond or the same batch.
+    Delete
+}
+
+impl Delete {
+    /// Deletes all columns of a family.
+    pub fn family(self, family: impl AsRef<[u8]>) -> Self {
+        Self(self.0.with(Kind::DeleteFamily, [family.as_ref(), b""], None, b""))
+    }
+
+    /// Deletes all versions of a column, as Java's `addColumns` does.
+    pub fn column(self, family: impl AsRef<[u8]>, qualifier: impl AsRef<[u8]>) -> Self {
+        Self(self.0.with(Kind::DeleteColumn, [family.as_ref(), qualifier.as_ref()], None, b""))
+    }
+
+    /// Deletes the version of a column that has this timestamp.
+    pub fn version(
+        self,
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        timestamp: u64,
+    ) -> Self {
+        Self(self.0.with(
+            Kind::DeleteVersion,
+            [family.as_ref(), qualifier.as_ref()],
+            Some(timestamp),
+            b"",
+        ))
+    }
+}
+
+mutation! {
+    /// Adds to counters in a row. A counter is a big-endian `i64`, and one that does not exist is zero.
+    Increment
+}
+
+impl Increment {
+    /// Adds `amount` to a counter.
+    pub fn column(
+        self,
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        amount: i64,
+    ) -> Self {
+        Self(self.0.with(
+            Kind::Put,
+            [family.as_ref(), qualifier.as_ref()],
+            None,
+            &amount.to_be_bytes(),
+        ))
+    }
+}
+
+mutation! {
+    /// Adds bytes to the ends of values in a row.
+    Append
+}
+
+impl Append {
+    /// Adds `suffix` to a column's value.
+    pub fn column(
+        self,
+        family: impl AsRef<[u8]>,
+        qualifier: impl AsRef<[u8]>,
+        suffix: impl AsRef<[u8]>,
+    ) -> Self {
+        Self(self.0.with(Kind::Put, [family.as_ref(), qualifier.as_ref()], None, suffix.as_ref()))
+    }
+}

@@ -1,0 +1,61 @@
+//! The life of a table.
+
+use minicluster::hbase::ErrorKind::*;
+use minicluster::hbase::*;
+
+use crate::target::*;
+
+tests!(a_table_is_described_as_it_was_created, a_table_is_disabled_truncated_and_deleted);
+
+async fn a_table_is_described_as_it_was_created(target: &Target) -> Outcome {
+    let (admin, family) = (target.client.admin(), FamilyDescriptor::new("f").attribute("TTL", 600));
+    let descriptor = TableDescriptor::new(target.name).family(family).attribute("owner", "ada");
+    admin.create_table(&descriptor).await?;
+    assert!(admin.list_tables().await?.iter().any(|name| name == target.name));
+    let described = admin.describe_table(target.name).await?;
+    assert_eq!(
+        (&described.families, &described.attributes["owner"][..]),
+        (&descriptor.families, "ada")
+    );
+
+    assert_refused(admin.create_table(&descriptor).await, TableExists, target.name);
+    assert_refused(
+        admin.create_table(&TableDescriptor::new("without_families")).await,
+        Refused,
+        "famil",
+    );
+    assert_refused(
+        admin.create_table(&TableDescriptor::new("nowhere:t").family("f")).await,
+        Refused,
+        "nowhere",
+    );
+    assert_refused(
+        admin.create_table(&TableDescriptor::new("a b").family("f")).await,
+        InvalidInput,
+        "a b",
+    );
+    assert_refused(admin.describe_table("nowhere").await, TableNotFound, "nowhere");
+    assert_refused(admin.disable_table("nowhere").await, TableNotFound, "nowhere");
+    Ok(())
+}
+
+async fn a_table_is_disabled_truncated_and_deleted(target: &Target) -> Outcome {
+    let (admin, table, name) = (target.client.admin(), target.filled_table().await?, target.name);
+    assert_refused(admin.delete_table(name).await, TableEnabled, name);
+    assert_refused(admin.enable_table(name).await, TableEnabled, name);
+    admin.disable_table(name).await?;
+    assert_refused(admin.disable_table(name).await, TableDisabled, name);
+    assert_refused(table.get(Get::new("r")).await, TableDisabled, name);
+    admin.enable_table(name).await?;
+    assert_eq!(keys(&table, Scan::all()).await?, rows(0..30));
+
+    admin.disable_table(name).await?;
+    admin.truncate_table(name).await?;
+    table.put(Put::new(row(25)).column("f", "q", "")).await?;
+    assert_eq!(keys(&table, Scan::all()).await?, [row(25)]);
+
+    admin.disable_table(name).await?;
+    admin.delete_table(name).await?;
+    assert_refused(table.get(Get::new("r")).await, TableNotFound, name);
+    Ok(())
+}
