@@ -14,6 +14,7 @@ mod log;
 mod memtable;
 mod model;
 mod read;
+mod retry;
 mod sorted;
 #[cfg(test)]
 mod tests;

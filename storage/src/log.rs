@@ -19,6 +19,7 @@ use bytes::{BufMut, Bytes};
 
 use crate::codec::{CHECKSUM_LEN, Decoder, Encode, seal, unseal};
 use crate::fs::{FileSystem, FileWriter};
+use crate::retry::retried;
 use crate::{Batch, Error, ErrorKind, Result};
 
 const MAGIC: &[u8; 8] = b"MCLOG\0\0\0";
@@ -134,6 +135,10 @@ pub struct Log {
 impl Log {
     /// Reads the log at `path`.
     pub async fn read(fs: &dyn FileSystem, path: &str) -> Result<Self> {
+        retried(|| Self::read_once(fs, path)).await
+    }
+
+    async fn read_once(fs: &dyn FileSystem, path: &str) -> Result<Self> {
         let file = fs.open(path).await?;
         let size = usize::try_from(file.size()).unwrap_or(usize::MAX);
         let mut decoder = Decoder::new(file.read_at(0, size).await?);

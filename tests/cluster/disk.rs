@@ -119,6 +119,12 @@ async fn a_bad_read_of_a_sound_file_is_repeated() -> Result<()> {
         assert_eq!(users.get(row(number), "f", "q").await?.unwrap(), row(number));
         assert_eq!(trap.hits(), 3);
     }
+
+    fill(&users, [2]).await?;
+    let replay = cluster.disk(FileKind::Log).times(3).corrupt();
+    server.kill();
+    assert_filled(&users, 0..3).await?;
+    assert_eq!((replay.hits(), count!(cluster, LoadFailed { .. })), (3, 0));
     cluster.shutdown().await
 }
 

@@ -13,9 +13,15 @@ async fn a_table_is_described_as_it_was_created(target: &Target) -> Outcome {
     admin.create_table(&descriptor).await?;
     assert!(admin.list_tables().await?.iter().any(|name| name == target.name));
     let described = admin.describe_table(target.name).await?;
+    let [family] = &described.families[..] else { panic!("{described:?}") };
+    let attributes = [
+        &family.attributes["TTL"],
+        &family.attributes["BLOOMFILTER"],
+        &described.attributes["owner"],
+    ];
     assert_eq!(
-        (&described.families, &described.attributes["owner"][..]),
-        (&descriptor.families, "ada")
+        (attributes.map(String::as_str), family.attributes.len()),
+        (["600", "ROW", "ada"], 12)
     );
 
     assert_refused(admin.create_table(&descriptor).await, TableExists, target.name);

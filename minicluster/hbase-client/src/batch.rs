@@ -21,6 +21,8 @@ use crate::wire::pb::{self, multi_request};
 
 /// A larger batch is sent in parts, one after the other. HBase warns of calls that have more actions.
 const PART_ACTIONS: usize = 5000;
+/// A server does them one after the other, each perhaps from disk, and has to be done within the RPC timeout.
+const PART_GETS: usize = 1000;
 const PART_BYTES: usize = 8 << 20;
 
 /// A [`Get`] or any [`Mutation`], for a [batch](Table::batch).
@@ -70,6 +72,12 @@ impl Action {
         }
     }
 
+    /// Increments and appends are sent first, and gets last. A server puts off reading the cells of puts and deletes.
+    /// If it then had to skip a later mutation because its reply was full, it would skip the wrong cells.
+    fn rank(&self) -> u8 {
+        self.mutation().map_or(2, |mutation| u8::from(!mutation.is_delta()))
+    }
+
     fn mutation(&self) -> Option<&Mutation> {
         if let Kind::Write(mutation) = &self.0 { Some(mutation) } else { None }
     }
@@ -78,6 +86,8 @@ impl Action {
 /// An action, and how far it has got.
 struct Entry<'a> {
     action: &'a Action,
+    /// Its place among the caller's actions.
+    place: usize,
     nonce: u64,
     /// That of its latest attempt, if there has been one.
     outcome: Option<Result<Row>>,
@@ -144,13 +154,15 @@ impl Table {
 
     /// If the time runs out, this also returns an error for actions that were never sent.
     async fn run_part(&self, actions: &[Action]) -> (Vec<Result<Row>>, Option<Error>) {
-        let entry = |action| Entry {
+        let entry = |(place, action)| Entry {
             action,
+            place,
             nonce: self.client.random(),
             outcome: action.check().err().map(Err),
         };
         let (mut entries, mut retry): (Vec<_>, _) =
-            (actions.iter().map(entry).collect(), self.retry("run a batch on"));
+            (actions.iter().enumerate().map(entry).collect(), self.retry("run a batch on"));
+        entries.sort_by_key(|entry| entry.action.rank());
         let mut unfinished = entries.len();
         let last_error = loop {
             self.run_round(&mut entries, retry.deadline).await;
@@ -164,6 +176,7 @@ impl Table {
                 break Some(error.clone());
             }
         };
+        entries.sort_by_key(|entry| entry.place);
         let finish =
             |entry: Entry<'_>| match entry.outcome.expect("a round leaves each entry an outcome") {
                 Err(error) if error.is_retryable() => Err(retry.timed_out(error)),
@@ -205,9 +218,12 @@ impl Table {
     ) -> BTreeMap<Address, Vec<Share>> {
         let mut regions = BTreeMap::<_, Share>::new();
         // After one failed lookup a round makes no more, since a thousand actions may be waiting for that region.
-        let mut failure: Option<Error> = None;
-        for (position, entry) in entries.iter_mut().enumerate().filter(|(_, it)| it.is_unfinished())
-        {
+        // Each round starts somewhere else, so that one region without a server does not hold up the others.
+        let (mut failure, first) = (None::<Error>, self.client.random() as usize % entries.len());
+        for position in (first..entries.len()).chain(0..first) {
+            let Some(entry) = entries.get_mut(position).filter(|it| it.is_unfinished()) else {
+                continue;
+            };
             let spot = Spot::At(entry.action.row());
             let located = match &failure {
                 None => self.locator.locate(&self.client, spot, deadline).await,
@@ -226,7 +242,8 @@ impl Table {
             }
         }
         let mut servers = BTreeMap::<_, Vec<_>>::new();
-        for share in regions.into_values() {
+        for mut share in regions.into_values() {
+            share.positions.sort();
             servers.entry(share.region.server.clone()).or_default().push(share);
         }
         servers
@@ -264,10 +281,11 @@ impl Table {
 }
 
 fn first_part_len(actions: &[Action]) -> usize {
-    let mut bytes = 0;
+    let (mut bytes, mut gets) = (0, 0);
     let fits = |action: &&Action| {
         bytes += action.size();
-        bytes <= PART_BYTES
+        gets += usize::from(action.mutation().is_none());
+        bytes <= PART_BYTES && gets <= PART_GETS
     };
     actions.iter().take(PART_ACTIONS).take_while(fits).count().max(1)
 }

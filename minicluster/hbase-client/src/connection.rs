@@ -7,11 +7,13 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use prost::Message;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
 use tokio::sync::{Notify, oneshot};
+use tokio::time::Instant;
 
 use crate::connector::Connector;
 use crate::error::{Error, Result, error};
@@ -40,8 +42,8 @@ struct State {
     /// The frames of the calls that the task has not begun to write.
     unsent: BTreeMap<u32, Vec<u8>>,
     waiting: BTreeMap<u32, oneshot::Sender<Result<Reply>>>,
-    /// How many replies have come.
-    replies: u64,
+    /// When the first call after the server's last reply was made.
+    silent_since: Option<Instant>,
     /// Why the connection has ended, if it has.
     failure: Option<Error>,
 }
@@ -70,6 +72,11 @@ impl Connection {
         self.shared.state.lock().failure.is_some()
     }
 
+    /// Whether calls have waited for this long, or have been given up, and the server has answered none at all.
+    pub(crate) fn is_silent_for(&self, period: Duration) -> bool {
+        self.shared.state.lock().silent_since.is_some_and(|since| since.elapsed() >= period)
+    }
+
     /// Queues the frame that `encode` makes for the call's id.
     pub(crate) fn start(&self, encode: impl FnOnce(u32) -> Vec<u8>) -> Result<Call<'_>> {
         let id = {
@@ -85,8 +92,9 @@ impl Connection {
         }
         state.unsent.insert(id, frame);
         state.waiting.insert(id, sender);
+        state.silent_since.get_or_insert_with(Instant::now);
         self.shared.has_unsent.notify_one();
-        Ok(Call { shared: &self.shared, id, reply, replies_before: state.replies })
+        Ok(Call { shared: &self.shared, id, reply })
     }
 }
 
@@ -95,7 +103,6 @@ pub(crate) struct Call<'a> {
     shared: &'a Shared,
     id: u32,
     reply: oneshot::Receiver<Result<Reply>>,
-    replies_before: u64,
 }
 
 impl Call<'_> {
@@ -106,11 +113,6 @@ impl Call<'_> {
     /// Keeps the call from being sent. Returns false if it is too late for that.
     pub(crate) fn withdraw(&self) -> bool {
         self.shared.state.lock().unsent.remove(&self.id).is_some()
-    }
-
-    /// Whether the server has answered no call at all since this one was queued.
-    pub(crate) fn is_server_silent(&self) -> bool {
-        self.shared.state.lock().replies == self.replies_before
     }
 }
 
@@ -191,7 +193,7 @@ impl Driver {
                 return Err(Error::of_call(exception).introduced(refusal));
             }
             let mut state = self.shared.state.lock();
-            state.replies += 1;
+            state.silent_since = None;
             // Nobody waits for the reply to a call that has been given up.
             if let Some(call) = state.waiting.remove(&reply.header.call_id) {
                 _ = call.send(Ok(reply));

@@ -19,6 +19,8 @@ enum Meaning {
     Failed,
     /// Nothing has happened, and trying again would not help.
     Final(ErrorKind),
+    /// Trying again would not help, and something may have happened.
+    FinalInDoubt,
 }
 
 fn meaning(class: &str) -> Option<Meaning> {
@@ -30,7 +32,7 @@ fn meaning(class: &str) -> Option<Meaning> {
         "RegionTooBusy" | "ServerTooBusy" | "CallQueueTooBig" | "CallDropped" | "RpcThrottling" => {
             Later
         }
-        "MultiActionResultTooLarge" | "RetryImmediately" => Later,
+        "MultiActionResultTooLarge" | "RetryImmediately" | "WrongRowIO" => Later,
         // The next attempt of a scan opens a new scanner.
         "UnknownScanner" | "OutOfOrderScannerNext" | "ScannerReset" | "Lease" => Later,
 
@@ -46,7 +48,7 @@ fn meaning(class: &str) -> Option<Meaning> {
         "TableNotDisabled" => Final(ErrorKind::TableEnabled),
         "DoNotRetryIO" | "NoSuchColumnFamily" | "FailedSanityCheck" | "RowTooBig"
         | "AccessDenied" | "Constraint" | "SpaceLimiting" | "RequestTooBig" | "FatalConnection"
-        | "BadAuth" => Final(ErrorKind::Refused),
+        | "BadAuth" | "NamespaceNotFound" => Final(ErrorKind::Refused),
         _ => return None,
     })
 }
@@ -54,18 +56,17 @@ fn meaning(class: &str) -> Option<Meaning> {
 impl Error {
     /// The failure of a whole call.
     pub(crate) fn of_call(Exception { class, text, do_not_retry }: &Exception) -> Self {
-        let unknown =
-            if *do_not_retry { Meaning::Final(ErrorKind::Refused) } else { Meaning::Failed };
+        let unknown = if *do_not_retry { Meaning::FinalInDoubt } else { Meaning::Failed };
         Self::thrown(class, text, meaning(class).unwrap_or(unknown))
     }
 
     /// The failure of one region or one action in a batch.
     pub(crate) fn of_action(NamedBytes { name, value }: &NamedBytes) -> Self {
-        let text = String::from_utf8_lossy(value);
-        match meaning(name) {
-            Some(meaning) => Self::thrown(name, &text, meaning),
-            None => Self::thrown(name, &text, Meaning::Final(ErrorKind::Refused)).in_doubt_if(true),
-        }
+        // The filesystem's and the network's exceptions pass. Most of HBase's own, and Java's for bugs, do not.
+        let is_lasting =
+            ["org.apache.hadoop.hbase.", "java.lang."].iter().any(|it| name.starts_with(it));
+        let unknown = if is_lasting { Meaning::FinalInDoubt } else { Meaning::Failed };
+        Self::thrown(name, &String::from_utf8_lossy(value), meaning(name).unwrap_or(unknown))
     }
 
     /// The failure of a procedure, which the master has rolled back.
@@ -84,7 +85,11 @@ impl Error {
             Meaning::Elsewhere => Self::new(ErrorKind::Unavailable, message),
             Meaning::Later => Self::new(ErrorKind::Unavailable, message).at_the_right_server(),
             Meaning::Failed => Self::new(ErrorKind::UnknownOutcome, message),
-            Meaning::Final(kind) => Self::new(kind, message),
+            // A coprocessor also runs after the write.
+            Meaning::Final(kind) => {
+                Self::new(kind, message).in_doubt_if(text.starts_with("Coprocessor:"))
+            }
+            Meaning::FinalInDoubt => Self::new(ErrorKind::Refused, message).in_doubt_if(true),
         };
         error.thrown_as(class)
     }

@@ -36,6 +36,10 @@
 //! | increment, append, admin | It is tried again with the same nonce, by which the server knows it. |
 //! | check-and-mutate | It fails with [`ErrorKind::UnknownOutcome`]. A second attempt could be rejected because of the first. |
 //!
+//! HBase keeps a nonce in the memory and the log of one server. So as with Java's client, an increment or an append
+//! applies twice if its region moves between the two attempts, and after a server's death the retry may be answered
+//! without the new value. Where that matters, make the increment part of a check-and-mutate.
+//!
 //! An [`Error`] says whether the operation [may have applied](Error::may_have_applied), and whether it
 //! [may succeed later](Error::is_retryable).
 //!

@@ -60,6 +60,11 @@ impl Mutation {
         }
     }
 
+    /// Whether it is an increment or an append.
+    pub(crate) fn is_delta(&self) -> bool {
+        matches!(self.kind, mutation::Kind::Increment | mutation::Kind::Append)
+    }
+
     /// Roughly the bytes that it adds to a request.
     pub(crate) fn size(&self) -> usize {
         self.row.len() + self.cells.len()
@@ -71,13 +76,12 @@ impl Mutation {
             name: "_ttl".into(),
             value: i64::try_from(ttl.as_millis()).unwrap_or(i64::MAX).to_be_bytes().to_vec().into(),
         });
-        let is_delta = matches!(self.kind, mutation::Kind::Increment | mutation::Kind::Append);
         pb::Mutation {
             row: self.row.clone(),
             kind: self.kind.into(),
             cell_count: self.cell_count,
             attributes: Vec::from_iter(ttl),
-            nonce: if is_delta { nonce } else { 0 },
+            nonce: if self.is_delta() { nonce } else { 0 },
             ..Default::default()
         }
     }

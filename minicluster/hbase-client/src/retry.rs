@@ -36,6 +36,10 @@ impl<'a> Retry<'a> {
         }
     }
 
+    pub(crate) fn until(self, deadline: Instant) -> Self {
+        Self { deadline, ..self }
+    }
+
     /// For an operation that must not apply twice.
     pub(crate) fn at_most_once(self) -> Self {
         Self { is_repeatable: false, ..self }

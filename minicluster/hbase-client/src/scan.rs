@@ -67,15 +67,19 @@ impl Cursor {
     /// Returns one or more rows, or none if the scan is done.
     pub(crate) async fn next_batch(&mut self) -> Result<Vec<Row>> {
         let table = self.table.clone();
-        let mut retry = table.retry("scan");
+        let fresh_deadline = || Instant::now() + table.client.timeout;
+        let (mut deadline, mut retry) = (fresh_deadline(), None);
         self.rest.check()?;
         while !self.is_done() {
-            match self.fetch(retry.deadline).await {
+            match self.fetch(deadline).await {
                 Ok(Fetched::Rows(rows)) => return Ok(rows),
-                Ok(Fetched::Progress) => retry = table.retry("scan"),
+                Ok(Fetched::EndOfRegion) => (deadline, retry) = (fresh_deadline(), None),
+                // The retries keep their deadline. Each new scanner could send a heartbeat, and then fail as the last did.
+                Ok(Fetched::Heartbeat) => deadline = fresh_deadline(),
                 Ok(Fetched::PartOfRow) => {}
                 Err(error) => {
                     self.close();
+                    let retry = retry.get_or_insert_with(|| table.retry("scan").until(deadline));
                     retry.after(error.without_effect()).await?;
                 }
             }
@@ -189,7 +193,8 @@ impl Cursor {
         }
         Ok(match rows.is_empty() {
             false => Fetched::Rows(rows),
-            true if is_region_over || is_heartbeat == Some(true) => Fetched::Progress,
+            true if is_region_over => Fetched::EndOfRegion,
+            true if is_heartbeat == Some(true) => Fetched::Heartbeat,
             true => Fetched::PartOfRow,
         })
     }
@@ -242,7 +247,8 @@ impl Cursor {
 /// What one call has brought.
 enum Fetched {
     Rows(Vec<Row>),
-    /// No row, though the server has got further. That starts the timeout afresh.
-    Progress,
+    EndOfRegion,
+    /// No row, though the server has got further.
+    Heartbeat,
     PartOfRow,
 }

@@ -109,6 +109,15 @@ fn answer(call: &Frame<pb::RequestHeader>) -> (Vec<u8>, Vec<u8>) {
     }
 }
 
+fn thrown(call: &pb::RequestHeader, class: &str, do_not_retry: bool) -> Vec<u8> {
+    let exception = Some(pb::response_header::Exception {
+        class: class.into(),
+        text: "why".into(),
+        do_not_retry,
+    });
+    pb::ResponseHeader { call_id: call.call_id, exception, cells: None }.frame(&[])
+}
+
 fn put() -> Put {
     Put::new("r").column("f", "q", "v")
 }
@@ -170,19 +179,13 @@ async fn an_exception_decides_whether_a_write_is_retried_and_may_have_applied() 
         ("a.RegionTooBusyException", false, TimedOut, false),
         ("a.RegionServerAbortedException", false, TimedOut, true),
         ("a.UnheardOfException", false, TimedOut, true),
-        ("a.UnheardOfException", true, Refused, false),
+        ("a.UnheardOfException", true, Refused, true),
         ("a.NoSuchColumnFamilyException", true, Refused, false),
     ];
     for (class, do_not_retry, kind, may_have_applied) in cases {
         let client = client(move |call, reply| {
-            let exception = Some(pb::response_header::Exception {
-                class: class.into(),
-                text: "why".into(),
-                do_not_retry,
-            });
             if call.method == "Mutate" {
-                *reply =
-                    pb::ResponseHeader { call_id: call.call_id, exception, cells: None }.frame(&[]);
+                *reply = thrown(call, class, do_not_retry);
             }
         });
         let error = client.table("t").put(put()).await.unwrap_err();
@@ -209,4 +212,60 @@ async fn replies_find_their_calls_in_any_order() {
     });
     assert_eq!((found.unwrap().value("f", "q").unwrap(), written), (&Bytes::from("v"), Ok(())));
     assert_eq!(client.stats().retries, 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn callers_that_give_up_early_still_leave_a_silent_server() {
+    let mut lookups = 0;
+    let client = client(move |call, reply| {
+        lookups += usize::from(call.method == "Scan");
+        if call.method == "Get" && lookups == 1 {
+            reply.clear();
+        }
+    });
+    let (table, mut answered) = (client.table("t"), false);
+    for _ in 0..10 {
+        answered =
+            tokio::time::timeout(Duration::from_secs(2), table.get(Get::new("r"))).await.is_ok();
+    }
+    assert!(answered);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_scan_that_fails_after_each_heartbeat_times_out() {
+    let mut calls = 0;
+    let client = client(move |call, reply| {
+        calls += usize::from(call.method == "Scan");
+        let heartbeat = pb::ScanResponse {
+            scanner: Some(1),
+            has_more_in_region: Some(true),
+            is_heartbeat: Some(true),
+            ..Default::default()
+        };
+        let header = pb::ResponseHeader { call_id: call.call_id, exception: None, cells: None };
+        match calls {
+            // The first is the lookup.
+            ..2 => {}
+            _ if calls % 3 > 0 => {
+                *reply = header.frame(&heartbeat.encode_length_delimited_to_vec())
+            }
+            _ => *reply = thrown(call, "a.ScannerResetException", true),
+        }
+    });
+    let error = client.table("t").scan(Scan::all()).next_row().await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::TimedOut, "{error:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_writer_remembers_that_its_buffer_may_have_applied() {
+    let mut classes = ["a.RegionServerAbortedException"].into_iter();
+    let client = client(move |call, reply| {
+        if call.method == "Multi" {
+            *reply = thrown(call, classes.next().unwrap_or("a.RegionTooBusyException"), false);
+        }
+    });
+    let mut writer = client.table("t").buffered_writer();
+    writer.put(put()).await.unwrap();
+    assert!(writer.flush().await.unwrap_err().may_have_applied());
+    assert!(writer.close().await.unwrap_err().may_have_applied());
 }

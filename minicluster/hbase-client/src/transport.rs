@@ -179,13 +179,14 @@ impl Transport {
         }
         let wait = deadline.saturating_duration_since(Instant::now()).min(self.rpc_timeout);
         let connection = self.connection(to, method.service);
+        // Callers with shorter timeouts of their own would never find this out.
+        if self.abandon_if_silent(&connection, self.rpc_timeout) {
+            return Err(error!(Unavailable, "{to} has not answered earlier calls"));
+        }
         let mut call = connection.start(|id| request.frame(id, wait))?;
         self.stats.lock().calls += 1;
         let Ok(reply) = timeout(wait, call.reply()).await else {
-            if call.is_server_silent() {
-                // Its host may be gone, which TCP takes many minutes to report.
-                self.connections.lock().retain(|_, other| !Arc::ptr_eq(other, &connection));
-            }
+            self.abandon_if_silent(&connection, wait);
             if call.withdraw() {
                 return Err(error!(Unavailable, "{to} has not accepted the call"));
             }
@@ -200,6 +201,15 @@ impl Transport {
             error!(MalformedReply, "the reply from {to} to {} is malformed: {cause}", method.name)
         })?;
         Ok(Reply { message, cells: reply.cells })
+    }
+
+    /// The host of a silent server may be gone, which TCP takes many minutes to report.
+    fn abandon_if_silent(&self, connection: &Arc<Connection>, period: Duration) -> bool {
+        let is_silent = connection.is_silent_for(period);
+        if is_silent {
+            self.connections.lock().retain(|_, other| !Arc::ptr_eq(other, connection));
+        }
+        is_silent
     }
 
     fn connection(&self, to: &Address, service: &'static str) -> Arc<Connection> {

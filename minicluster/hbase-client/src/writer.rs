@@ -19,6 +19,8 @@ pub struct BufferedWriter {
     buffer: Vec<Action>,
     buffered: usize,
     capacity: usize,
+    /// Whether an earlier flush, which failed or was cancelled, may have applied some of the buffer.
+    is_in_doubt: bool,
 }
 
 impl Table {
@@ -29,6 +31,7 @@ impl Table {
             buffer: Vec::new(),
             buffered: 0,
             capacity: DEFAULT_CAPACITY,
+            is_in_doubt: false,
         }
     }
 }
@@ -52,11 +55,14 @@ impl BufferedWriter {
 
     /// Sends the buffer, and waits until all of it is acknowledged.
     pub async fn flush(&mut self) -> Result<()> {
+        let was_in_doubt = std::mem::replace(&mut self.is_in_doubt, true);
         let outcomes = self.table.run_batch(&self.buffer).await;
         let errors = || outcomes.iter().filter_map(|outcome| outcome.as_ref().err());
         let mut outcome = outcomes.iter();
         self.buffer.retain(|_| matches!(outcome.next(), Some(Err(error)) if error.is_retryable()));
         self.buffered = self.buffer.iter().map(Action::size).sum();
+        let is_in_doubt = was_in_doubt || errors().any(Error::may_have_applied);
+        self.is_in_doubt = is_in_doubt && !self.buffer.is_empty();
 
         let Some(worst) = errors().min_by_key(|error| error.is_retryable()) else { return Ok(()) };
         let (kept, all) = (self.buffer.len(), outcomes.len());
@@ -64,7 +70,7 @@ impl BufferedWriter {
         let counts = format!(
             "of {all} mutations, {refused} were refused and {kept} are still in the buffer"
         );
-        Err(worst.clone().in_doubt_if(errors().any(Error::may_have_applied)).introduced(counts))
+        Err(worst.clone().in_doubt_if(is_in_doubt).introduced(counts))
     }
 
     /// [Flushes](Self::flush) the writer, and ends it.

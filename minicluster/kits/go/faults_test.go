@@ -62,6 +62,14 @@ func TestTrapsTakeCallsAndTheDiskAndMayBeRemovedAfterAHealing(t *testing.T) {
 	refused.Remove()
 }
 
+func TestATrapObservesTheWritesOfOneRow(t *testing.T) {
+	cluster, _ := withUsers(t)
+	ours := cluster.At(AfterLogSync, ForRow(put[2]), Always()).Observe()
+	others := cluster.Intercept(CallWrite, ForRow("\xff"), Always()).Observe()
+	cluster.Run(put...)
+	equal(t, []int{ours.Hits(), others.Hits()}, []int{1, 0})
+}
+
 func TestNodesAndLinksShowWhatWasDoneToThem(t *testing.T) {
 	cluster, server := withUsers(t)
 	server.MakeZombie()

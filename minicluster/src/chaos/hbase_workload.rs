@@ -197,12 +197,9 @@ impl<'a> Worker<'a> {
     async fn increment(&self, row: &str) {
         let (counters, increment) =
             (self.client.table(COUNTERS), Increment::new(row).column(FAMILY, "n", 1));
-        let added = self
-            .shared
-            .trial
-            .counter(row)
-            .add(1, counters.increment(increment).map_ok(total))
-            .await;
+        let (counter, added) =
+            (self.shared.trial.counter(row), counters.increment(increment).map_ok(total));
+        let added = counter.add_unless(1, added, |error| !error.may_have_applied()).await;
         self.outcome(format_args!("increment {row}"), added);
     }
 

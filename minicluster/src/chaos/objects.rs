@@ -107,9 +107,27 @@ impl Counter {
         amount: i64,
         add: impl Future<Output = Result<i64, E>>,
     ) -> Result<i64, E> {
-        self.0
-            .change(Tally::PendingAdd(amount), add, |total| Tally::Add { amount, total: *total })
-            .await
+        self.add_unless(amount, add, |_| false).await
+    }
+
+    /// Like [`add`](Self::add), where an error for which `is_refusal` holds promises that nothing was added.
+    pub(super) async fn add_unless<E>(
+        &self,
+        amount: i64,
+        add: impl Future<Output = Result<i64, E>>,
+        is_refusal: fn(&E) -> bool,
+    ) -> Result<i64, E> {
+        let answer = async {
+            match add.await {
+                Err(error) if !is_refusal(&error) => Err(error),
+                answer => Ok(answer),
+            }
+        };
+        let answered = |answer: &Result<i64, E>| match *answer {
+            Ok(total) => Tally::Add { amount, total },
+            Err(_) => Tally::PendingAdd(0),
+        };
+        self.0.change(Tally::PendingAdd(amount), answer, answered).await?
     }
 
     /// Runs `read`, which returns the total.

@@ -36,6 +36,7 @@ fn each_kind_of_trap_is_armed_as_it_was_given() {
         "call write lose-reply --on tserver-0 --from client-0 --table !metadata",
         "call zookeeper:multi hold-request --path-prefix /mine --always",
         "disk log stall --on tserver-1 --only append,sync",
+        "call get observe --row ada",
     ];
     for (id, trap) in (1..).zip(traps) {
         assert_eq!(up.run(&format!("trap {trap}")), format!("{id}\n"));
@@ -46,7 +47,7 @@ fn each_kind_of_trap_is_armed_as_it_was_given() {
         ),
         traps
     );
-    assert_eq!(up.run("withhold-watch-events sserver-0"), "5\n");
+    assert_eq!(up.run("withhold-watch-events sserver-0"), "6\n");
 
     for (arguments, expected, cause) in [
         ("trap at after-log-snyc hold", 2, "before-log-sync, after-log-sync"),

@@ -1,7 +1,4 @@
 //! An open sorted file: its index in memory, its blocks read on demand.
-//!
-//! A read that fails, or whose bytes fail their checksum, is repeated, as HDFS's client tries the next replica. So a
-//! file is reported as corrupt only if its damage lasts.
 
 use std::fmt;
 
@@ -13,9 +10,8 @@ use crate::codec::{Decoder, unseal};
 use crate::fs::{FileReader, FileSystem};
 use crate::model::key::row_prefix;
 use crate::model::{Clip, Run};
-use crate::{Error, ErrorKind, Key, Result, RowRange};
-
-const READ_ATTEMPTS: usize = 8;
+use crate::retry::retried;
+use crate::{Error, Key, Result, RowRange};
 
 /// An immutable file of entries in key order. Read it through a [`Snapshot`](crate::Snapshot).
 pub struct SortedFile {
@@ -102,19 +98,6 @@ impl SortedFile {
             block::decode(&bytes, last_key.as_bytes(), clip).ok_or_else(damaged)
         })
         .await
-    }
-}
-
-async fn retried<T, F: Future<Output = Result<T>>>(read: impl Fn() -> F) -> Result<T> {
-    let mut attempts = 0;
-    loop {
-        attempts += 1;
-        match read().await {
-            Err(error)
-                if attempts < READ_ATTEMPTS
-                    && matches!(error.kind(), ErrorKind::Io | ErrorKind::Corrupt) => {}
-            outcome => return outcome,
-        }
     }
 }
 

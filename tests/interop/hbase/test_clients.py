@@ -26,10 +26,12 @@ def test_hbase_driver_sends_requests_of_any_size(zookeeper: str) -> None:
         found = table.get(Get(row))
         assert found
         assert found.get(b"f", b"q") == value
-    assert [row.rowkey for row in table.scan(Scan(b"0"))] == list(values)
     # Without a start row it looks for the region under a key that sorts after it, in HBase too.
     with pytest.raises(TableNotFoundException):
         table.scan(Scan())
+    assert [row.rowkey for row in table.scan(Scan(b"0"))] == list(values)
+    # Now it has the region in its cache.
+    assert [row.rowkey for row in table.scan(Scan())] == list(values)
     client.close()  # type: ignore[no-untyped-call]
 
 

@@ -47,7 +47,7 @@ pub(super) fn refusal(out: &mut Vec<u8>, xid: i32, zxid: i64, error: ErrorKind) 
     Writer::frame(out, |writer| _ = writer.int(xid).long(zxid).int(error as i32));
 }
 
-/// What a ZooKeeper without SASL answers: no error, and no token. The Java client then goes on without a login.
+/// What a ZooKeeper without SASL answers: no error, and no token. The Java client then reports `AuthFailed`.
 pub(super) fn no_sasl(out: &mut Vec<u8>, xid: i32) {
     const NULL: i32 = -1;
     Writer::frame(out, |writer| _ = writer.int(xid).long(0).int(OK).int(NULL));

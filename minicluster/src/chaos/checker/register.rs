@@ -3,7 +3,8 @@
 //! The search wants each operation to take effect once, and
 //! a put that is retried may take effect any number of times. So the register's state is the set of
 //! values that it may hold, and such a put is *open* from its start to its end: while it is, its value
-//! is always among them. A compare-and-set that may apply at any time is open for good.
+//! is always among them. A compare-and-set that may apply at any time is open for good, which
+//! lets it apply again if the register comes back to what it expects.
 
 use std::collections::BTreeSet;
 

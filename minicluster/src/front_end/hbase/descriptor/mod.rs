@@ -53,10 +53,9 @@ impl TableSettings {
         let kept = kept.unwrap_or_default();
         let families = self.families.iter().map(|(Text(name), retention)| {
             let family = find_family(&kept, name).cloned();
-            with_retention(
-                family.unwrap_or(FamilySchema { name: name.clone(), ..Default::default() }),
-                retention,
-            )
+            let family =
+                family.unwrap_or(FamilySchema { name: name.clone(), ..Default::default() });
+            with_retention(with_defaults(family), retention)
         });
         TableSchema { name: TableName::new(table), families: families.collect(), ..kept }
     }
@@ -139,6 +138,30 @@ fn keep_deleted_of(family: &FamilySchema) -> Answer<KeepDeleted> {
     Ok(KEEP_DELETED_NAMES
         [Attributes::of_family(family).choice(KEEP_DELETED_CELLS, &names)?.unwrap_or(0)]
     .1)
+}
+
+/// HBase fills these in, whether or not a client has sent them.
+fn with_defaults(mut family: FamilySchema) -> FamilySchema {
+    const DEFAULTS: [(&str, &str); 12] = [
+        ("BLOCKCACHE", "true"),
+        ("BLOCKSIZE", "65536"),
+        ("BLOOMFILTER", "ROW"),
+        ("COMPRESSION", "NONE"),
+        ("DATA_BLOCK_ENCODING", "NONE"),
+        ("INDEX_BLOCK_ENCODING", "NONE"),
+        ("IN_MEMORY", "false"),
+        (KEEP_DELETED_CELLS, "FALSE"),
+        (MIN_VERSIONS, "0"),
+        ("REPLICATION_SCOPE", "0"),
+        (TTL, "2147483647"),
+        (VERSIONS, "1"),
+    ];
+    for (key, value) in DEFAULTS {
+        if !family.attributes.iter().any(|pair| pair.key == key) {
+            set(&mut family, key, value.into());
+        }
+    }
+    family
 }
 
 /// Sets the attributes that say something else than `retention`.

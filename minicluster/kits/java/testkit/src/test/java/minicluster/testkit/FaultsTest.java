@@ -77,6 +77,16 @@ class FaultsTest {
     }
 
     @Test
+    void aTrapObservesTheWritesOfOneRow() {
+        try (Trap ours = cluster.at(Breakpoint.AFTER_LOG_SYNC).row("ada").always().observe();
+                Trap others = cluster.intercept(Call.WRITE).row(new byte[] {-1}).observe()) {
+            put();
+            assertEquals(1, ours.hits());
+            assertEquals(0, others.hits());
+        }
+    }
+
+    @Test
     void anInterruptEndsAWait() {
         Trap never = cluster.at(Breakpoint.BEFORE_PIN).hold();
         Thread.currentThread().interrupt();
