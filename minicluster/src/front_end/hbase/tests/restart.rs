@@ -20,6 +20,29 @@ fn users() -> pb::CreateTableRequest {
     request
 }
 
+/// HBase gives each attribute that a family was not created with its default.
+fn as_hbase_describes(mut schema: pb::TableSchema) -> pb::TableSchema {
+    let defaults = "BLOCKCACHE=true BLOCKSIZE=65536 BLOOMFILTER=ROW COMPRESSION=NONE \
+        DATA_BLOCK_ENCODING=NONE INDEX_BLOCK_ENCODING=NONE IN_MEMORY=false KEEP_DELETED_CELLS=FALSE \
+        MIN_VERSIONS=0 REPLICATION_SCOPE=0 TTL=2147483647 VERSIONS=1";
+    for family in &mut schema.families {
+        for (key, value) in defaults.split(' ').filter_map(|it| it.split_once('=')) {
+            if family.attributes.iter().all(|given| given.key != key) {
+                family.attributes.push(pair(key, value));
+            }
+        }
+    }
+    schema
+}
+
+fn sorted(mut schema: pb::TableSchema) -> pb::TableSchema {
+    schema
+        .families
+        .iter_mut()
+        .for_each(|family| family.attributes.sort_by_key(|it| it.key.clone()));
+    schema
+}
+
 fn count(region: &RegionSpecifier, nonce: u64) -> pb::MutateRequest {
     let mut request = mutate(region, Kind::Increment, ONE, nonce);
     request.mutation.row = "counter".into();
@@ -72,7 +95,7 @@ async fn check(directory: &Path, format: u8) -> Result<()> {
     if format > 1 {
         expected.attributes.push(pair("hbase.store.file-tracker.impl", "DEFAULT"));
     }
-    assert_eq!(schemas.schemas[1], expected);
+    assert_eq!(sorted(schemas.schemas[1].clone()), sorted(as_hbase_describes(expected)));
     assert_eq!(master.call("IsBalancerEnabled", &nothing).await, Ok(pb::Flag { value: false }));
 
     let (region, _, mut connection) = cluster.region("shop:users").await;
