@@ -49,6 +49,11 @@ async fn versions_are_read_and_deleted_by_timestamp(target: &Target) -> Outcome 
     assert_eq!(all.value("f", "q").unwrap(), "4");
     assert_eq!(cells(&table.get(Get::new("r").versions(5).time_range(2..4)).await?), "f:q=2");
     assert_eq!(cells(&table.get(Get::new("r").time_range(0..u64::MAX)).await?), "f:q=4");
+
+    table.delete(Delete::up_to("r", 1).column("f", "q")).await?;
+    assert_eq!(cells(&table.get(Get::new("r").versions(5)).await?), "f:q=4 f:q=2");
+    table.delete(Delete::up_to("r", 2)).await?;
+    assert_eq!(cells(&table.get(Get::new("r").versions(5)).await?), "f:q=4");
     Ok(())
 }
 

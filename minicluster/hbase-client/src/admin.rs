@@ -1,4 +1,4 @@
-//! Calls to the active master.
+//! Calls about whole tables and regions, most of them to the active master.
 //!
 //! A change to a table is a *procedure*: the master answers with an id, and the client asks about that until it has
 //! finished. The call carries a nonce, so one that is sent again, even to the next master, starts no second procedure.
@@ -12,10 +12,12 @@ use tokio::time::Instant;
 use crate::client::Client;
 use crate::descriptor::TableDescriptor;
 use crate::error::{Error, Result, error};
+use crate::meta::{self, RegionLocation};
 use crate::mutation::check_row;
 use crate::retry::Retry;
-use crate::transport::{Method, Request};
+use crate::transport::{Address, Method, Request};
 use crate::wire::pb::procedure_result::State;
+use crate::wire::pb::region_specifier::Kind;
 use crate::wire::pb::{self, TableName};
 
 /// Creates, lists and changes tables. Each operation returns when it is done.
@@ -72,6 +74,38 @@ impl Admin {
             .pop()
             .map(TableDescriptor::of)
             .ok_or_else(|| error!(TableNotFound, "there is no table {name}"))
+    }
+
+    /// A table's regions in the order of their rows, as `hbase:meta` has them now.
+    pub async fn regions(&self, table: &str) -> Result<Vec<RegionLocation>> {
+        let mut retry = Retry::new(&self.client, "list the regions of", table);
+        retry.run(|deadline| meta::list(&self.client, table, deadline)).await
+    }
+
+    /// Asks a region's server for a minor compaction, once. The server decides when to do it, and whether at all.
+    pub async fn compact(&self, region: &RegionLocation) -> Result<()> {
+        let Some((host, port)) = &region.server else {
+            return Err(error!(
+                Unavailable,
+                "no server has the region {}",
+                region.name.escape_ascii()
+            ));
+        };
+        let name = pb::RegionSpecifier { kind: Kind::Name.into(), value: region.name.clone() };
+        let message = pb::CompactRegionRequest { region: name, is_major: false, family: None };
+        let (server, request) = (
+            Address { host: host[..].into(), port: *port },
+            Request::new(Method::COMPACT, &message),
+        );
+        let deadline = Instant::now() + self.client.timeout;
+        self.client.transport().call::<()>(&server, &request, deadline).await.map(drop)
+    }
+
+    /// Whether a table is enabled. One that is on its way there is not.
+    pub async fn is_table_enabled(&self, name: &str) -> Result<bool> {
+        let pb::TableStateResponse { state } =
+            self.ask(["ask for the state of", name], "GetTableState", &self.about(name)?).await?;
+        Ok(state.state() == pb::table_state::State::Enabled)
     }
 
     /// Closes a table's regions. It has to be enabled.
@@ -168,13 +202,6 @@ impl Admin {
 }
 
 /// HBase's own client refuses such a name. A server answers it with an exception that looks worth retrying.
-fn check_name(name: &str) -> Result<()> {
-    let TableName { namespace, qualifier } = TableName::new(name);
-    let is_letter = |it: char| it == '_' || it.is_alphanumeric() && it.len_utf16() == 1;
-    let is_legal = namespace.chars().all(is_letter)
-        && qualifier.starts_with(is_letter)
-        && qualifier.chars().all(|it| is_letter(it) || ".-".contains(it));
-    is_legal.then_some(()).ok_or_else(|| {
-        error!(InvalidInput, "{name:?} is not a table name: use letters, digits and '_', and after the first also '.' and '-'")
-    })
+pub(crate) fn check_name(name: &str) -> Result<()> {
+    TableName::check(name).map_err(|cause| error!(InvalidInput, "{cause}"))
 }

@@ -8,7 +8,7 @@ use prost::Message;
 use crate::wire::filter::{self as pb, Object, Operator, PACKAGE, list};
 use crate::wire::pb::{Condition as ConditionMessage, condition};
 
-fn object(class: &str, body: &impl Message) -> Object {
+pub(crate) fn object(class: &str, body: &impl Message) -> Object {
     Object { class: format!("{PACKAGE}{class}"), body: body.encode_to_vec().into() }
 }
 
@@ -16,12 +16,29 @@ fn copy(bytes: impl AsRef<[u8]>) -> Bytes {
     Bytes::copy_from_slice(bytes.as_ref())
 }
 
-fn key(bytes: impl AsRef<[u8]>) -> pb::Key {
+pub(crate) fn key(bytes: impl AsRef<[u8]>) -> pb::Key {
     pb::Key { key: Some(copy(bytes)) }
 }
 
-fn binary(operand: impl AsRef<[u8]>) -> Object {
+pub(crate) fn binary(operand: impl AsRef<[u8]>) -> Object {
     object("BinaryComparator", &pb::Operand { operand: key(operand) })
+}
+
+pub(crate) fn binary_prefix(operand: impl AsRef<[u8]>) -> Object {
+    object("BinaryPrefixComparator", &pb::Operand { operand: key(operand) })
+}
+
+pub(crate) fn regex(pattern: String, ignores_case: bool) -> Object {
+    // These are the flags of Java's `Pattern`.
+    const CASE_INSENSITIVE: u32 = 2;
+    const DOT_MATCHES_ALL: u32 = 32;
+    let regex = pb::RegexString {
+        pattern,
+        flags: DOT_MATCHES_ALL | if ignores_case { CASE_INSENSITIVE } else { 0 },
+        charset: "UTF-8".into(),
+        engine: Some("JAVA".into()),
+    };
+    object("RegexStringComparator", &regex)
 }
 
 /// A test of stored bytes, for a [`Filter`]. Bytes are compared one by one, as unsigned numbers.
@@ -61,22 +78,12 @@ impl Comparison {
 
     /// The stored bytes start with these.
     pub fn starts_with(prefix: impl AsRef<[u8]>) -> Self {
-        Self::new(
-            Operator::Equal,
-            object("BinaryPrefixComparator", &pb::Operand { operand: key(prefix) }),
-        )
+        Self::new(Operator::Equal, binary_prefix(prefix))
     }
 
     /// Some part of the stored text matches this regular expression, in Java's syntax.
     pub fn regex(pattern: impl Into<String>) -> Self {
-        const DOT_MATCHES_ALL: u32 = 32;
-        let regex = pb::RegexString {
-            pattern: pattern.into(),
-            flags: DOT_MATCHES_ALL,
-            charset: "UTF-8".into(),
-            engine: Some("JAVA".into()),
-        };
-        Self::new(Operator::Equal, object("RegexStringComparator", &regex))
+        Self::new(Operator::Equal, regex(pattern.into(), false))
     }
 
     fn new(operator: Operator, comparator: Object) -> Self {
@@ -86,7 +93,7 @@ impl Comparison {
 
 /// One of HBase's standard filters, which a server applies to a [`Get`](crate::Get) or a [`Scan`](crate::Scan).
 #[derive(Clone, Debug)]
-pub struct Filter(Object);
+pub struct Filter(pub(crate) Object);
 
 impl Filter {
     /// Keeps the rows whose keys pass. It is a `RowFilter`. For a prefix, [`Scan::prefix`](crate::Scan::prefix) is faster.

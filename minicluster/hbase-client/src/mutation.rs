@@ -17,7 +17,9 @@ pub struct Mutation {
     /// Its cells, as part of a cell block.
     pub(crate) cells: Vec<u8>,
     cell_count: u32,
-    ttl: Option<Duration>,
+    /// The timestamp of its cells that have none of their own. Without one, that is the server's time.
+    timestamp: Option<u64>,
+    attributes: Vec<pb::NamedBytes>,
     /// The first rule that one of its cells has broken.
     flaw: Option<&'static str>,
 }
@@ -25,10 +27,18 @@ pub struct Mutation {
 impl Mutation {
     fn new(row: &[u8], kind: mutation::Kind) -> Self {
         let row = Bytes::copy_from_slice(row);
-        Self { row, kind, cells: Vec::new(), cell_count: 0, ttl: None, flaw: None }
+        Self {
+            row,
+            kind,
+            cells: Vec::new(),
+            cell_count: 0,
+            timestamp: None,
+            attributes: Vec::new(),
+            flaw: None,
+        }
     }
 
-    /// Adds a cell, which without a `timestamp` gets the server's time.
+    /// Adds a cell.
     fn with(
         mut self,
         kind: Kind,
@@ -38,13 +48,18 @@ impl Mutation {
     ) -> Self {
         if !(1..=MAX_FAMILY_BYTES).contains(&family.len()) {
             self.flaw.get_or_insert("a family's name takes 1 to 127 bytes");
-        } else if timestamp >= Some(LATEST) {
-            self.flaw.get_or_insert("a timestamp has to be less than i64::MAX");
         }
-        let timestamp = timestamp.unwrap_or(LATEST);
+        self.check_timestamp(timestamp);
+        let timestamp = timestamp.or(self.timestamp).unwrap_or(LATEST);
         KeyValue { row: &self.row, family, qualifier, timestamp, kind, value }
             .encode(&mut self.cells);
         Self { cell_count: self.cell_count + 1, ..self }
+    }
+
+    fn check_timestamp(&mut self, timestamp: Option<u64>) {
+        if timestamp >= Some(LATEST) {
+            self.flaw.get_or_insert("a timestamp has to be less than i64::MAX");
+        }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -72,19 +87,20 @@ impl Mutation {
 
     /// Its message, which refers to its [`cells`](Self::cells). Only an increment or an append takes the `nonce`.
     pub(crate) fn message(&self, nonce: u64) -> pb::Mutation {
-        let ttl = self.ttl.map(|ttl| pb::NamedBytes {
-            name: "_ttl".into(),
-            value: i64::try_from(ttl.as_millis()).unwrap_or(i64::MAX).to_be_bytes().to_vec().into(),
-        });
         pb::Mutation {
             row: self.row.clone(),
             kind: self.kind.into(),
             cell_count: self.cell_count,
-            attributes: Vec::from_iter(ttl),
+            timestamp: self.timestamp,
+            attributes: self.attributes.clone(),
             nonce: if self.is_delta() { nonce } else { 0 },
             ..Default::default()
         }
     }
+}
+
+pub(crate) fn attribute(name: impl Into<String>, value: impl AsRef<[u8]>) -> pb::NamedBytes {
+    pb::NamedBytes { name: name.into(), value: Bytes::copy_from_slice(value.as_ref()) }
 }
 
 pub(crate) fn check_row(row: &[u8]) -> Result<()> {
@@ -109,6 +125,12 @@ macro_rules! mutation {
             /// Starts one for `row`.
             pub fn new(row: impl AsRef<[u8]>) -> Self {
                 Self(Mutation::new(row.as_ref(), mutation::Kind::$name))
+            }
+
+            /// Attaches an attribute, such as one that a coprocessor reads.
+            pub fn attribute(mut self, name: impl Into<String>, value: impl AsRef<[u8]>) -> Self {
+                self.0.attributes.push(attribute(name, value));
+                self
             }
         }
 
@@ -154,7 +176,7 @@ impl Put {
 
     /// Has all its cells expire this long after their timestamps, unless their families have them expire sooner.
     pub fn ttl(self, ttl: Duration) -> Self {
-        Self(Mutation { ttl: Some(ttl), ..self.0 })
+        self.attribute("_ttl", i64::try_from(ttl.as_millis()).unwrap_or(i64::MAX).to_be_bytes())
     }
 }
 
@@ -167,6 +189,13 @@ mutation! {
 }
 
 impl Delete {
+    /// Starts one for `row` that hides only what has a timestamp up to this one.
+    pub fn up_to(row: impl AsRef<[u8]>, timestamp: u64) -> Self {
+        let Self(mut delete) = Self::new(row);
+        delete.check_timestamp(Some(timestamp));
+        Self(Mutation { timestamp: Some(timestamp), ..delete })
+    }
+
     /// Deletes all columns of a family.
     pub fn family(self, family: impl AsRef<[u8]>) -> Self {
         Self(self.0.with(Kind::DeleteFamily, [family.as_ref(), b""], None, b""))

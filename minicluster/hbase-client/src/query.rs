@@ -7,7 +7,7 @@ use bytes::Bytes;
 
 use crate::error::{Result, error};
 use crate::filter::Filter;
-use crate::mutation::check_row;
+use crate::mutation::{attribute, check_row};
 use crate::wire::cells::LATEST;
 use crate::wire::pb;
 
@@ -22,6 +22,7 @@ struct Selection {
     versions: Option<u32>,
     times: Option<Range<u64>>,
     filter: Option<Filter>,
+    attributes: Vec<pb::NamedBytes>,
 }
 
 impl Selection {
@@ -50,6 +51,7 @@ impl Selection {
             versions: self.versions.map(|count| count.min(MAX_COUNT)),
             time_range: self.times.as_ref().map(times),
             filter: self.filter.as_ref().map(Filter::encode),
+            attributes: self.attributes.clone(),
             ..Default::default()
         }
     }
@@ -93,6 +95,12 @@ macro_rules! selection {
             self.selection.filter = Some(filter);
             self
         }
+
+        /// Attaches an attribute, such as one that a coprocessor reads.
+        pub fn attribute(mut self, name: impl Into<String>, value: impl AsRef<[u8]>) -> Self {
+            self.selection.attributes.push(attribute(name, value));
+            self
+        }
     };
 }
 
@@ -130,6 +138,7 @@ pub struct Scan {
     pub(crate) is_reversed: bool,
     pub(crate) limit: u64,
     pub(crate) batch_rows: u32,
+    batch_cells: Option<u32>,
     pub(crate) renews: bool,
     selection: Selection,
 }
@@ -150,6 +159,7 @@ impl Scan {
             is_reversed: false,
             limit: u64::MAX,
             batch_rows: MAX_COUNT,
+            batch_cells: None,
             renews: false,
             selection: Selection::default(),
         }
@@ -181,6 +191,12 @@ impl Scan {
         Self { batch_rows: rows.clamp(1, MAX_COUNT), ..self }
     }
 
+    /// Fetches a row in parts of at most this many cells, as Java's `setBatch` does. The row is still returned whole.
+    /// HBase refuses that with a filter which has to see whole rows.
+    pub fn batch_cells(self, cells: u32) -> Self {
+        Self { batch_cells: Some(cells.clamp(1, MAX_COUNT)), ..self }
+    }
+
     /// Renews the lease of the server's scanner while you are busy with a batch, so that the scan keeps its view of
     /// the region. Otherwise a scanner whose lease has ended is replaced by a new one, which sees later writes.
     pub fn renew(self) -> Self {
@@ -205,7 +221,8 @@ impl Scan {
 
     pub(crate) fn message(&self) -> pb::Scan {
         const BATCH_BYTES: u64 = 2 << 20;
-        let pb::Get { families, versions, time_range, filter, .. } = self.selection.message();
+        let pb::Get { families, versions, time_range, filter, attributes, .. } =
+            self.selection.message();
         let (start, stop) =
             if self.is_reversed { (&self.high, &self.low) } else { (&self.low, &self.high) };
         pb::Scan {
@@ -219,6 +236,8 @@ impl Scan {
             versions,
             time_range,
             filter,
+            attributes,
+            batch: self.batch_cells,
             ..Default::default()
         }
     }

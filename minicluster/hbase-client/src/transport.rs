@@ -75,6 +75,7 @@ impl Method {
     pub(crate) const GET: Self = Self::new("ClientService", "Get", false);
     pub(crate) const SCAN: Self = Self::new("ClientService", "Scan", false);
     pub(crate) const MUTATE: Self = Self::new("ClientService", "Mutate", true);
+    pub(crate) const COMPACT: Self = Self::new("AdminService", "CompactRegion", false);
 
     pub(crate) const fn multi(has_effect: bool) -> Self {
         Self::new("ClientService", "Multi", has_effect)

@@ -4,16 +4,37 @@ use std::fmt;
 
 use bytes::Bytes;
 
+use super::cells::MAX_FAMILY_BYTES;
 use super::pb::region_specifier::Kind;
 use super::pb::{RegionInfo, RegionSpecifier, ServerName, TableName};
 
 pub const DEFAULT_NAMESPACE: &str = "default";
 pub const META: &str = "hbase:meta";
 
+/// HBase makes a directory of a family's name.
+pub fn is_legal_family(name: &[u8]) -> bool {
+    (1..=MAX_FAMILY_BYTES).contains(&name.len())
+        && !name.iter().any(|byte| byte.is_ascii_control() || br":/\".contains(byte))
+        && !name.starts_with(b".")
+        && name != b"recovered.edits"
+}
+
 impl TableName {
     pub fn new(name: &str) -> Self {
         let (namespace, qualifier) = name.split_once(':').unwrap_or((DEFAULT_NAMESPACE, name));
         Self { namespace: namespace.into(), qualifier: qualifier.into() }
+    }
+
+    /// Says why HBase has no table of this name, if it cannot have one.
+    pub fn check(name: &str) -> Result<(), String> {
+        let Self { namespace, qualifier } = Self::new(name);
+        let is_letter = |it: char| it == '_' || it.is_alphanumeric() && it.len_utf16() == 1;
+        let is_legal = namespace.chars().all(is_letter)
+            && qualifier.starts_with(is_letter)
+            && qualifier.chars().all(|it| is_letter(it) || ".-".contains(it));
+        is_legal.then_some(()).ok_or_else(|| {
+            format!("{name:?} is not a table name: use letters, digits and '_', and after the first also '.' and '-'")
+        })
     }
 
     /// With its namespace, even if that is the default one.

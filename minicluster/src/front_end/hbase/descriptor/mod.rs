@@ -5,10 +5,10 @@
 //! looks up a few [`Attributes`] in it.
 
 mod attributes;
-mod checks;
+pub(super) mod checks;
 
 use bytes::Bytes;
-use minicluster_hbase_client::wire::cells::MAX_FAMILY_BYTES;
+use minicluster_hbase_client::wire::names::is_legal_family;
 use prost::Message;
 
 pub(super) use self::attributes::Attributes;
@@ -117,10 +117,7 @@ pub(super) fn find_family<'a>(schema: &'a TableSchema, name: &[u8]) -> Option<&'
 
 fn retention_of(family: &FamilySchema) -> Answer<Retention> {
     let (name, attributes) = (family.name.escape_ascii(), Attributes::of_family(family));
-    let is_legal = (1..=MAX_FAMILY_BYTES).contains(&family.name.len())
-        && !family.name.iter().any(|byte| byte.is_ascii_control() || br":/\".contains(byte))
-        && !family.name.starts_with(b".")
-        && family.name != "recovered.edits";
+    let is_legal = is_legal_family(&family.name);
     Class::DoNotRetry.unless(is_legal, format_args!("'{name}' cannot name a column family"))?;
     attributes.require_default("NEW_VERSION_BEHAVIOR", "false")?;
 
