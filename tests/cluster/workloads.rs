@@ -42,6 +42,8 @@ fn shrinking_keeps_the_failure_that_it_started_with() {
     assert_fails(asserted, ErrorKind::Violation, "right: 0\n  fault");
     let returned = simulation.run_app(async |trial| Err(["calm", "stormy"][deaths(&trial).await]));
     assert_fails(returned, ErrorKind::Violation, "stormy");
+    let numbered = simulation.run_app(async |trial| Err([404, 500][deaths(&trial).await]));
+    assert_fails(numbered, ErrorKind::Violation, "before shrinking it was: 500");
 }
 
 #[test]
@@ -53,6 +55,15 @@ fn runs_in_which_no_fault_struck_fail_unless_none_was_asked_for() -> Result<()> 
     assert_fails(small().run(hasty), ErrorKind::Violation, "no fault struck in any of the 4 runs");
     small().faults(0).run(hasty)?;
     small().only_faults([]).run(hasty).map(drop)
+}
+
+#[test]
+fn aiming_at_a_breakpoint_that_no_run_reaches_fails() {
+    let misspelt = small().aim_at_breakpoints([Breakpoint::Custom("raed")]).run(async |trial| {
+        wait_out(&trial).await;
+        trial.heal().await
+    });
+    assert_fails(misspelt, ErrorKind::Violation, r#"Custom("raed"), which no run reached"#);
 }
 
 #[test]

@@ -127,7 +127,7 @@ impl Simulation {
 
     /// Runs every seed. The first run that fails is [shrunk](Self::shrink), and returned as an error of
     /// the kind [`Violation`](crate::ErrorKind::Violation). It is also such an error if faults were asked for and none struck
-    /// in any run, since the runs then prove nothing.
+    /// in any run, or if no run reached a breakpoint that they were aimed at, since the runs then prove nothing.
     ///
     /// The environment variables `MINICLUSTER_SEED` and `MINICLUSTER_FAULTS` replay one run instead, and
     /// add its timeline to the error.
@@ -159,14 +159,26 @@ impl Simulation {
                 report.runs,
                 self.duration
             )),
-            (None, _) => Ok(report),
+            (None, None) => {
+                match self.aim.breakpoints.iter().find(|at| !report.breakpoints.contains_key(at)) {
+                    Some(at) => {
+                        Err(error!(Violation, "faults were aimed at {at:?}, which no run reached"))
+                    }
+                    None => Ok(report),
+                }
+            }
+            (None, Some(_)) => Ok(report),
             (Some(run), Some(_)) => Err(error!(Violation, "{}{run}", run.timeline)),
             (Some(run), None) => {
-                let (before, run) = (run.scheduled.len(), self.shrink_run(&workload, run)?);
+                let (before, original) = (run.scheduled.len(), run.violations[0].clone());
+                let run = self.shrink_run(&workload, run)?;
+                let changed = (!run.violations.contains(&original))
+                    .then(|| format!("\nbefore shrinking it was: {}", original.message));
                 let faults: Vec<_> = run.scheduled.iter().map(usize::to_string).collect();
                 Err(error!(
                     Violation,
-                    "{run}\nshrunk from {before} faults; replay with MINICLUSTER_SEED={} MINICLUSTER_FAULTS={}",
+                    "{run}{}\nshrunk from {before} faults; replay with MINICLUSTER_SEED={} MINICLUSTER_FAULTS={}",
+                    changed.unwrap_or_default(),
                     run.seed,
                     faults.join(",")
                 ))
@@ -175,7 +187,7 @@ impl Simulation {
     }
 
     /// Runs every seed, and hands the runs to `each` in order until it breaks off. Fails only if a setting is
-    /// invalid, or a cluster cannot start.
+    /// invalid, or a cluster cannot start. It ignores `MINICLUSTER_SEED`.
     pub fn for_each<F: Future<Output = Result<()>>>(
         &self,
         workload: impl Fn(Trial) -> F + Sync,
@@ -185,7 +197,7 @@ impl Simulation {
     }
 
     /// Leaves faults out of a failed run for as long as it still has its first violation: one of the same kind, and
-    /// if that is a panic or an error, from the same assertion or with the same words. Returns a run from which no
+    /// if that is a panic or an error, from the same assertion or with the same words, whatever numbers they have. Returns a run from which no
     /// single fault can be left out.
     pub fn shrink<F: Future<Output = Result<()>>>(
         &self,
@@ -254,7 +266,14 @@ impl Simulation {
         let seed: u64 = seed.parse().map_err(|_| invalid("MINICLUSTER_SEED", &seed))?;
         let replay = self.clone().seeds(seed..=seed);
         let Ok(faults) = env::var("MINICLUSTER_FAULTS") else { return Ok(Some(replay)) };
-        let parse = |index: &str| index.parse().map_err(|_| invalid("MINICLUSTER_FAULTS", index));
+        let parse = |index: &str| match index.parse() {
+            Ok(index) if index < self.faults => Ok(index),
+            Ok(_) => Err(error!(
+                InvalidInput,
+                "MINICLUSTER_FAULTS has {index}, and there are only {} faults", self.faults
+            )),
+            Err(_) => Err(invalid("MINICLUSTER_FAULTS", index)),
+        };
         Ok(Some(
             replay
                 .only_faults(faults.split_terminator(',').map(parse).collect::<Result<Vec<_>>>()?),

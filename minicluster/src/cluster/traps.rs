@@ -256,7 +256,8 @@ impl CallTrap<'_> {
         self.arm(Point::Reply, Action::Inject(InjectedFault::Drop))
     }
 
-    /// Refuses the request as soon as its target runs, as if nobody were listening. It has no effect.
+    /// Refuses the request as soon as its target runs, as if nobody were listening. It has no effect. A client of HBase
+    /// only sees its connection close, and cannot tell that.
     pub fn fail(self) -> Trap {
         self.arm(Point::Request, Action::Inject(InjectedFault::Fail))
     }

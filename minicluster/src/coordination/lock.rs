@@ -165,6 +165,9 @@ impl ServiceLock {
 
     /// Gives the lock up, if it is still held. A node that took it with [`hold_lock`](crate::NodeContext::hold_lock)
     /// runs on.
+    ///
+    /// It fails if ZooKeeper cannot be reached for a session timeout. The lock then goes with the session, so a node
+    /// that carries on can ignore that.
     pub async fn release(self) -> Result<()> {
         self.owner.iter().for_each(|node| node.released_lock(&self.id));
         let delete = || self.session.delete(self.id.path(), None);
