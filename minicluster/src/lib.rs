@@ -37,7 +37,7 @@
 //! | share a cluster among tests, or use it without `async` | [`BackgroundCluster`] |
 //! | reach a cluster from another process | `MiniCluster::serve_gateway`, `Client::connect`, `RemoteCluster` |
 //! | test code that also runs on a real HBase | `MiniCluster::hbase_client`, the module `hbase` |
-//! | serve HBase's own clients | `Builder::hbase` |
+//! | serve HBase's own clients | `Builder::hbase`, `MiniCluster::serve_thrift` |
 //! | watch a cluster in a browser | `MiniCluster::serve_monitor` |
 //! | run your own workload under seeded faults | the module `chaos` |
 //! | try another filesystem or way of fencing | [`fs`] |
@@ -114,6 +114,8 @@ pub use crate::coordination::ServiceLock;
 pub use crate::error::{Error, ErrorKind, Result};
 #[cfg(feature = "hbase")]
 pub use crate::front_end::hbase::HBaseOptions;
+#[cfg(feature = "hbase")]
+pub use crate::front_end::thrift::ThriftOptions;
 pub use crate::iterators::{IteratorContext, RowIterator};
 pub use crate::node::{
     Breakpoint, Call, DiskOp, Event, EventKind, Events, Hit, LossDetection, NodeState, Trap,

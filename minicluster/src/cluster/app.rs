@@ -14,7 +14,7 @@ use crate::coordination::{ServiceLock, ZooKeeper};
 use crate::error::{Result, error};
 use crate::node::{Breakpoint, Node};
 use crate::rpc::Rpc;
-use crate::schema::NodeId;
+use crate::schema::{NodeId, NodeKind};
 
 impl MiniCluster {
     /// Runs `program` as a node, `app-N`, which can be paused, killed and trapped like any other. Each
@@ -50,7 +50,18 @@ impl MiniCluster {
     where
         F: Future<Output = Result<()>> + Send + 'static,
     {
-        let id = self.machines.install(Arc::new(move |node| Box::pin(program(node))));
+        self.spawn(NodeKind::App, program)
+    }
+
+    pub(crate) fn spawn<F>(
+        &self,
+        kind: NodeKind,
+        program: impl Fn(NodeContext) -> F + Send + Sync + 'static,
+    ) -> NodeHandle
+    where
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        let id = self.machines.install(kind, Arc::new(move |node| Box::pin(program(node))));
         self.handle(&self.machines.start(id))
     }
 
@@ -90,7 +101,7 @@ impl NodeContext {
         &self.front_ends
     }
 
-    fn node(&self) -> &Node {
+    pub(crate) fn node(&self) -> &Node {
         self.zookeeper.node()
     }
 

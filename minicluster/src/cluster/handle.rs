@@ -79,6 +79,10 @@ impl NodeHandle {
         self.machines.await_ready(&self.machines.start(self.id)).await
     }
 
+    pub(crate) async fn await_ready(&self) -> Result<()> {
+        self.machines.await_ready(&self.node()?).await
+    }
+
     /// Kills the node, and cuts back the files that it was writing to what it had synced.
     pub async fn lose_power(&self, loss: PowerLoss) -> Result<()> {
         let node = self.alive("cut the power of")?;

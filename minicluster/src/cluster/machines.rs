@@ -20,7 +20,7 @@ use crate::rpc::{Network, Rpc};
 use crate::schema::{NodeId, NodeKind};
 use crate::{manager, scan_server, tablet_server};
 
-/// A user's node, ready to be started any number of times.
+/// A user's node or a gateway, ready to be started any number of times.
 pub(super) type Program = Arc<dyn Fn(NodeContext) -> BoxFuture<'static, Result<()>> + Send + Sync>;
 
 pub(super) struct Machines {
@@ -99,18 +99,23 @@ impl Machines {
         protocol: &'static str,
         config: &dyn FrontEndConfig,
     ) -> Result<()> {
-        let name_clients = || self.world.start_node(self.world.next_id(NodeKind::Client)).id();
-        let clients = *self.outside_clients.get_or_init(name_clients);
+        let clients = self.name_outside_clients();
         self.front_ends.add(protocol, config.open(self.observer.node(), clients)?);
         Ok(())
+    }
+
+    /// Gives them a name, unless they have one.
+    pub(super) fn name_outside_clients(&self) -> NodeId {
+        let start = || self.world.start_node(self.world.next_id(NodeKind::Client)).id();
+        *self.outside_clients.get_or_init(start)
     }
 
     pub(super) fn outside_clients(&self) -> Option<NodeId> {
         self.outside_clients.get().copied()
     }
 
-    pub(super) fn install(&self, program: Program) -> NodeId {
-        let id = self.world.next_id(NodeKind::App);
+    pub(super) fn install(&self, kind: NodeKind, program: Program) -> NodeId {
+        let id = self.world.next_id(kind);
         self.programs.lock().insert(id, program);
         id
     }
@@ -121,7 +126,7 @@ impl Machines {
         id
     }
 
-    /// Starts the next incarnation of a manager, server or app.
+    /// Starts the next incarnation of a manager, server, gateway or app.
     pub(super) fn start(&self, id: NodeId) -> Node {
         let (node, rpc, zookeeper) = self.boot(id);
         let (fs, closer) = (NodeDisk::mount(&node, self.fs.clone()), self.closer.clone());

@@ -166,6 +166,11 @@ impl MiniCluster {
         self.machines.outside_clients().map_or(Party::Everyone, Party::Node)
     }
 
+    /// The name that all clients in other processes go by, from now on.
+    pub(crate) fn name_outside_clients(&self) -> NodeId {
+        self.machines.name_outside_clients()
+    }
+
     /// All tablet servers, dead ones included, in order of their names.
     pub fn tablet_servers(&self) -> Vec<NodeHandle> {
         self.handles(NodeKind::TabletServer)

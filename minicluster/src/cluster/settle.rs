@@ -39,14 +39,11 @@ impl MiniCluster {
     }
 
     /// Ends every fault, and [settles](Self::settle). It releases all traps, heals all links, ends
-    /// ZooKeeper's own faults, resumes all nodes and lets them halt, and restarts the managers and servers
-    /// that are dead or have lost their locks. Your own nodes are not restarted, and damaged files stay damaged.
+    /// ZooKeeper's own faults, resumes all nodes and lets them halt, and restarts the managers, servers and Thrift
+    /// gateways that are dead or have lost their locks. Your own nodes are not restarted, and damaged files stay damaged.
     pub async fn heal_all(&self) -> Result<()> {
-        use NodeKind::{Manager, ScanServer, TabletServer};
-        self.heal_and_restart(|node| {
-            matches!(node.id().kind(), Manager | TabletServer | ScanServer)
-        })
-        .await
+        self.heal_and_restart(|node| node.is_meant_to_run() && node.id().kind() != NodeKind::App)
+            .await
     }
 
     /// Like [`heal_all`](Self::heal_all), and also restarts the users' nodes that have not finished their work.
@@ -160,7 +157,7 @@ impl Machines {
         }
     }
 
-    /// Waits until a new server holds its lock, or a new manager has its place in the queue.
+    /// Waits until a new server holds its lock, a new manager has its place in the queue, or a gateway listens.
     pub(super) async fn await_ready(&self, node: &Node) -> Result<()> {
         let check = |_| async {
             let is_ready = node.id().kind() == NodeKind::App || node.has_registered();

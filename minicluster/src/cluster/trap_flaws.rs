@@ -6,7 +6,9 @@ use zk_emulator::OpKind;
 
 use super::Machines;
 use crate::node::{Breakpoint, Call, Point, Rule};
-use crate::schema::NodeKind::{self, App, Client, Manager, ScanServer, TabletServer};
+use crate::schema::NodeKind::{
+    self, App, Client, Manager, ScanServer, TabletServer, ThriftGateway,
+};
 use crate::schema::{NodeId, layout};
 
 /// Returns the reason, given after `=>`, unless the condition holds.
@@ -35,14 +37,22 @@ impl Machines {
         use Call::*;
         require!(Call::all().any(|made| made == call) => "no node or client calls {call}");
         let outside = self.outside_clients();
+        if let Some(gateway) = rule.peer.filter(|peer| peer.kind() == ThriftGateway) {
+            require!(matches!(call, Get | Scan | Write | Admin) => "{gateway} never serves {call}");
+            require!(rule.node.is_none_or(|node| Some(node) == outside) => "only outside clients call {gateway}");
+            let is_narrowed =
+                rule.table.is_some() || rule.row.is_some() || rule.path_prefix.is_some();
+            require!(!is_narrowed => "a trap on {gateway} takes no table, row or path");
+            return Ok(());
+        }
         let is_made_outside = self.front_ends.all().values().any(|it| it.calls().contains(&call));
         if let Some(outside) = outside.filter(|outside| rule.node == Some(*outside)) {
             require!(is_made_outside => "{outside} stands for outside clients, and no request of \
                 theirs counts as {call}");
         }
         // What HBase's clients ask of a region server about a region counts as `Admin` too.
-        let may_be_from_outside =
-            is_made_outside && rule.node.is_none_or(|node| matches!(node.kind(), Client | App));
+        let may_be_from_outside = is_made_outside
+            && rule.node.is_none_or(|node| matches!(node.kind(), Client | App | ThriftGateway));
         let callees: &[_] = match call {
             ZooKeeper(_) => &[],
             Admin if may_be_from_outside => &[Manager, TabletServer],

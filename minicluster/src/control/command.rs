@@ -82,8 +82,8 @@ pub enum Command {
     },
     /// Ends the partitions and delays between `a` and `b`.
     Heal { a: String, b: String },
-    /// Ends every fault, removes every trap, stops a nemesis, restarts dead managers and servers, and
-    /// settles. It leaves the data clock as it is.
+    /// Ends every fault, removes every trap, stops a nemesis, restarts dead managers, servers and Thrift
+    /// gateways, and settles. It leaves the data clock as it is.
     HealAll,
 
     /// Arms a trap, and replies with its id. A trap that could never fire is refused.
@@ -129,7 +129,7 @@ pub enum Command {
         #[cfg_attr(test, schemars(with = "u64"))]
         by: Duration,
     },
-    /// Ends the lease of every open scanner, on one server or on all, and replies with their number.
+    /// Ends the lease of every open scanner, on one server or Thrift gateway or on all, and replies with their number.
     ExpireScanners { node: Option<NodeId> },
     /// Causes the faults that `seed` gives over this duration, heals the cluster, and only then replies.
     /// Each fault is an event of the kind `FaultInjected`. If the caller goes away, it heals at once. If

@@ -142,7 +142,10 @@ impl MiniCluster {
         let nodes = match server.map(|id| self.node(id)).transpose()? {
             None => self.world().nodes(),
             Some(server)
-                if matches!(server.id().kind(), NodeKind::TabletServer | NodeKind::ScanServer) =>
+                if matches!(
+                    server.id().kind(),
+                    NodeKind::TabletServer | NodeKind::ScanServer | NodeKind::ThriftGateway
+                ) =>
             {
                 vec![server.node()?]
             }

@@ -228,6 +228,11 @@ impl EventLog {
     pub(crate) fn changed(&self) -> impl Future<Output = ()> {
         self.events.changed()
     }
+
+    /// Has those who wait for a [change](Self::changed) look again, for one that is no event.
+    pub(crate) fn wake(&self) {
+        self.events.update(|_| ());
+    }
 }
 
 fn end(events: &VecDeque<Event>) -> u64 {

@@ -107,6 +107,7 @@ struct Inner {
     counters: Counters,
     halt_suppressed: AtomicBool,
     is_queued: AtomicBool,
+    is_listening: AtomicBool,
     /// The locks that the node has taken and not released, oldest first. Only a user's node can have several.
     locks: Mutex<Vec<LockId>>,
     knows_lock_is_lost: AtomicBool,
@@ -131,6 +132,7 @@ impl Node {
             counters: Counters::default(),
             halt_suppressed: AtomicBool::new(false),
             is_queued: AtomicBool::new(false),
+            is_listening: AtomicBool::new(false),
             locks: Mutex::default(),
             knows_lock_is_lost: AtomicBool::new(false),
             sessions: Mutex::default(),
@@ -165,12 +167,12 @@ impl Node {
         self.0.executor.state()
     }
 
-    /// Whether it is a manager, a server, or a user's node whose program has not returned.
+    /// Whether it is a manager, a server, a Thrift gateway, or a user's node whose program has not returned.
     pub(crate) fn is_meant_to_run(&self) -> bool {
         match self.id().kind {
-            NodeKind::Manager | NodeKind::TabletServer | NodeKind::ScanServer => true,
             NodeKind::App => !matches!(self.state(), NodeState::Exited | NodeState::Crashed),
-            _ => false,
+            NodeKind::Client | NodeKind::Observer => false,
+            _ => true,
         }
     }
 
@@ -332,9 +334,18 @@ impl Node {
         self.0.locks.lock().clone()
     }
 
-    /// Whether the node has taken its lock, or a place in the queue for it.
+    /// Whether the node has taken its lock, or a place in the queue for it. A gateway has no lock, and has
+    /// registered once its port is open.
     pub(crate) fn has_registered(&self) -> bool {
-        self.0.is_queued.load(Ordering::SeqCst) || self.lock().is_some()
+        let Inner { is_queued, is_listening, .. } = &*self.0;
+        is_queued.load(Ordering::SeqCst)
+            || is_listening.load(Ordering::SeqCst)
+            || self.lock().is_some()
+    }
+
+    pub(crate) fn opened_port(&self) {
+        self.0.is_listening.store(true, Ordering::SeqCst);
+        self.world().events.wake();
     }
 
     pub(crate) fn queued_for_lock(&self) {

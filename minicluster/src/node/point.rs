@@ -172,14 +172,18 @@ impl Call {
     /// The kinds of node that make it.
     pub(crate) fn callers(self) -> &'static [NodeKind] {
         use Call::*;
-        use NodeKind::{App, Client, Manager, ScanServer, TabletServer};
+        use NodeKind::{App, Client, Manager, ScanServer, TabletServer, ThriftGateway};
         match self {
             Refresh | Status | Pins | Load | Unload | Stop => &[Manager],
             Collect => &[TabletServer],
-            Get | Write | Update | Ping => &[Client, App],
+            Update | Ping => &[Client, App],
+            Get | Write => &[Client, App, ThriftGateway],
             // A front end makes these on a manager, for its table operations.
-            NextBatch | RenewScanner | CloseScanner | Flush | Compact => &[Manager, Client, App],
-            ConditionalWrite | Admin => &[Manager, TabletServer, Client, App],
+            NextBatch | RenewScanner | CloseScanner | Flush => &[Manager, Client, App],
+            Compact => &[Manager, Client, App, ThriftGateway],
+            ConditionalWrite => &[Manager, TabletServer, Client, App],
+            Admin => &[Manager, TabletServer, Client, App, ThriftGateway],
+            Scan => &[Manager, TabletServer, ScanServer, Client, App, ThriftGateway],
             _ => &[Manager, TabletServer, ScanServer, Client, App],
         }
     }

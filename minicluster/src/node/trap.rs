@@ -110,9 +110,11 @@ impl Rule {
     /// Counts a pass at `site`, and says whether to take it.
     fn takes(&mut self, site: &Site<'_>) -> bool {
         let has_path = |prefix: &String| site.paths.iter().any(|path| path.starts_with(prefix));
+        // A request through a gateway is made twice. The first time is only for a trap that names the gateway.
+        let is_to_gateway = site.peer.is_some_and(|peer| peer.kind() == NodeKind::ThriftGateway);
         let matches = self.times > 0
             && self.node.is_none_or(|node| node == site.node)
-            && self.peer.is_none_or(|peer| Some(peer) == site.peer)
+            && self.peer.map_or(!is_to_gateway, |peer| Some(peer) == site.peer)
             && self.table.is_none_or(|table| Some(table) == site.table)
             && self.row.as_ref().is_none_or(|row| site.rows.contains(row))
             && self

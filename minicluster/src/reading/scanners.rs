@@ -6,6 +6,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::{Instant, sleep_until};
@@ -16,6 +17,7 @@ use crate::schema::{Extent, Instance, NodeId, NodeKind, limits};
 
 pub(crate) struct Scanners {
     pub(super) node: Node,
+    lease: Duration,
     state: Watched<State>,
 }
 
@@ -28,7 +30,8 @@ struct State {
 struct Lease {
     /// A mutex around the protocol's scanner. A request that is using it holds a clone.
     scanner: Arc<dyn Any + Send + Sync>,
-    tablet: Extent,
+    /// A gateway's scanners are not about one tablet.
+    tablet: Option<Extent>,
     expires: Instant,
     _counted: Counted,
 }
@@ -58,7 +61,11 @@ pub(crate) enum Ending {
 
 impl Scanners {
     pub(crate) fn start(node: &Node) -> Arc<Self> {
-        let scanners = Arc::new(Self { node: node.clone(), state: Watched::default() });
+        Self::with_lease(node, node.config().scanner_lease)
+    }
+
+    pub(crate) fn with_lease(node: &Node, lease: Duration) -> Arc<Self> {
+        let scanners = Arc::new(Self { node: node.clone(), lease, state: Watched::default() });
         node.spawn(scanners.clone().expire_leases());
         let weak = Arc::downgrade(&scanners);
         node.set_scanners(move || weak.upgrade().map_or(0, |scanners| scanners.expire_all()));
@@ -66,7 +73,7 @@ impl Scanners {
     }
 
     fn new_expiry(&self) -> Instant {
-        Instant::now() + self.node.config().scanner_lease
+        Instant::now() + self.lease
     }
 
     /// An id, for a protocol in which the tablet server chooses it. From the top it has a clear bit, 15 bits
@@ -94,7 +101,12 @@ impl Scanners {
         }
     }
 
-    pub(crate) fn open(&self, id: u64, tablet: Extent, scanner: impl Any + Send) -> Result<()> {
+    pub(crate) fn open(
+        &self,
+        id: u64,
+        tablet: Option<Extent>,
+        scanner: impl Any + Send,
+    ) -> Result<()> {
         self.state.update(|state| {
             if let Some(Ending::Closed) = state.ended.get(id) {
                 return Err(error!(Unavailable, "the scanner has been closed"));
@@ -131,7 +143,7 @@ impl Scanners {
 
     /// The error for a request that needs a scanner which has met this `ending`.
     pub(crate) fn explain(&self, ending: Ending) -> Error {
-        let lease = self.node.config().scanner_lease;
+        let lease = self.lease;
         let cause = match ending {
             Ending::Closed => "closed the scanner at its client's request".into(),
             Ending::Finished { .. } => "closed the scanner after its last batch".into(),
@@ -149,11 +161,17 @@ impl Scanners {
         error!(ScannerExpired, "{} {cause}", self.node.id())
     }
 
+    fn report_expiry(&self, lease: &Lease) {
+        if let Some(tablet) = lease.tablet.clone() {
+            self.node.emit(EventKind::ScannerExpired { tablet });
+        }
+    }
+
     fn expire_all(&self) -> usize {
         self.state.update(|State { open, ended }| {
             let count = open.len();
-            for (id, Lease { tablet, .. }) in std::mem::take(open) {
-                self.node.emit(EventKind::ScannerExpired { tablet });
+            for (id, lease) in std::mem::take(open) {
+                self.report_expiry(&lease);
                 ended.insert(id, Ending::Expired, 0);
             }
             count
@@ -171,7 +189,7 @@ impl Scanners {
                     if Arc::strong_count(&lease.scanner) > 1 {
                         lease.expires = self.new_expiry();
                     } else if lease.expires <= now {
-                        self.node.emit(EventKind::ScannerExpired { tablet: lease.tablet.clone() });
+                        self.report_expiry(lease);
                         ended.insert(*id, Ending::LeaseRanOut, 0);
                     }
                     lease.expires > now

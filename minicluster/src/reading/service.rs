@@ -111,7 +111,7 @@ impl<H: Host> Service<H> {
         match id.filter(|_| reply.lease.is_some()) {
             Some(id) => {
                 caller.check_deadline()?;
-                self.scanners.open(id, scanner.extent.clone(), scanner)?;
+                self.scanners.open(id, Some(scanner.extent.clone()), scanner)?;
             }
             None => reply.lease = None,
         }

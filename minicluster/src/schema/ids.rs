@@ -44,16 +44,19 @@ pub enum NodeKind {
     App,
     /// `observer-0`: how the cluster looks at itself. No [`Trap`](crate::Trap) applies to it.
     Observer,
+    /// `thrift-N`: serves HBase's Thrift interface, as a client of the other nodes.
+    ThriftGateway,
 }
 
 impl NodeKind {
-    const ALL: [Self; 6] = [
+    const ALL: [Self; 7] = [
         Self::Manager,
         Self::TabletServer,
         Self::ScanServer,
         Self::Client,
         Self::App,
         Self::Observer,
+        Self::ThriftGateway,
     ];
 
     fn prefix(self) -> &'static str {
@@ -64,6 +67,7 @@ impl NodeKind {
             Self::Client => "client",
             Self::App => "app",
             Self::Observer => "observer",
+            Self::ThriftGateway => "thrift",
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::fixture::{Up, command, lines, minicluster, run};
 async fn a_signal_stops_it_cleanly() {
     // If the tests run under nohup, a child would ignore SIGHUP as they do. It does not inherit a handler.
     #[cfg(unix)]
-    tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup()).unwrap();
+    let _handler = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup()).unwrap();
     for signal in ["INT", "TERM", "HUP", "QUIT"] {
         let mut up = Up::start("");
         let mut zookeeper =

@@ -32,6 +32,7 @@ class Minicluster(Process):
         )
         addresses: dict[str, str] = json.loads(self.read_line())
         self.grpc, self.zookeeper = addresses["grpc"], addresses["zookeeper"]
+        self.thrift = addresses.get("thrift")
 
     def command(self, *words: str) -> str:
         """Runs a `minicluster` command on this cluster, and returns what it printed."""

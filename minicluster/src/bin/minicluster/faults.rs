@@ -102,7 +102,7 @@ pub(crate) enum Command {
   minicluster clock advance 2days"
     )]
     Clock(Clock),
-    /// Ends the lease of every open scanner, on one server or on all, and prints their number
+    /// Ends the lease of every open scanner, on one server or Thrift gateway or on all, and prints their number
     #[command(after_help = "Example:\n  minicluster expire-scanners")]
     ExpireScanners { node: Option<NodeId> },
     /// Causes faults in the cluster's ZooKeeper

@@ -34,6 +34,7 @@ use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use self::catalog::Tables;
+pub(super) use self::descriptor::checks::{BLOOM_FILTERS, COMPRESSIONS};
 use self::master::Master;
 pub use self::options::HBaseOptions;
 use self::region_server::RegionServer;

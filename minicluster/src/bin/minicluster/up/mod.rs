@@ -2,6 +2,7 @@
 
 pub(crate) mod settings;
 mod stop;
+mod thrift;
 
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
@@ -11,6 +12,7 @@ use minicluster::{Builder, ErrorKind, HBaseOptions, MiniCluster, Result};
 use serde::Serialize;
 
 use self::settings::Settings;
+use self::thrift::Thrift;
 use crate::output::{self, Failure, Outcome, Output};
 
 pub(crate) const GATEWAY_PORT: u16 = 7070;
@@ -26,6 +28,7 @@ const ZNODE_PARENT: &str = "/hbase";
   minicluster up
   minicluster up --dir data
   minicluster up --hbase --scanner-lease 5s
+  minicluster up --thrift-port 9090
   minicluster up --servers 5 --session-timeout 5s
   minicluster up --hbase --timeouts short --port 0 --json --exit-with-stdin
   minicluster up --bind 0.0.0.0 --advertise localhost --hbase-ports 16020
@@ -69,6 +72,8 @@ pub(crate) struct Args {
     #[arg(long)]
     exit_with_stdin: bool,
     #[command(flatten)]
+    thrift: Thrift,
+    #[command(flatten)]
     settings: Settings,
 }
 
@@ -97,7 +102,7 @@ pub(crate) async fn run(args: Args, is_json: bool) -> Outcome {
             _ => error.into(),
         })?,
     };
-    let (addresses, mut out) = (args.open_ports(&cluster)?, Output::new(is_json));
+    let (addresses, mut out) = (args.open_ports(&cluster).await?, Output::new(is_json));
     // The cluster goes on even if nobody reads this.
     _ = out.print(&addresses, &addresses).and(out.flush());
     interrupted.await;
@@ -111,6 +116,7 @@ impl Args {
             || self.znode_parent.is_some()
             || !self.hbase_property.is_empty()
             || self.bulk_load_dir.is_some()
+            || self.thrift.port().is_some()
     }
 
     fn builder(&self) -> Builder {
@@ -137,15 +143,28 @@ impl Args {
         }
     }
 
-    fn open_ports(&self, cluster: &MiniCluster) -> Result<Addresses> {
+    async fn open_ports(&self, cluster: &MiniCluster) -> Result<Addresses> {
         // No other port will do for this one: commands would reach whoever has taken it.
         let grpc = cluster.serve_gateway((self.bind, self.port))?;
         let zookeeper =
             self.open(self.zk_port, ZOOKEEPER_PORT, |at| cluster.serve_zookeeper(at))?;
         let monitor = self.open(self.monitor_port, MONITOR_PORT, |at| cluster.serve_monitor(at))?;
         let [grpc, zookeeper, monitor] = [grpc, zookeeper, monitor].map(|it| self.advertised(it));
+        let thrift = match self.thrift.port() {
+            Some(port) => {
+                Some(cluster.serve_thrift((self.bind, port), self.thrift.options()).await?)
+            }
+            None => None,
+        };
+        let thrift = thrift.map(|address| self.advertised(address));
         let parent = || self.znode_parent.as_deref().unwrap_or(ZNODE_PARENT).into();
-        Ok(Addresses { grpc, zookeeper, monitor, znode_parent: self.has_hbase().then(parent) })
+        Ok(Addresses {
+            grpc,
+            zookeeper,
+            monitor,
+            thrift,
+            znode_parent: self.has_hbase().then(parent),
+        })
     }
 
     /// Serves on the `chosen` port. Without one, on the `usual` one or failing that on any.
@@ -165,6 +184,8 @@ struct Addresses {
     grpc: String,
     zookeeper: String,
     monitor: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thrift: Option<String>,
     /// Present if HBase's clients are served.
     #[serde(skip_serializing_if = "Option::is_none")]
     znode_parent: Option<String>,
@@ -176,6 +197,7 @@ impl fmt::Display for Addresses {
         writeln!(f, "  gateway    {}", self.grpc)?;
         writeln!(f, "  zookeeper  {}", self.zookeeper)?;
         writeln!(f, "  monitor    http://{}", self.monitor)?;
+        self.thrift.iter().try_for_each(|address| writeln!(f, "  thrift     {address}"))?;
         if self.znode_parent.is_some() {
             writeln!(f, "\nHBase's clients need hbase.zookeeper.quorum={}", self.zookeeper)?;
         }

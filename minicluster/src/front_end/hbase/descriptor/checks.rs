@@ -40,15 +40,17 @@ const FRACTIONS: [&str; 4] = [
 ];
 
 /// Which of these a real server can use depends on the libraries that it has been given.
-const COMPRESSIONS: &[&str] =
+pub(in crate::front_end) const COMPRESSIONS: &[&str] =
     &["NONE", "GZ", "SNAPPY", "LZ4", "ZSTD", "BZIP2", "LZO", "LZMA", "BROTLI"];
+pub(in crate::front_end) const BLOOM_FILTERS: &[&str] =
+    &["NONE", "ROW", "ROWCOL", "ROWPREFIX_FIXED_LENGTH"];
 const FAMILY_CHOICES: [(&str, &[&str]); 8] = [
     ("COMPRESSION", COMPRESSIONS),
     ("COMPRESSION_COMPACT", COMPRESSIONS),
     ("COMPRESSION_COMPACT_MAJOR", COMPRESSIONS),
     ("COMPRESSION_COMPACT_MINOR", COMPRESSIONS),
     ("DATA_BLOCK_ENCODING", &["NONE", "PREFIX", "DIFF", "FAST_DIFF", "ROW_INDEX_V1"]),
-    ("BLOOMFILTER", &["NONE", "ROW", "ROWCOL", "ROWPREFIX_FIXED_LENGTH"]),
+    ("BLOOMFILTER", BLOOM_FILTERS),
     ("IN_MEMORY_COMPACTION", &["NONE", "BASIC", "EAGER", "ADAPTIVE"]),
     ("ENCRYPTION", &["AES"]),
 ];

@@ -9,7 +9,7 @@ use std::path::Path;
 use fastrand::Rng;
 
 use super::*;
-use crate::front_end::hbase::tests::{damage, seeds};
+use crate::front_end::fuzz::{damage, seeds};
 
 fn samples() -> Vec<Vec<u8>> {
     let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/hfiles");

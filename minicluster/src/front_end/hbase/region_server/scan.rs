@@ -114,7 +114,7 @@ impl RegionServer {
         let mut response = scanner.serve(request, call).await?;
         response.read_point = scanner.read_point.as_ref().and_then(ReadPoint::token);
         if goes_on(request, &response) {
-            self.server.scanners.open(id, scanner.tablet.extent().clone(), scanner)?;
+            self.server.scanners.open(id, Some(scanner.tablet.extent().clone()), scanner)?;
             self.await_next_call(id, &response);
         } else {
             self.server.scanners.close(id, Ending::Finished { next_call: scanner.sequence });

@@ -8,8 +8,9 @@ use tokio::time::Instant;
 
 use super::dialect::{Dialect, Request};
 use super::{MAX_PARTS, cells, pb};
+use crate::front_end::fuzz::{damage, seeds};
 use crate::front_end::hbase::hadoop::compress_snappy;
-use crate::front_end::hbase::tests::{CODEC, damage, seeds};
+use crate::front_end::hbase::tests::CODEC;
 use crate::rpc::Caller;
 use crate::schema::Cell;
 
