@@ -24,8 +24,23 @@ jobs:
       - run: mvn --batch-mode --file minicluster/kits/java --projects testkit --also-make verify
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.platform }}
+          name: binary-${{ matrix.platform }}
           path: minicluster/kits/java/testkit/target/classes/minicluster/testkit/bin
+          if-no-files-found: error
+      - uses: actions/setup-python@v5
+        with: { python-version: "3.10" }
+      - name: Build the wheel, and run the Python kit's own tests on it
+        shell: bash
+        working-directory: minicluster/kits/python
+        run: |
+          pip install maturin pytest pytest-xdist
+          maturin build --release --out wheels
+          pip install wheels/*.whl
+          pytest
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-${{ matrix.platform }}
+          path: minicluster/kits/python/wheels
           if-no-files-found: error
 
   packages:
@@ -38,8 +53,10 @@ jobs:
       - uses: actions/setup-java@v4
         with: { distribution: temurin, java-version: 17 }
       - uses: actions/download-artifact@v4
-        with: { path: binaries, merge-multiple: true }
+        with: { pattern: binary-*, path: binaries, merge-multiple: true }
       - run: minicluster/kits/package -Dminicluster.binaries="$PWD/binaries"
+      - uses: actions/download-artifact@v4
+        with: { pattern: wheel-*, path: target/dist/python, merge-multiple: true }
       - name: Attach the packages to a release
         working-directory: target/dist
         env:
@@ -48,4 +65,4 @@ jobs:
           for directory in maven go bin/*; do
             tar --create --gzip --file "minicluster-$(basename "$directory").tar.gz" "$directory"
           done
-          gh release create "$GITHUB_REF_NAME" --generate-notes ./*.tar.gz
+          gh release create "$GITHUB_REF_NAME" --generate-notes ./*.tar.gz python/*.whl

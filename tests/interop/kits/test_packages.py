@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import venv
 from pathlib import Path
 
 import pytest
@@ -49,3 +50,19 @@ def test_a_go_module(tmp_path: Path) -> None:
     run(project, "go", "mod", "edit", "-module=application", f"-replace=minicluster={kit}")
     run(project, "go", "vet", ".")
     run(project, "go", "test", "-count=1", "-timeout=2m", ".")
+
+
+def test_a_python_project(tmp_path: Path) -> None:
+    project = shutil.copytree(HERE / "python", tmp_path / "project")
+    own_tests = HERE.parents[2] / "minicluster/kits/python/tests"
+    shutil.copytree(own_tests, project, dirs_exist_ok=True)
+    venv.create(tmp_path / "venv", with_pip=True)
+    python, scripts = str(tmp_path / "venv/bin/python"), tmp_path / "venv/bin"
+    [wheel] = (TARGET / "dist/python").glob("*.whl")
+
+    # Without an index, this also shows that the wheel needs nothing else.
+    run(project, python, "-m", "pip", "install", "--quiet", "--no-index", str(wheel))
+    run(project, python, "-c", "import minicluster; minicluster.Cluster().settle()")
+    run(project, str(scripts / "minicluster"), "--version")
+    run(project, python, "-m", "pip", "install", "--quiet", "--requirement=requirements.txt")
+    run(project, python, "-m", "pytest", "--quiet", "--numprocesses=2", "--timeout=120")
