@@ -4,7 +4,8 @@
 //! given about. Rows are read here even where a cursor has jumped them, so the jump is remembered, and
 //! the filter never learns of what it asked not to see.
 
-use std::collections::BTreeMap;
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 
@@ -31,11 +32,15 @@ pub(crate) enum Fate {
     Read(Vec<Cell>),
 }
 
+/// A family, and those of a row's cells that a read sees in it. They may be none.
+type Store<'a> = (&'a Bytes, &'a [Cell]);
+
 #[derive(Debug)]
 enum Cursor {
     AtRow(Bytes),
     /// The filter was done while this store was being read. That is final for the store, even if the
-    /// filter starts afresh with the next row, as `ColumnCountGetFilter` does.
+    /// filter starts afresh with the next row, as `ColumnCountGetFilter` does, and even if the store had
+    /// only cells that the read does not see.
     Closed,
 }
 
@@ -54,15 +59,21 @@ impl Filter {
         &mut self,
         key: &Bytes,
         families: &[Bytes],
-        mut cells: Vec<Cell>,
+        cells: Vec<Cell>,
         versions: u32,
     ) -> Result<Fate> {
         if !families.iter().any(|family| self.is_reached(key, family) && self.is_needed(family)) {
             return Ok(Fate::Unread);
         }
-        cells.retain(|cell| self.is_reached(key, &cell.family));
+        let families: BTreeSet<_> =
+            families.iter().filter(|family| self.is_reached(key, family)).collect();
+        let store = |family| {
+            let [start, end] = [Ordering::is_lt, Ordering::is_le]
+                .map(|is_before| cells.partition_point(|cell| is_before(cell.family.cmp(family))));
+            (family, &cells[start..end])
+        };
         let (needed, deferred): (Vec<_>, Vec<_>) =
-            cells.into_iter().partition(|cell| self.is_needed(&cell.family));
+            families.into_iter().map(store).partition(|(family, _)| self.is_needed(family));
         let fate = self.walk_row(key, &needed, &deferred, versions);
         self.rule.reset();
         fate
@@ -94,8 +105,8 @@ impl Filter {
     fn walk_row(
         &mut self,
         key: &Bytes,
-        needed: &[Cell],
-        deferred: &[Cell],
+        needed: &[Store<'_>],
+        deferred: &[Store<'_>],
         versions: u32,
     ) -> Result<Fate> {
         if self.rule.is_done() || self.rule.rejects_key(key)? {
@@ -125,12 +136,12 @@ impl Filter {
         Ok(Fate::Read(kept))
     }
 
-    fn walk_stores(&mut self, cells: &[Cell], versions: u32) -> Result<Vec<Cell>> {
+    fn walk_stores(&mut self, stores: &[Store<'_>], versions: u32) -> Result<Vec<Cell>> {
         let mut kept = Vec::new();
-        for store in cells.chunk_by(|left, right| left.family == right.family) {
-            self.walk_store(store, versions, &mut kept)?;
+        for &(family, cells) in stores {
+            self.walk_store(cells, versions, &mut kept)?;
             if self.rule.is_done() {
-                self.cursors.insert(store[0].family.clone(), Cursor::Closed);
+                self.cursors.insert(family.clone(), Cursor::Closed);
             }
         }
         Ok(kept)

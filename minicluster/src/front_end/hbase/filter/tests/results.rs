@@ -1,5 +1,6 @@
 //! What filters pass. A cell is written `row/family:qualifier@timestamp=value`.
 
+use super::super::Fate;
 use super::*;
 
 fn scan_with(filter: &Object, is_reversed: bool, versions: u32, table: &str) -> String {
@@ -178,4 +179,16 @@ fn one_seed_draws_one_sample() {
     assert_eq!(sample(1), sample(1));
     assert_ne!(sample(1), sample(2));
     assert!((30..70).contains(&sample(1).len()));
+}
+
+#[test]
+fn a_filter_that_is_done_also_closes_a_store_whose_cells_the_read_does_not_see() {
+    let mut filter = decode(&limited("ColumnCountGetFilter", 1), false).unwrap();
+    let mut apply = |families: &[&str], cells: Vec<Cell>| {
+        let families: Vec<_> = families.iter().map(|family| bytes(family)).collect();
+        filter.apply(&cells[0].row.clone(), &families, cells, 1).unwrap()
+    };
+    let first = apply(&["f", "g"], vec![cell(b"a", "f", "1", 1, ""), cell(b"a", "f", "2", 1, "")]);
+    assert!(matches!(first, Fate::Read(kept) if kept.len() == 1));
+    assert!(matches!(apply(&["g"], vec![cell(b"b", "g", "1", 1, "")]), Fate::Unread));
 }
