@@ -62,7 +62,10 @@ impl Action {
     }
 
     pub(crate) fn size(&self) -> usize {
-        self.mutation().map_or(self.row().len(), Mutation::size)
+        match &self.0 {
+            Kind::Read(get) => get.size(),
+            Kind::Write(mutation) => mutation.size(),
+        }
     }
 
     fn row(&self) -> &Bytes {

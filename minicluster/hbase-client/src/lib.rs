@@ -89,6 +89,8 @@ pub use crate::meta::RegionLocation;
 pub use crate::mutation::{Append, Delete, Increment, Mutation, Put};
 pub use crate::query::{Get, Scan};
 pub use crate::row::{Cell, Row};
+#[doc(hidden)]
+pub use crate::scan::Cursor;
 pub use crate::scanner::Scanner;
 pub use crate::table::Table;
 pub use crate::transport::Stats;

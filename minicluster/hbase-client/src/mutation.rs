@@ -82,7 +82,7 @@ impl Mutation {
 
     /// Roughly the bytes that it adds to a request.
     pub(crate) fn size(&self) -> usize {
-        self.row.len() + self.cells.len()
+        self.row.len() + self.cells.len() + size_of_attributes(&self.attributes)
     }
 
     /// Its message, which refers to its [`cells`](Self::cells). Only an increment or an append takes the `nonce`.
@@ -101,6 +101,10 @@ impl Mutation {
 
 pub(crate) fn attribute(name: impl Into<String>, value: impl AsRef<[u8]>) -> pb::NamedBytes {
     pb::NamedBytes { name: name.into(), value: Bytes::copy_from_slice(value.as_ref()) }
+}
+
+pub(crate) fn size_of_attributes(attributes: &[pb::NamedBytes]) -> usize {
+    attributes.iter().map(|it| it.name.len() + it.value.len()).sum()
 }
 
 pub(crate) fn check_row(row: &[u8]) -> Result<()> {

@@ -7,7 +7,7 @@ use bytes::Bytes;
 
 use crate::error::{Result, error};
 use crate::filter::Filter;
-use crate::mutation::{attribute, check_row};
+use crate::mutation::{attribute, check_row, size_of_attributes};
 use crate::wire::cells::LATEST;
 use crate::wire::pb;
 
@@ -122,6 +122,16 @@ impl Get {
 
     pub(crate) fn check(&self) -> Result<()> {
         check_row(&self.row).and(self.selection.check())
+    }
+
+    /// Roughly the bytes that it adds to a request. A column counts for more than its name, since a server keeps an
+    /// object for each.
+    pub(crate) fn size(&self) -> usize {
+        const COLUMN_BYTES: usize = 16;
+        let Selection { families, filter, attributes, .. } = &self.selection;
+        let columns = families.values().flatten().map(|qualifier| COLUMN_BYTES + qualifier.len());
+        let filter = filter.iter().map(|filter| filter.0.body.len());
+        self.row.len() + columns.chain(filter).sum::<usize>() + size_of_attributes(attributes)
     }
 
     pub(crate) fn message(&self) -> pb::Get {

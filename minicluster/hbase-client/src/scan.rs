@@ -7,6 +7,7 @@
 //! Java's client has the new scanner read at the old one's point in time. That loses a cell if it has been overwritten
 //! since, and its old version has been flushed away. This client reads the present instead.
 
+use std::fmt;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,8 +26,10 @@ use crate::wire::pb::{ScanRequest, ScanResponse};
 /// A lease that a server says is shorter is renewed as if it were this long.
 const SHORTEST_LEASE: Duration = Duration::from_millis(3);
 
-/// A scan in progress.
-pub(crate) struct Cursor {
+/// A scan in progress. It reads only when it is asked to, and after an error it can be asked again.
+///
+/// minicluster's Thrift gateway uses it, and it is no part of this crate's API.
+pub struct Cursor {
     table: Table,
     /// What is left of the scan.
     rest: Scan,
@@ -56,7 +59,8 @@ impl RemoteScanner {
 }
 
 impl Cursor {
-    pub(crate) fn new(table: Table, scan: Scan) -> Self {
+    /// Calls no server yet.
+    pub fn new(table: Table, scan: Scan) -> Self {
         Self { table, rest: scan, scanner: None, partial: None }
     }
 
@@ -65,7 +69,7 @@ impl Cursor {
     }
 
     /// Returns one or more rows, or none if the scan is done.
-    pub(crate) async fn next_batch(&mut self) -> Result<Vec<Row>> {
+    pub async fn next_batch(&mut self) -> Result<Vec<Row>> {
         let table = self.table.clone();
         let fresh_deadline = || Instant::now() + table.client.timeout;
         let (mut deadline, mut retry) = (fresh_deadline(), None);
@@ -108,7 +112,7 @@ impl Cursor {
     }
 
     /// Gives up the server's scanner, without waiting for that. If the call fails, the lease frees the scanner.
-    pub(crate) fn close(&mut self) {
+    pub fn close(&mut self) {
         self.partial = None;
         let Some(RemoteScanner { region, id, lease, .. }) = self.scanner.take() else { return };
         let client = self.table.client.clone();
@@ -241,6 +245,12 @@ impl Cursor {
             (false, Some(end)) => self.rest.low = Bound::Included(end.clone()),
             (false, None) => self.rest.limit = 0,
         }
+    }
+}
+
+impl fmt::Debug for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Cursor").field(&self.rest).finish()
     }
 }
 

@@ -194,3 +194,18 @@ fn it_prints_the_advertised_host() {
     assert!(up.gateway().starts_with("localhost:"));
     assert!(up.run("status").contains("hbase: localhost,"));
 }
+
+#[test]
+fn a_thrift_port_implies_hbase_and_starts_a_gateway_node() {
+    let up = Up::start("--in-memory --thrift-port 0");
+    let address = up.addresses["thrift"].as_str().unwrap();
+    assert_eq!(up.addresses["znode_parent"], "/hbase");
+    TcpStream::connect(address).unwrap();
+    up.run("kill thrift-0");
+    TcpStream::connect(address).unwrap_err();
+    up.run("restart thrift-0");
+    TcpStream::connect(address).unwrap();
+
+    let (code, _, error) = minicluster("up --thrift-framed");
+    assert!(code == 2 && error.contains("--thrift-port"), "{error}");
+}

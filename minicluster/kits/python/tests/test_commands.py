@@ -63,7 +63,7 @@ def test_a_held_write_is_replayed_by_the_next_server(
     cluster: Cluster, background: ThreadPoolExecutor
 ) -> None:
     server, loads = (
-        cluster.server_for("users", b"ada"),
+        cluster.server_for(b"users", b"ada"),
         cluster.events("TabletLoaded", table="users"),
     )
     with cluster.at("after-log-sync", table="users", row=b"ada").hold() as synced:

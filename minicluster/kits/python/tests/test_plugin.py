@@ -27,6 +27,16 @@ def test_next(minicluster, minicluster_session):
     assert "shared" in minicluster_session.run("tables")
 """
 
+PROPERTIES = """
+import pytest
+
+pytestmark = pytest.mark.minicluster(hbase_property={"no.such.property": 1})
+
+@pytest.mark.minicluster(hbase_property={"hbase.table.sanity.checks": False})
+def test_both_are_given(minicluster):
+    pass
+"""
+
 FAILURES = """
 import pytest
 
@@ -62,3 +72,8 @@ def test_a_failure_shows_the_last_events(pytester: pytest.Pytester, options: lis
     result.stdout.fnmatch_lines(["*- minicluster: last events -*", "*s tserver-1 *Stopped*"])
     result.stdout.fnmatch_lines(["*- minicluster_session: last events -*", "*s tserver-2 *Paused"])
     assert result.stdout.str().count("last events") == 2
+
+
+def test_the_properties_of_markers_add_up(pytester: pytest.Pytester) -> None:
+    pytester.makepyfile(PROPERTIES)
+    pytester.runpytest_subprocess().stdout.fnmatch_lines(["*MiniclusterError*no.such.property*"])

@@ -28,6 +28,7 @@ def wait_until_closed(address: tuple[str, int]) -> None:
 def test_options_become_flags(tmp_path: Path) -> None:
     with Cluster(
         servers=1,
+        scanner_lease=0.5,
         dir=tmp_path,
         balancing=False,
         in_memory=False,

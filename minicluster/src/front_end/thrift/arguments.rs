@@ -6,6 +6,7 @@ use bytes::Bytes;
 use minicluster_hbase_client::wire::cells::{LATEST, MAX_ROW_BYTES};
 use minicluster_hbase_client::wire::pb::TableName;
 
+use super::budget::cost;
 use super::exception::{Answer, Exception};
 use crate::front_end::thrift_codec::{Field, Map, Struct};
 
@@ -138,6 +139,10 @@ impl Columns {
         Self(families)
     }
 
+    pub(super) fn cost(&self) -> usize {
+        self.0.keys().chain(self.0.values().flatten()).map(|name| cost([name])).sum()
+    }
+
     /// Adds them to a get or a scan, by its two methods for that.
     pub(super) fn add_to<T>(
         &self,
@@ -155,6 +160,10 @@ impl Columns {
 pub(super) struct Attributes(Vec<(String, Bytes)>);
 
 impl Attributes {
+    pub(super) fn cost(&self) -> usize {
+        self.0.iter().map(|(name, value)| cost([name.as_bytes(), value])).sum()
+    }
+
     /// Adds them to an operation, by its method for that.
     pub(super) fn add_to<T>(&self, operation: T, attribute: impl Fn(T, String, Bytes) -> T) -> T {
         self.0

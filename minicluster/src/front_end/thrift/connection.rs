@@ -47,7 +47,10 @@ impl Port {
         let (ThriftOptions { codec, idle_timeout }, mut stream) =
             (self.options, BufReader::new(stream));
         let idle = |_| {
-            io::Error::new(io::ErrorKind::TimedOut, format!("it was idle for {idle_timeout:?}"))
+            io::Error::new(
+                io::ErrorKind::TimedOut,
+                format!("it brought no whole call for {idle_timeout:?}"),
+            )
         };
         while let Some(call) =
             timeout(idle_timeout, codec.decode(&mut stream)).await.map_err(idle)??

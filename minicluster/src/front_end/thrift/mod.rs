@@ -7,6 +7,7 @@
 //! gateway does something surprising, this one does the same, and a comment says so.
 
 mod arguments;
+mod budget;
 mod connection;
 mod exception;
 mod reads;

@@ -4,9 +4,14 @@ use bytes::Bytes;
 use minicluster_hbase_client::{Cell, Get, Row};
 
 use super::arguments::{Arguments, Attributes, Columns, Timestamp, checked_row};
+use super::budget::{self, cost};
 use super::exception::{Answer, Exception};
 use super::service::{Gateway, Has};
 use crate::front_end::thrift_codec::{Map, Struct};
+
+/// Many gets are made a few at a time, so that they end soon after they have passed the [`budget`].
+const GETS_AT_A_TIME: usize = 32;
+const BYTES_AT_A_TIME: usize = 8 << 20;
 
 impl Gateway {
     pub(super) async fn get_cells(
@@ -37,16 +42,23 @@ impl Gateway {
             (self.table(&mut args)?, args.required::<Vec<Bytes>>("the list of rows")?);
         let (columns, before, attributes) =
             (has.columns(&mut args), has.timestamp(&mut args), args.attributes());
-        let gets =
-            rows.into_iter().map(|row| get(checked_row(row)?, &columns, before, &attributes));
+        let rows = rows.into_iter().map(checked_row).collect::<Answer<Vec<_>>>()?;
+        let get = |row: &Bytes| get(row.clone(), &columns, before, &attributes);
         // Java's client sends a single get by itself, and its exception then is not a batch's.
-        match <[Get; 1]>::try_from(gets.collect::<Answer<Vec<_>>>()?) {
-            Ok([get]) => Ok(found([table.get(get).await?])),
-            Err(gets) => {
-                let rows: Result<Vec<_>, _> = table.batch(gets).await.into_iter().collect();
-                rows.map(found).map_err(Exception::of_batch)
-            }
+        if let [row] = &rows[..] {
+            return Ok(found([table.get(get(row)?).await?]));
         }
+        let each = columns.cost() + attributes.cost();
+        let (mut results, mut bytes) = (Vec::new(), 0);
+        for part in rows.chunks((BYTES_AT_A_TIME / each.max(1)).clamp(1, GETS_AT_A_TIME)) {
+            let gets = part.iter().map(get).collect::<Answer<Vec<_>>>()?;
+            let part: Result<Vec<_>, _> = table.batch(gets).await.into_iter().collect();
+            let part = part.map_err(Exception::of_batch)?;
+            bytes += part.iter().map(|row| cost_of(row.key(), row.cells())).sum::<usize>();
+            budget::check(bytes)?;
+            results.extend(found(part));
+        }
+        Ok(results)
     }
 }
 
@@ -60,6 +72,10 @@ fn get(row: Bytes, columns: &Columns, before: Timestamp, attributes: &Attributes
 fn found(rows: impl IntoIterator<Item = Row>) -> Vec<Struct> {
     let rows = rows.into_iter().filter(|row| !row.is_empty());
     rows.map(|row| row_result(row.key(), row.cells(), false)).collect()
+}
+
+pub(super) fn cost_of(key: &Bytes, cells: &[Cell]) -> usize {
+    cells.iter().map(|cell| cost([key, &cell.family, &cell.qualifier, &cell.value])).sum()
 }
 
 /// A `TCell`.

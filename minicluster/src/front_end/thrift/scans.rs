@@ -5,12 +5,13 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use minicluster_hbase_client::{self as hbase, Filter, Scan};
+use minicluster_hbase_client::{Cell, Cursor, Filter, Scan, Table};
 use tokio::sync::Mutex;
 
 use super::arguments::{Arguments, Attributes, Columns, Timestamp};
+use super::budget;
 use super::exception::{Answer, Exception};
-use super::reads::row_result;
+use super::reads::{cost_of, row_result};
 use super::service::{Gateway, Has};
 use crate::front_end::thrift_codec::Struct;
 use crate::reading::Ending;
@@ -24,15 +25,14 @@ pub(super) enum End {
 }
 
 struct Scanner {
-    /// After a failure, each further call gets the same.
-    rows: Answer<hbase::Scanner>,
+    cursor: Cursor,
     /// See [`between`].
     is_inverted: bool,
     /// A row with more cells is returned as several results.
     cells_per_result: usize,
     has_sorted_columns: bool,
-    /// What is left of the last row.
-    results: VecDeque<Struct>,
+    /// Those that have been read and not returned, each with its cost. A call that fails leaves them for the next.
+    results: VecDeque<(Struct, usize)>,
 }
 
 impl Gateway {
@@ -44,7 +44,7 @@ impl Gateway {
             End::OfPrefix => (Scan::prefix(start), false),
         };
         let scan = narrowed(scan, &args.columns(), has.timestamp(&mut args), &args.attributes())?;
-        self.open(Scanner::new(table.scan(scan), is_inverted))
+        self.open(Scanner::new(table, scan, is_inverted))
     }
 
     pub(super) fn open_with_scan(&self, mut args: Arguments) -> Answer<i32> {
@@ -65,11 +65,10 @@ impl Gateway {
         let scan = caching.into_iter().fold(scan, Scan::batch_rows);
         let scan = batch.into_iter().fold(scan, Scan::batch_cells);
         let cells_per_result = batch.map_or(usize::MAX, |cells| cells as usize);
-        self.open(Scanner {
-            cells_per_result,
-            has_sorted_columns,
-            ..Scanner::new(table.scan(scan), is_inverted)
-        })
+        let mut scanner = Scanner::new(table, scan, is_inverted);
+        (scanner.cells_per_result, scanner.has_sorted_columns) =
+            (cells_per_result, has_sorted_columns);
+        self.open(scanner)
     }
 
     /// No server is called yet, so it is the first read that finds out whether the table exists.
@@ -112,9 +111,9 @@ impl Gateway {
 }
 
 impl Scanner {
-    fn new(rows: hbase::Scanner, is_inverted: bool) -> Self {
+    fn new(table: Table, scan: Scan, is_inverted: bool) -> Self {
         Self {
-            rows: Ok(rows),
+            cursor: Cursor::new(table, scan),
             is_inverted,
             cells_per_result: usize::MAX,
             has_sorted_columns: false,
@@ -123,20 +122,31 @@ impl Scanner {
     }
 
     async fn take(&mut self, count: usize) -> Answer<Vec<Struct>> {
-        while self.results.len() < count {
-            match self.rows.as_mut().map_err(|failure| failure.clone())?.next_row().await {
-                Ok(Some(_)) if self.is_inverted => {}
-                Ok(Some(row)) => {
-                    let parts = row.cells().chunks(self.cells_per_result);
-                    self.results.extend(
-                        parts.map(|part| row_result(row.key(), part, self.has_sorted_columns)),
-                    );
-                }
-                Ok(None) => break,
-                Err(error) => self.rows = Err(error.into()),
-            }
+        let (mut taken, mut bytes) = (0, 0);
+        while taken < count && (taken < self.results.len() || self.read_more().await?) {
+            (taken, bytes) = (taken + 1, bytes + self.results[taken].1);
+            budget::check(bytes)?;
         }
-        Ok(self.results.drain(..count.min(self.results.len())).collect())
+        Ok(self.results.drain(..taken).map(|(result, _)| result).collect())
+    }
+
+    /// Returns whether there was more.
+    async fn read_more(&mut self) -> Answer<bool> {
+        let mut rows = self.cursor.next_batch().await?;
+        rows.retain(|_| !self.is_inverted);
+        for row in &rows {
+            let result = |cells: &[Cell]| {
+                (row_result(row.key(), cells, self.has_sorted_columns), cost_of(row.key(), cells))
+            };
+            self.results.extend(row.cells().chunks(self.cells_per_result).map(result));
+        }
+        Ok(!rows.is_empty())
+    }
+}
+
+impl Drop for Scanner {
+    fn drop(&mut self) {
+        self.cursor.close();
     }
 }
 

@@ -130,6 +130,17 @@ async fn a_trap_takes_the_call_to_the_gateway_only_if_it_names_the_gateway() {
 }
 
 #[tokio::test]
+async fn a_short_call_that_would_take_much_memory_is_refused_before_it_writes() {
+    let fixture = Fixture::start(ThriftOptions::default()).await;
+    let (mut connection, row) = (fixture.connect().await, "r".repeat(32_000));
+    let puts = vec![Struct::default().with(2, Bytes::from("f:q")); 20_000];
+    let mut reply = connection.call("mutateRow", texts(&["t", &row]).with(3, puts)).await;
+    let message: String = reply.body.take(1).unwrap();
+    assert!(message.contains("would take over 512 MiB"), "{message}");
+    assert_eq!(connection.result::<Vec<Struct>>("getRow", texts(&["t", &row])).await, []);
+}
+
+#[tokio::test]
 async fn an_idle_connection_is_closed() {
     let fixture =
         Fixture::start(ThriftOptions::default().idle_timeout(Duration::from_millis(20))).await;

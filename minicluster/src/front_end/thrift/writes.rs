@@ -1,10 +1,11 @@
 //! Puts, deletes, increments and appends.
 
 use bytes::Bytes;
-use minicluster_hbase_client::wire::cells::{KEY_OFFSET, KEY_OVERHEAD};
+use minicluster_hbase_client::wire::cells::{KEY_OFFSET, KEY_OVERHEAD, MAX_FAMILY_BYTES};
 use minicluster_hbase_client::{Append, Condition, Delete, Increment, Mutation, Put, Table};
 
 use super::arguments::{Arguments, Attributes, Column};
+use super::budget::{self, cost};
 use super::exception::{Answer, Exception};
 use super::reads::cell;
 use super::service::{Gateway, Has};
@@ -18,6 +19,7 @@ impl Gateway {
     pub(super) async fn mutate_row(&self, mut args: Arguments, has: Has) -> Answer<()> {
         let (table, mut changes) = (self.table(&mut args)?, Changes::read(&mut args)?);
         let (timestamp, attributes) = (has.timestamp(&mut args).checked()?, args.attributes());
+        budget::check(changes.cost(&attributes))?;
         // This call passes over a put to a whole family, which the next one refuses.
         changes.puts.retain(|(column, _)| column.qualifier.is_some());
         let put = changes.put(timestamp, &attributes)?;
@@ -35,9 +37,11 @@ impl Gateway {
     pub(super) async fn mutate_rows(&self, mut args: Arguments, has: Has) -> Answer<()> {
         let (table, rows) = (self.table(&mut args), args.structs("the list of rows")?);
         let (timestamp, attributes) = (has.timestamp(&mut args), args.attributes());
-        let (mut puts, mut deletes, mut sizes) = (Vec::new(), Vec::new(), Ok(()));
+        let (mut puts, mut deletes, mut sizes, mut bytes) = (Vec::new(), Vec::new(), Ok(()), 0);
         for mut row in rows {
             let (changes, timestamp) = (Changes::read(&mut row)?, timestamp.checked()?);
+            bytes += changes.cost(&attributes);
+            budget::check(bytes)?;
             puts.extend(changes.put(timestamp, &attributes)?.map(Mutation::from));
             deletes.extend(changes.delete(timestamp, &attributes).map(Mutation::from));
             sizes = sizes.and(changes.check_sizes());
@@ -108,12 +112,14 @@ impl Gateway {
 
     pub(super) async fn append(&self, mut args: Arguments) -> Answer<Vec<Struct>> {
         let mut fields = Arguments::from(args.required::<Struct>("the append")?);
-        let (table, mut append) = (self.table(&mut fields)?, Append::new(fields.row()?));
+        let (table, row) = (self.table(&mut fields)?, fields.row()?);
         let columns: Vec<Bytes> = fields.required("the list of columns")?;
         let values: Vec<Bytes> = fields.required("the list of values")?;
         if columns.len() != values.len() {
             return Err(Exception::invalid("an append needs as many values as columns"));
         }
+        budget::check(columns.len().saturating_mul(cost([&row])))?;
+        let mut append = Append::new(row);
         for (column, value) in columns.into_iter().zip(values) {
             let (family, qualifier) =
                 Column::parse(column).single().map_err(Exception::Internal)?;
@@ -158,8 +164,10 @@ impl Changes {
         let mut put = attributes.add_to(Put::new(&self.row), Put::attribute);
         for (column, value) in &self.puts {
             let (family, qualifier) = column.clone().single().map_err(Exception::Invalid)?;
-            if family.is_empty() {
-                return Err(Exception::invalid("a column's family cannot be empty"));
+            if !(1..=MAX_FAMILY_BYTES).contains(&family.len()) {
+                return Err(Exception::invalid(format_args!(
+                    "a family's name takes 1 to {MAX_FAMILY_BYTES} bytes"
+                )));
             }
             put = match timestamp {
                 Some(timestamp) => put.version(family, qualifier, timestamp, value),
@@ -171,6 +179,11 @@ impl Changes {
 
     fn delete(&self, timestamp: Option<u64>, attributes: &Attributes) -> Option<Delete> {
         (!self.deletes.is_empty()).then(|| delete(&self.row, &self.deletes, timestamp, attributes))
+    }
+
+    /// What they take beyond the bytes that they have in the call.
+    fn cost(&self, attributes: &Attributes) -> usize {
+        (self.puts.len() + self.deletes.len()).saturating_mul(cost([&self.row])) + attributes.cost()
     }
 
     fn check_sizes(&self) -> Answer<()> {

@@ -100,7 +100,10 @@ impl<R: AsyncBufRead + Unpin> Decoder<'_, R> {
         let (mut fields, mut number) = (Vec::new(), 0_i16);
         loop {
             let (step, code) = match (self.protocol, self.byte().await?) {
-                (_, 0) => return Ok(Struct(fields)),
+                (_, 0) => {
+                    fields.shrink_to_fit();
+                    return Ok(Struct(fields));
+                }
                 (Binary, byte) => (0, byte),
                 (Compact, byte) => (byte >> 4, byte & 0xf),
             };

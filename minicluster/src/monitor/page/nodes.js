@@ -27,10 +27,14 @@ export function nodeCards(status) {
   return [servers, others].map((nodes) => h("div.cards", ...nodes.map(card)));
 }
 
+/** The Thrift gateway has no lock and no session. @param {NodeStatus} node */
+const isGateway = (node) => node.id.startsWith("thrift");
+
 /** @param {NodeStatus} node */
 function facts(node) {
   const life = node.incarnation > 1 && plural(node.incarnation - 1, "restart");
   if (conditionOf(node) === "dead") return [node.state, life];
+  if (isGateway(node)) return ["serves Thrift", plural(node.open_scanners, "scanner"), life];
   const isManager = node.id.startsWith("manager");
   const [holder, waiter] = isManager ? ["active", "standby"] : ["holds its lock", "no lock"];
   return [
@@ -88,7 +92,9 @@ function faults(node) {
       ? fault("Resume", "resume", "Like SIGCONT")
       : fault("Pause", "pause", "Like SIGSTOP. Its session times out if this lasts"),
     fault("Kill", "kill", "Like SIGKILL"),
-    !node.is_zombie && fault("Expire", "expire_session", "Expire its ZooKeeper session"),
+    !node.is_zombie &&
+      !isGateway(node) &&
+      fault("Expire", "expire_session", "Expire its ZooKeeper session"),
     restart,
   ];
 }

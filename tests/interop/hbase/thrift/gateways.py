@@ -42,7 +42,7 @@ class Gateway(NamedTuple):
     @contextmanager
     def connect(self) -> Iterator[Any]:
         layer = TFramedTransport if self.settings.is_framed else TBufferedTransport
-        transport = layer(TSocket(HOST, self.port, socket_timeout=PATIENCE * 1000))
+        transport: Any = layer(TSocket(HOST, self.port, socket_timeout=PATIENCE * 1000))
         protocol = TCompactProtocol if self.settings.is_compact else TBinaryProtocol
         transport.open()
         with closing(transport):

@@ -98,6 +98,32 @@ def test_the_life_of_a_table(both: tuple[Gateway, Gateway]) -> None:
     compare(both, life_of_a_table, "life")
 
 
+def interrupted_scan(client: Any, table: bytes) -> list[str]:
+    history = History(client, 0, table)
+    scanner = client.scannerOpenWithScan(table, service().TScan(caching=1), {})
+
+    def read() -> None:
+        history.transcript.append(f"read => {outcome(client.scannerGet, scanner)}")
+
+    read()
+    history.call("createTable", table, [service().ColumnDescriptor(b"f")])
+    put = [service().Mutation(False, b"f:q", b"v")]
+    # More rows than the gateway gets at a time.
+    rows = [b"%02d" % number for number in range(70)]
+    history.call("mutateRows", table, [service().BatchMutation(row, put) for row in rows], {})
+    history.call("getRows", table, rows[::-1], {})
+    for method in "disableTable", "enableTable":
+        read()
+        history.call(method, table)
+    read()
+    read()
+    return history.transcript
+
+
+def test_a_scanner_goes_on_after_a_failure(both: tuple[Gateway, Gateway]) -> None:
+    compare(both, interrupted_scan, "interrupted")
+
+
 def large_cells(client: Any, table: bytes) -> list[str]:
     client.createTable(table, [service().ColumnDescriptor(b"f")])
     transcript = []

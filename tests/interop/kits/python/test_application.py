@@ -5,7 +5,7 @@ import queue
 import socket
 import unittest
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import timedelta
 
 import aiohappybase
@@ -102,10 +102,9 @@ def test_a_paused_or_cut_off_gateway_answers_when_it_is_healed(minicluster: Clus
         for count, fault in enumerate(faults, 1):
             fault()
             visits = background.submit(users.counter_inc, b"ada", b"info:visits")
-            with pytest.raises(TimeoutError):
-                visits.result(timeout=0.1)
+            answered_early, _ = wait([visits], timeout=0.1)
             minicluster.heal_all()
-            assert visits.result() == count
+            assert (answered_early, visits.result()) == (set(), count)
 
 
 def test_a_scanner_whose_lease_has_ended_says_so(minicluster: Cluster) -> None:

@@ -62,6 +62,7 @@ class Cluster:
 
     def run(self, *arguments: str | PathLike[str]) -> str:
         """Runs a command, such as `run("split", "users", "m")`, and returns what it has printed."""
+        self._control.ensure_open("run")
         command = [self._process.binary, "--connect", self._addresses["grpc"], *arguments]
         ran = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False
@@ -81,7 +82,7 @@ class Cluster:
         """The node that happybase talks to. It keeps its port when it is restarted."""
         return self.node("thrift-0")
 
-    def server_for(self, table: str, row: Row) -> Node:
+    def server_for(self, table: str | bytes, row: Row) -> Node:
         """Waits until a server hosts the row, and returns that server."""
         return self._find("server-for", table=table, row=encode_row(row))
 
@@ -105,11 +106,11 @@ class Cluster:
         """Starts another scan server. HBase's clients do not use those."""
         return self._find("add-node", kind="scan_server", group=group)
 
-    def forget_tablet(self, table: str, row: Row) -> Node:
+    def forget_tablet(self, table: str | bytes, row: Row) -> Node:
         """Has the row's server drop its tablet and tell nobody, and returns that server."""
         return self._find("forget-tablet", table=table, row=encode_row(row))
 
-    def disown_tablet(self, table: str, row: Row) -> Node:
+    def disown_tablet(self, table: str | bytes, row: Row) -> Node:
         """Has the row's server give its tablet up and still serve reads of it, and returns it."""
         return self._find("disown-tablet", table=table, row=encode_row(row))
 
@@ -145,7 +146,7 @@ class Cluster:
         breakpoint: str,
         *,
         on: Node | str | None = None,
-        table: str | None = None,
+        table: str | bytes | None = None,
         row: Row | None = None,
         skip: int = 0,
         times: int | None = None,
@@ -167,7 +168,7 @@ class Cluster:
         caller: Node | str | None = None,
         path_prefix: str | None = None,
         on: Node | str | None = None,
-        table: str | None = None,
+        table: str | bytes | None = None,
         row: Row | None = None,
         skip: int = 0,
         times: int | None = None,
@@ -189,7 +190,7 @@ class Cluster:
         *,
         only: str | Iterable[str] | None = None,
         on: Node | str | None = None,
-        table: str | None = None,
+        table: str | bytes | None = None,
         skip: int = 0,
         times: int | None = None,
         always: bool = False,
@@ -270,7 +271,9 @@ class Cluster:
         """Describes the whole cluster. It answers within a few seconds, whatever is down."""
         return decode(Status, self._control("status"))
 
-    def events(self, *kinds: str, on: Node | str | None = None, table: str | None = None) -> Events:
+    def events(
+        self, *kinds: str, on: Node | str | None = None, table: str | bytes | None = None
+    ) -> Events:
         """A cursor over the events from now on, of these kinds or of all, such as `TabletLoaded`.
 
         Take it before the cause, and none can be missed.
@@ -286,12 +289,17 @@ class Cluster:
         return decode(list[Event], self._control("events", **{"from": start})["events"])[:count]
 
     def warnings(self) -> str:
-        """What the cluster has printed, such as why the gateway has closed a connection."""
+        """What the cluster has printed lately, such as why the gateway has closed a connection."""
         return self._process.printed()
 
 
 def _narrowing(
-    on: Party | None, table: str | None, row: Row | None, skip: int, times: int | None, always: bool
+    on: Party | None,
+    table: str | bytes | None,
+    row: Row | None,
+    skip: int,
+    times: int | None,
+    always: bool,
 ) -> dict[str, object]:
     key = None if row is None else encode_row(row)
     where = {"on": name_of(on), "table": table, "row": key}

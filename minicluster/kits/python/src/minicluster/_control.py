@@ -28,7 +28,10 @@ class MiniclusterError(Exception):
 
 
 def millis(duration: Duration) -> int:
-    return round(1000 * (duration.total_seconds() if isinstance(duration, timedelta) else duration))
+    seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
+    if not isinstance(seconds, int | float):
+        raise TypeError(f"a duration is a number of seconds or a timedelta, and not {duration!r}")
+    return round(1000 * seconds)
 
 
 def encode_row(row: Row) -> object:
@@ -42,11 +45,18 @@ class Control:
         self._address = address
         self.is_closed = False
 
-    def __call__(self, command: str, /, **fields: object) -> Any:
-        """Returns the reply. A field that is `None` is left out."""
+    def ensure_open(self, command: str) -> None:
         if self.is_closed:
             raise MiniclusterError(f"{command}: the cluster has been closed", "Stopped")
-        request = json.dumps({name: value for name, value in fields.items() if value is not None})
+
+    def __call__(self, command: str, /, **fields: object) -> Any:
+        """Returns the reply. A field that is `None` is left out."""
+        self.ensure_open(command)
+        given = {name: value for name, value in fields.items() if value is not None}
+        # happybase has the names of tables as bytes.
+        request = json.dumps(
+            {k: v.decode() if isinstance(v, bytes) else v for k, v in given.items()}
+        )
         try:
             with closing(HTTPConnection(self._address)) as connection:
                 connection.request("POST", f"/v1/{command}", request)

@@ -21,7 +21,7 @@ class Events:
         cursor: int,
         kinds: Iterable[str] = (),
         node: str | None = None,
-        table: str | None = None,
+        table: str | bytes | None = None,
     ) -> None:
         self._control, self._cursor = control, cursor
         self._query = {"kinds": list(kinds), "node": node, "table": table}

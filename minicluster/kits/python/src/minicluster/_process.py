@@ -8,12 +8,13 @@ import json
 import os
 import shutil
 import subprocess
-import tempfile
 import weakref
+from collections import deque
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from functools import cache
 from importlib import metadata
+from threading import Thread
 from typing import TypeAlias
 
 from ._control import MiniclusterError, millis
@@ -33,6 +34,7 @@ DEFAULTS: Mapping[str, Option] = {
 }
 ON_OR_OFF = ("balancing", "garbage_collection")
 SECONDS_TO_STOP = 30
+LINES_KEPT = 200
 
 
 def flags(options: Mapping[str, Option]) -> Iterator[str]:
@@ -45,7 +47,7 @@ def flags(options: Mapping[str, Option]) -> Iterator[str]:
                 yield flag
             case False | None:
                 pass
-            case timedelta():
+            case timedelta() | float():
                 yield f"{flag}={millis(value)}ms"
             case Mapping():
                 for key, each in value.items():
@@ -82,59 +84,67 @@ class Process:
     def __init__(self, options: Mapping[str, Option]) -> None:
         self.binary = find_binary()
         command = [self.binary, "up", "--json", "--exit-with-stdin", *flags(options)]
-        # Unlike a pipe, a file never makes the child wait. Appending lets us read it meanwhile.
-        self._stderr = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         self._child = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=self._stderr,
+            stderr=subprocess.PIPE,
             bufsize=0,
             # Ctrl-C is meant for the test or the notebook's cell, and not for its cluster.
             start_new_session=True,
         )
+        self._is_running = True
+        self._printed: deque[bytes] = deque(maxlen=LINES_KEPT)
+        self._reader = Thread(target=self._read_stderr, daemon=True)
+        self._reader.start()
         running.add(self)
+
+    def _read_stderr(self) -> None:
+        assert self._child.stderr
+        with self._child.stderr as lines:
+            for line in lines:
+                self._printed.append(line)
 
     def read_addresses(self) -> dict[str, str]:
         assert self._child.stdout
-        if line := self._child.stdout.readline():
+        with self._child.stdout as lines:
+            line = lines.readline()
+        if line.startswith(b"{"):
             addresses: dict[str, str] = json.loads(line)
             return addresses
         self.stop()
-        raise MiniclusterError("minicluster was stopped before it had started")
+        raise MiniclusterError("minicluster has ended without starting a cluster")
 
     def printed(self) -> str:
-        if self._stderr.closed:
-            return ""
-        self._stderr.seek(0)
-        return self._stderr.read().decode(errors="replace").strip()
+        return b"".join(self._printed.copy()).decode(errors="replace").strip()
 
     def stop(self) -> None:
         """Raises an error if the cluster has failed, as it does when a node has crashed."""
-        if self._stderr.closed:
+        if not self._is_running:
             return
-        with self._stderr:
-            try:
-                self._child.communicate(timeout=SECONDS_TO_STOP)
-            except subprocess.TimeoutExpired:
-                self._child.kill()
-                self._child.communicate()
-            if status := self._child.returncode:
-                kind = "InvalidInput" if status == 2 else "Unavailable"
-                raise MiniclusterError(f"minicluster ended with {status}: {self.printed()}", kind)
+        self.let_go()
+        try:
+            self._child.wait(SECONDS_TO_STOP)
+        except subprocess.TimeoutExpired:
+            self._child.kill()
+        self._reader.join()
+        if status := self._child.wait():
+            kind = "InvalidInput" if status == 2 else "Unavailable"
+            raise MiniclusterError(f"minicluster ended with {status}: {self.printed()}", kind)
 
-    def disown(self) -> None:
-        """Keeps a forked interpreter from holding the pipe open, and from stopping the cluster."""
+    def let_go(self) -> None:
+        """Closes this interpreter's end of the pipe."""
         assert self._child.stdin
         self._child.stdin.close()
-        self._stderr.close()
+        self._is_running = False
 
 
-def disown_all() -> None:
+def let_go_of_all() -> None:
+    """Keeps a forked interpreter from holding the pipes open, and from waiting for the clusters."""
     for process in running:
-        process.disown()
+        process.let_go()
 
 
 running: weakref.WeakSet[Process] = weakref.WeakSet()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=disown_all)
+    os.register_at_fork(after_in_child=let_go_of_all)

@@ -1,6 +1,6 @@
 """The fixtures `minicluster` and `minicluster_session`. pytest loads this module by itself."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from typing import Any
 
 import pytest
@@ -33,7 +33,11 @@ def minicluster(
     for marker in reversed(list(request.node.iter_markers("minicluster"))):
         if marker.args:
             raise TypeError("the marker minicluster takes only keywords, such as servers=5")
-        options.update(marker.kwargs)
+        for name, value in marker.kwargs.items():
+            earlier = options.get(name)
+            options[name] = (
+                {**earlier, **value} if value and isinstance(earlier, Mapping) else value
+            )
     yield from _start(request.node.stash, options)
 
 
@@ -70,4 +74,4 @@ def _account(cluster: Cluster) -> str:
         events = [str(event) for event in cluster.last_events()]
     except MiniclusterError as error:
         events = [str(error)]
-    return "\n".join([*events, cluster.warnings()]).strip()
+    return "\n".join([*events, cluster.warnings()]).rstrip()
