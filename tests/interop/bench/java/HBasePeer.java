@@ -42,7 +42,7 @@ public final class HBasePeer {
         conf.set("hbase.zookeeper.quorum", HOST);
         utility.startMiniCluster();
         int zooKeeper = utility.getZkCluster().getClientPort();
-        int master = utility.getHBaseCluster().getMaster().getServerName().getPort();
+        int master = utility.getAdmin().getMaster().getPort();
         return HOST + ":" + zooKeeper + " " + HOST + ":" + master;
     }
 }
