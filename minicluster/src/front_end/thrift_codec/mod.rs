@@ -1,6 +1,6 @@
 //! Thrift's binary and compact protocols, over its buffered and framed transports. Nothing here knows a service.
 //!
-//! A message describes itself, so it is decoded into a tree of [`Value`]s without a schema. A service then takes the
+//! A message describes itself, so it is decoded into a tree of [values](value::Value) without a schema. A service then takes the
 //! fields that it knows by their numbers, and so ignores the others, as generated code does.
 //!
 //! The decoder believes no length. What it allocates grows with the bytes that have arrived, up to these limits.
