@@ -172,7 +172,9 @@ impl Simulation {
             (Some(run), None) => {
                 let (before, original) = (run.scheduled.len(), run.violations[0].clone());
                 let run = self.shrink_run(&workload, run)?;
-                let changed = (!run.violations.contains(&original))
+                // The other kinds say by themselves what has failed.
+                let is_ambiguous = ["workload", "crash"].contains(&&*original.kind);
+                let changed = (is_ambiguous && !run.violations.contains(&original))
                     .then(|| format!("\nbefore shrinking it was: {}", original.message));
                 let faults: Vec<_> = run.scheduled.iter().map(usize::to_string).collect();
                 Err(error!(
