@@ -32,7 +32,7 @@ const GREATEST_ID: &[u8] = b"99999999999999";
 pub struct RegionLocation {
     /// Its full name, `table,start,id.encoded.`
     pub name: Bytes,
-    /// The time of its creation, which tells it from earlier regions with the same start.
+    /// Tells it from earlier regions with the same start. In HBase it is the time of its creation.
     pub id: u64,
     /// Its first row. The table's first region has an empty one.
     pub start: Bytes,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 
 use crate::error::{Result, error};
-use crate::wire::cells::{KeyValue, Kind, LATEST, MAX_FAMILY_BYTES, MAX_ROW_BYTES};
+use crate::wire::cells::{KeyValue, Kind, LATEST, MAX_FAMILY_BYTES, check_row_key};
 use crate::wire::pb::{self, mutation};
 
 /// A [`Put`], a [`Delete`], an [`Increment`] or an [`Append`], for the operations that take any of them.
@@ -108,13 +108,7 @@ pub(crate) fn size_of_attributes(attributes: &[pb::NamedBytes]) -> usize {
 }
 
 pub(crate) fn check_row(row: &[u8]) -> Result<()> {
-    match row.len() {
-        1..=MAX_ROW_BYTES => Ok(()),
-        len => Err(error!(
-            InvalidInput,
-            "a row's key has {len} bytes; HBase takes 1 to {MAX_ROW_BYTES}"
-        )),
-    }
+    check_row_key(row).map_err(|cause| error!(InvalidInput, "{cause}"))
 }
 
 /// Declares a kind of [`Mutation`].

@@ -104,7 +104,7 @@ impl Machines {
         Ok(())
     }
 
-    /// Gives them a name, unless they have one.
+    /// Returns the node id that all clients in other processes share. The first call creates it.
     pub(super) fn name_outside_clients(&self) -> NodeId {
         let start = || self.world.start_node(self.world.next_id(NodeKind::Client)).id();
         *self.outside_clients.get_or_init(start)

@@ -166,7 +166,7 @@ impl MiniCluster {
         self.machines.outside_clients().map_or(Party::Everyone, Party::Node)
     }
 
-    /// The name that all clients in other processes go by, from now on.
+    /// Returns the node id that all clients in other processes share. The first call creates it.
     pub(crate) fn name_outside_clients(&self) -> NodeId {
         self.machines.name_outside_clients()
     }

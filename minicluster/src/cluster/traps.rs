@@ -257,7 +257,7 @@ impl CallTrap<'_> {
     }
 
     /// Refuses the request as soon as its target runs, as if nobody were listening. It has no effect. A client of HBase
-    /// only sees its connection close, and cannot tell that.
+    /// only sees its connection close, so it cannot know that the request had no effect.
     pub fn fail(self) -> Trap {
         self.arm(Point::Request, Action::Inject(InjectedFault::Fail))
     }

@@ -229,7 +229,7 @@ impl EventLog {
         self.events.changed()
     }
 
-    /// Has those who wait for a [change](Self::changed) look again, for one that is no event.
+    /// Wakes the tasks that wait on [`changed`](Self::changed). Call it after a change of state that emits no event.
     pub(crate) fn wake(&self) {
         self.events.update(|_| ());
     }

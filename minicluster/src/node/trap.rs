@@ -110,7 +110,8 @@ impl Rule {
     /// Counts a pass at `site`, and says whether to take it.
     fn takes(&mut self, site: &Site<'_>) -> bool {
         let has_path = |prefix: &String| site.paths.iter().any(|path| path.starts_with(prefix));
-        // A request through a gateway is made twice. The first time is only for a trap that names the gateway.
+        // A Thrift request goes to the gateway, and from there to a server. Only a trap that names the gateway
+        // takes the first hop, so that other traps take the second.
         let is_to_gateway = site.peer.is_some_and(|peer| peer.kind() == NodeKind::ThriftGateway);
         let matches = self.times > 0
             && self.node.is_none_or(|node| node == site.node)

@@ -20,6 +20,14 @@ pub const MAX_FAMILY_BYTES: usize = i8::MAX as usize;
 /// The greatest timestamp. In a write it stands for the server's time.
 pub const LATEST: u64 = i64::MAX as u64;
 
+/// Fails, with the reason, unless HBase takes this as a row's key.
+pub fn check_row_key(row: &[u8]) -> Result<(), String> {
+    match row.len() {
+        1..=MAX_ROW_BYTES => Ok(()),
+        len => Err(format!("a row's key has {len} bytes; HBase takes 1 to {MAX_ROW_BYTES}")),
+    }
+}
+
 /// The kinds of cell, with HBase's numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

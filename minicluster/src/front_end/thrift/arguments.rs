@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
-use minicluster_hbase_client::wire::cells::{LATEST, MAX_ROW_BYTES};
+use minicluster_hbase_client::wire::cells::{LATEST, check_row_key};
 use minicluster_hbase_client::wire::pb::TableName;
 
 use super::budget::cost;
@@ -74,12 +74,7 @@ impl Arguments {
 }
 
 pub(super) fn checked_row(row: Bytes) -> Answer<Bytes> {
-    match row.len() {
-        1..=MAX_ROW_BYTES => Ok(row),
-        len => Err(Exception::invalid(format_args!(
-            "a row's key has {len} bytes; HBase takes 1 to {MAX_ROW_BYTES}"
-        ))),
-    }
+    check_row_key(&row).map(|()| row).map_err(Exception::Invalid)
 }
 
 #[derive(Clone, Copy)]

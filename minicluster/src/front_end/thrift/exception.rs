@@ -8,7 +8,9 @@ use crate::front_end::thrift_codec::{Kind, Struct, Undeclared};
 
 pub(super) type Answer<T> = Result<T, Exception>;
 
-#[derive(Clone, Debug)]
+const RETRIES_EXHAUSTED: &str = "org.apache.hadoop.hbase.client.RetriesExhaustedException";
+
+#[derive(Debug)]
 pub(super) enum Exception {
     /// `IOError`. Its message starts with a Java class, which is what applications look for in it.
     Io {
@@ -44,12 +46,11 @@ impl Exception {
         }
     }
 
-    /// The same failure, where Java's client takes an invalid argument for a fault that may pass.
+    /// The same failure, for a call in which Java's client retries an invalid argument until it gives up.
     pub(super) fn retried(self) -> Self {
-        const CLASS: &str = "org.apache.hadoop.hbase.client.RetriesExhaustedException";
         match self {
             Self::Invalid(cause) => {
-                Self::Io { message: format!("{CLASS}: {cause}"), can_retry: true }
+                Self::Io { message: format!("{RETRIES_EXHAUSTED}: {cause}"), can_retry: true }
             }
             other => other,
         }
@@ -92,7 +93,7 @@ impl From<Error> for Exception {
         let own = |name| format!("org.apache.hadoop.hbase.{name}Exception");
         let class = match (error.kind(), error.exception()) {
             (ErrorKind::InvalidInput, _) => return Self::invalid(error),
-            _ if error.is_retryable() => own("client.RetriesExhausted"),
+            _ if error.is_retryable() => RETRIES_EXHAUSTED.into(),
             (_, Some(class)) => class.into(),
             (ErrorKind::TableNotFound, _) => own("TableNotFound"),
             (ErrorKind::TableDisabled, _) => own("TableNotEnabled"),

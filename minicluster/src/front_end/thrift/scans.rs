@@ -26,7 +26,7 @@ pub(super) enum End {
 
 struct Scanner {
     cursor: Cursor,
-    /// See [`between`].
+    /// Whether its start row lies beyond its stop row, so that it returns nothing. See [`between`].
     is_inverted: bool,
     /// A row with more cells is returned as several results.
     cells_per_result: usize,

@@ -141,6 +141,27 @@ async fn a_short_call_that_would_take_much_memory_is_refused_before_it_writes() 
 }
 
 #[tokio::test]
+async fn an_abandoned_scanner_is_dropped_after_twice_the_servers_lease() {
+    let builder = MiniCluster::builder().in_memory().scanner_lease(Duration::from_millis(10));
+    let (cluster, options) = (builder.start().await.unwrap(), ThriftOptions::default());
+    let address = cluster.serve_thrift(([127, 0, 0, 1], 0), options).await.unwrap();
+    let gateway = cluster.node("thrift-0").unwrap();
+    let fixture = Fixture { cluster, gateway, address, codec: options.codec };
+    let mut connection = fixture.connect().await;
+    let scanner: i32 = connection.result("scannerOpen", texts(&["t", ""])).await;
+
+    let dropped = async {
+        while fixture.gateway.open_scanners() > 0 {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(30), dropped).await.unwrap();
+    let mut reply = connection.call("scannerGet", Struct::default().with(1, scanner)).await;
+    let message: String = reply.body.take::<Struct>(2).unwrap().take(1).unwrap();
+    assert!(message.contains("after 20ms without a request"), "{message}");
+}
+
+#[tokio::test]
 async fn an_idle_connection_is_closed() {
     let fixture =
         Fixture::start(ThriftOptions::default().idle_timeout(Duration::from_millis(20))).await;
