@@ -34,6 +34,7 @@ use minicluster_storage::fs::FileSystem;
 use minicluster_storage::internal::Batch;
 
 use self::budget::Allowance;
+pub(crate) use self::bulk_load::BulkLoad;
 pub(crate) use self::handle::TabletHandle;
 use self::log::SharedLog;
 pub(crate) use self::read_point::ReadPoint;

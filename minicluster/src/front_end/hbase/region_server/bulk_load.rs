@@ -19,6 +19,7 @@ use crate::front_end::hbase::wire::entry_kind;
 use crate::node::Pacer;
 use crate::rpc::Caller;
 use crate::schema::limits;
+use crate::tablet_server::BulkLoad;
 
 /// All versions of one column are in memory together, since their tombstones have to be written first.
 const MAX_COLUMN_BYTES: usize = 1 << 30;
@@ -49,8 +50,7 @@ impl RegionServer {
         for (named, path) in request.files.iter().zip(paths) {
             let input =
                 File::open(path).and_then(HFile::open).map_err(|error| refusal(named, error))?;
-            let (output, sequence) = (load.create_file().await?, load.sequence);
-            if !convert(&region, named, input, output, sequence).await? {
+            if !convert(&region, named, input, &mut load).await? {
                 return Ok(Flag { value: false });
             }
         }
@@ -71,9 +71,9 @@ async fn convert(
     region: &Region,
     named: &Named,
     mut input: HFile<File>,
-    mut output: SortedFileWriter,
-    sequence: u64,
+    load: &mut BulkLoad<'_>,
 ) -> Answer<bool> {
+    let mut output = load.create_file().await?;
     let (mut column, mut size, mut pacer) = (Vec::new(), 0, Pacer::default());
     let mut current = None;
     while let Some(next) = input.next().map_err(|error| refusal(named, error))? {
@@ -88,7 +88,7 @@ async fn convert(
         }
         size += next.cell.size();
         limits::check("column", size, MAX_COLUMN_BYTES).map_err(|error| refusal(named, error))?;
-        column.push(entry(next, &named.family, sequence).map_err(|cause| refusal(named, cause))?);
+        column.push(entry(next, &named.family, load).map_err(|cause| refusal(named, cause))?);
     }
     write_column(named, &mut column, &mut output).await?;
     output.finish().await.map_err(crate::error::Error::from)?;
@@ -115,7 +115,7 @@ async fn write_column(
 fn entry(
     FileCell { cell, ttl: millis }: FileCell,
     wanted: &[u8],
-    sequence: u64,
+    load: &BulkLoad<'_>,
 ) -> Result<Entry, String> {
     let kind =
         entry_kind(&cell).map_err(|_| format!("a cell is of the unknown type {}", cell.kind))?;
@@ -132,7 +132,7 @@ fn entry(
         .and(limits::check("value", value.len(), limits::MAX_VALUE_BYTES))
         .map_err(|it| it.to_string())?;
 
-    let column = Column::new(&family, &qualifier);
+    let (column, sequence) = (Column::new(&family, &qualifier), load.sequence(kind));
     let (scope, oldest) = match kind {
         EntryKind::Put => {
             return Ok(Entry::put(&row, column, timestamp, sequence, millis.and_then(ttl), value));

@@ -82,6 +82,20 @@ class BulkLoads extends Checks {
     }
 
     @Test
+    void tombstonesThatDifferOnlyInTheirKindAllArrive(@TempDir Path scratch) throws Exception {
+        Table table = createTable();
+        List<Cell> cells =
+                List.of(
+                        new KeyValue(bytes("a"), F, null, 5, KeyValue.Type.DeleteFamily),
+                        new KeyValue(bytes("a"), F, null, 5, KeyValue.Type.DeleteFamilyVersion),
+                        new KeyValue(bytes("a"), F, Q, 5, KeyValue.Type.DeleteColumn),
+                        new KeyValue(bytes("a"), F, Q, 5, KeyValue.Type.Delete));
+        load(table, scratch, cells);
+        Result row = results(table, new Scan().setRaw(true).readAllVersions()).get(0);
+        assertEquals(show(cells.stream()), show(row.listCells().stream()));
+    }
+
+    @Test
     void aFamilyThatTheTableLacksLoadsNothing(@TempDir Path scratch) throws Exception {
         Table table = createTable();
         List<Cell> cells = List.of(cell("a", F, 1), cell("a", bytes("h"), 1));
