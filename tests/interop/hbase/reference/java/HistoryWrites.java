@@ -135,7 +135,7 @@ final class HistoryWrites {
         }
         Mutation mutation = mutation(row);
         if (dice.oneIn(4)) {
-            return builder.build(rowMutations(row));
+            return builder.build(withOneClockReading(rowMutations(row)));
         } else if (mutation instanceof Put put) {
             return builder.build(put);
         } else if (mutation instanceof Delete delete) {
@@ -144,6 +144,24 @@ final class HistoryWrites {
         return mutation instanceof Append append
                 ? builder.build(append)
                 : builder.build((Increment) mutation);
+    }
+
+    /**
+     * Under a condition, HBase reads its clock once for the puts and again for the rest. Whether
+     * the two share a millisecond is a race, so puts at the server's time go with no other kind.
+     */
+    private static RowMutations withOneClockReading(RowMutations all) throws IOException {
+        List<Mutation> mutations = new ArrayList<>(all.getMutations());
+        if (!mutations.stream().allMatch(Put.class::isInstance)) {
+            mutations.removeIf(it -> it instanceof Put && takesServerTime(it));
+        }
+        return RowMutations.of(mutations);
+    }
+
+    private static boolean takesServerTime(Mutation mutation) {
+        return mutation.getFamilyCellMap().values().stream()
+                .flatMap(List::stream)
+                .anyMatch(cell -> cell.getTimestamp() == HConstants.LATEST_TIMESTAMP);
     }
 
     private Mutation mutation(byte[] row) throws IOException {
