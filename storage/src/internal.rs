@@ -33,10 +33,10 @@
 pub use crate::fs::directory::Directory;
 pub use crate::memtable::Memtable;
 pub use crate::model::{
-    Batch, BatchBuilder, Column, CurrentRow, Entry, EntryKind, EntryRef, Key, Scope,
+    Batch, BatchBuilder, Column, ColumnSet, CurrentRow, Entry, EntryKind, EntryRef, Key, Scope,
 };
 pub use crate::read::{
-    FamilyCells, FamilyRead, KeepDeleted, Policy, Pruning, Query, Reader, Retention, Snapshot,
+    FamilyCells, KeepDeleted, Policy, Pruning, Query, Reader, Retention, Skip, Snapshot, Window,
 };
 pub use crate::sorted::{SortedFile, SortedFileWriter};
 

@@ -81,6 +81,10 @@ impl MemtableCursor {
     /// A run ends with the value that takes it past this size.
     const RUN_BYTES: usize = 16 << 10;
 
+    pub(crate) fn memtable(&self) -> &Arc<Memtable> {
+        &self.memtable
+    }
+
     /// Has `run` hold the first few entries from `key` up to `end`.
     pub(crate) fn seek(&mut self, key: &[u8], end: Option<&[u8]>, run: &mut Run) {
         self.stride = Self::MIN_STRIDE;

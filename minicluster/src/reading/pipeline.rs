@@ -7,7 +7,8 @@
 //! 5. the reader's iterators;
 //! 6. the reader's limit on versions.
 //!
-//! Steps 3, 4 and 6 come sooner, in storage, where that cannot change the result.
+//! Steps 3, 4 and 6 come sooner, in storage, where that cannot change the result. A reader's [`Window`] is
+//! always applied there, so it is no use with a table that has iterators.
 
 use std::collections::BTreeSet;
 use std::ops::{Bound, RangeBounds};
@@ -15,7 +16,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use minicluster_storage::RowRange;
-use minicluster_storage::internal::Query;
+use minicluster_storage::internal::{ColumnSet, Query, Window};
 
 use super::Rules;
 use crate::error::{Result, error};
@@ -29,6 +30,9 @@ pub(super) struct Pipeline {
     pub(super) rules: Arc<Rules>,
     table_iterators: Stack,
     columns: Columns,
+    /// The same, if storage may leave the others out.
+    stored_columns: Option<Arc<ColumnSet>>,
+    window: Option<Arc<Window>>,
     timestamps: (Bound<u64>, Bound<u64>),
     scan_iterators: Stack,
     /// Absent for a raw read, which also skips the table's iterators.
@@ -40,7 +44,12 @@ pub(super) struct Pipeline {
 }
 
 impl Pipeline {
-    pub(super) fn new(node: &Node, rules: Arc<Rules>, selection: Selection) -> Result<Self> {
+    pub(super) fn new(
+        node: &Node,
+        rules: Arc<Rules>,
+        selection: Selection,
+        window: Option<Arc<Window>>,
+    ) -> Result<Self> {
         let Selection {
             authorizations,
             columns,
@@ -63,12 +72,18 @@ impl Pipeline {
         let (known, now) = (&node.config().iterators, node.world().data_time().millis);
         let context = IteratorContext { scope: IteratorScope::Scan, now };
         let since = if since == 0 { Bound::Unbounded } else { Bound::Included(since) };
+        let table_iterators =
+            known.stack(if raw { &[] } else { &rules.settings.iterators }, &context)?;
+        let columns: Columns = columns.into_iter().collect();
+        let stored_columns = (!columns.is_all() && table_iterators.keeps_columns_apart())
+            .then(|| Arc::new(columns.for_storage()));
         Ok(Self {
             authorizations: authorizations.into_iter().collect(),
-            table_iterators: known
-                .stack(if raw { &[] } else { &rules.settings.iterators }, &context)?,
+            table_iterators,
             rules,
-            columns: columns.into_iter().collect(),
+            columns,
+            stored_columns,
+            window,
             timestamps: (since, until.map_or(Bound::Unbounded, Bound::Excluded)),
             scan_iterators: known.stack(&iterators, &context)?,
             versions: (!raw).then_some(versions),
@@ -84,12 +99,8 @@ impl Pipeline {
 
     /// What to ask storage for.
     pub(super) fn query(&self, rows: RowRange) -> Query {
-        let mut query = Query::new(rows);
-        if let Some((family, qualifier)) = self.columns.only_column()
-            && self.table_iterators.keeps_columns_apart()
-        {
-            query = query.column(family.clone(), qualifier.clone());
-        }
+        let query = self.stored_columns.clone().into_iter().fold(Query::new(rows), Query::columns);
+        let query = self.window.clone().into_iter().fold(query, Query::window);
         if !self.table_iterators.is_empty() || self.has_surplus {
             return query.uncapped();
         }
@@ -98,11 +109,6 @@ impl Pipeline {
             Some(versions) => query.versions(versions),
             None => query.raw(),
         }
-    }
-
-    /// Whether the reader gets every stored put.
-    pub(super) fn is_raw(&self) -> bool {
-        self.versions.is_none()
     }
 
     /// Whether the newest versions might not be those that the reader gets.
@@ -120,9 +126,7 @@ impl Pipeline {
 
     /// Without authorizations, a reader sees a column under the empty visibility alone.
     fn selects_one_cell(&self) -> bool {
-        self.authorizations.is_empty()
-            && self.versions == Some(1)
-            && self.columns.only_column().is_some()
+        self.authorizations.is_empty() && self.versions == Some(1) && self.columns.is_one_column()
     }
 
     #[inline]

@@ -126,8 +126,9 @@ impl Rewrite {
 
     pub(super) async fn next(&mut self) -> Result<Option<EntryRef<'_>>> {
         let Some(method) = &mut self.method else { return self.rows.next_entry().await };
-        while self.position >= self.row.len() && self.rows.has_more().await? {
-            let mut row = self.rows.next().await?;
+        while self.position >= self.row.len()
+            && let Some(mut row) = self.rows.next_entries().await?
+        {
             self.position = 0;
             self.row = match method {
                 Method::Iterate(iterate) => iterate.apply(row).await?,
@@ -149,7 +150,8 @@ impl Iterate {
         let (mut entries, puts): (Vec<_>, Vec<_>) =
             row.into_iter().partition(|entry| entry.key().is_tombstone());
         let query = Query::new(RowRange::row(key)).with_tombstones();
-        let mut deletes = Rows::new(self.tablet.clone(), vec![query], 0).next().await?;
+        let stored = Rows::new(self.tablet.clone(), vec![query], 0).next_entries().await?;
+        let mut deletes = stored.unwrap_or_default();
         deletes.retain(|entry| entry.key().is_tombstone());
 
         let is_live = |put: &EntryRef<'_>| !deletes.iter().any(|delete| delete.deletes(*put));

@@ -1,9 +1,11 @@
 //! A view's entries, a row at a time.
 
-use bytes::Bytes;
-use minicluster_storage::internal::{CurrentRow, Entry, EntryRef, Query, Reader};
+use std::ops::ControlFlow;
 
-use super::View;
+use bytes::Bytes;
+use minicluster_storage::internal::{CurrentRow, Entry, EntryRef, Query, Reader, Skip};
+
+use super::{Footprint, View};
 use crate::error::Result;
 use crate::node::Pacer;
 
@@ -15,6 +17,8 @@ pub(super) struct Rows {
     /// Whether the reader is at an entry that has yet to be handed out.
     is_ahead: bool,
     row: CurrentRow,
+    /// Whether a visit has broken off within that row.
+    is_within_row: bool,
     pacer: Pacer,
 }
 
@@ -28,6 +32,7 @@ impl Rows {
             reader: None,
             is_ahead: false,
             row: CurrentRow::default(),
+            is_within_row: false,
             pacer: Pacer::default(),
         }
     }
@@ -82,32 +87,57 @@ impl Rows {
         Ok(self.reader.as_ref().and_then(Reader::selected))
     }
 
-    /// Shows `visit` the selected entries of the next row, and returns whether there was a row.
+    /// Shows `visit` the entries of the next row that the reader comes to, and whether each is selected.
+    /// Returns whether there was a row. If `visit` breaks, the next call goes on within the same row.
     pub(super) async fn visit(
         &mut self,
-        mut visit: impl FnMut(&CurrentRow, EntryRef<'_>),
+        mut visit: impl FnMut(&CurrentRow, EntryRef<'_>, bool) -> ControlFlow<()>,
     ) -> Result<bool> {
-        let mut is_in_row = false;
         while (self.has_more_at_once() || self.has_more().await?)
             && let Some(reader) = &self.reader
             && let Some(entry) = reader.entry()
         {
-            if !is_in_row {
+            if !self.is_within_row {
                 self.row.enter(entry.key());
             } else if !self.row.has(entry.key()) {
                 break;
             }
-            if reader.is_selected() {
-                visit(&self.row, entry);
+            (self.is_within_row, self.is_ahead) = (true, false);
+            if visit(&self.row, entry, reader.is_selected()).is_break() {
+                return Ok(true);
             }
-            (is_in_row, self.is_ahead) = (true, false);
         }
-        Ok(is_in_row)
+        Ok(std::mem::take(&mut self.is_within_row))
     }
 
-    /// Copies of the selected entries of the next row.
-    pub(super) async fn next(&mut self) -> Result<Vec<Entry>> {
+    /// Passes over some of what follows the entry at which a visit has broken off.
+    pub(super) fn skip(&mut self, skip: &Skip) {
+        self.reader.iter_mut().for_each(|reader| reader.skip(skip));
+    }
+
+    /// Copies of the selected entries of the next row, or `None` after the last row.
+    pub(super) async fn next<T>(
+        &mut self,
+        copy: impl Fn(EntryRef<'_>) -> T,
+    ) -> Result<Option<Vec<T>>> {
         let mut row = Vec::new();
-        self.visit(|_, entry| row.push(entry.copied())).await.map(|_| row)
+        let take = |_: &CurrentRow, entry: EntryRef<'_>, is_selected: bool| {
+            row.extend(is_selected.then(|| copy(entry)));
+            ControlFlow::Continue(())
+        };
+        Ok(self.visit(take).await?.then_some(row))
+    }
+
+    /// The same, as entries.
+    pub(super) async fn next_entries(&mut self) -> Result<Option<Vec<Entry>>> {
+        self.next(|entry| entry.copied()).await
+    }
+
+    pub(super) fn shrink(&mut self) -> Footprint {
+        let reader = self.reader.as_mut().map_or(0, Reader::shrink);
+        Footprint {
+            bytes: reader + self.queries.len() * size_of::<Query>(),
+            memtables: self.view.snapshot.memtables().cloned().collect(),
+        }
     }
 }

@@ -1,5 +1,8 @@
 //! The scanners that a server keeps open, of every protocol, each for as long as its lease is renewed.
 //!
+//! Between requests a scanner is *parked*: it lets go of what it can read again, and the rest counts against one
+//! budget. Beyond that, the scanners that have waited longest are freed.
+//!
 //! The server remembers how the latest scanners ended, so that a late request hears the true cause. That
 //! also covers a close that overtakes its open: the cancelled open then leaves nothing behind.
 
@@ -11,13 +14,24 @@ use std::time::Duration;
 use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::{Instant, sleep_until};
 
+use super::budget::{Budget, Charge, Footprint};
 use crate::error::{Error, Result, error};
 use crate::node::{Counted, EventKind, Node, Recent, Watched};
 use crate::schema::{Extent, Instance, NodeId, NodeKind, limits};
 
+/// What open scanners may hold, beyond as much again as the server's memtables may.
+const SPARE_BYTES: usize = 128 << 20;
+
+/// A protocol's scanner.
+pub(crate) trait OpenScanner: Any + Send {
+    /// Lets go of what it can read again, and says what it still holds.
+    fn shrink(&mut self) -> Footprint;
+}
+
 pub(crate) struct Scanners {
     pub(super) node: Node,
     lease: Duration,
+    budget: Budget,
     state: Watched<State>,
 }
 
@@ -33,7 +47,14 @@ struct Lease {
     /// A gateway's scanners are not about one tablet.
     tablet: Option<Extent>,
     expires: Instant,
+    charge: Charge,
     _counted: Counted,
+}
+
+impl Lease {
+    fn is_in_use(&self) -> bool {
+        Arc::strong_count(&self.scanner) > 1
+    }
 }
 
 /// Why a scanner is not open.
@@ -49,6 +70,8 @@ pub(crate) enum Ending {
         cause: String,
     },
     LeaseRanOut,
+    /// The open scanners were over their budget.
+    Evicted,
     /// A hook has ended its lease.
     Expired,
     /// Another server opened it.
@@ -65,7 +88,9 @@ impl Scanners {
     }
 
     pub(crate) fn with_lease(node: &Node, lease: Duration) -> Arc<Self> {
-        let scanners = Arc::new(Self { node: node.clone(), lease, state: Watched::default() });
+        let budget = Budget::new(node.config().memtable_budget().saturating_add(SPARE_BYTES));
+        let scanners =
+            Arc::new(Self { node: node.clone(), lease, budget, state: Watched::default() });
         node.spawn(scanners.clone().expire_leases());
         let weak = Arc::downgrade(&scanners);
         node.set_scanners(move || weak.upgrade().map_or(0, |scanners| scanners.expire_all()));
@@ -105,7 +130,7 @@ impl Scanners {
         &self,
         id: u64,
         tablet: Option<Extent>,
-        scanner: impl Any + Send,
+        mut scanner: impl OpenScanner,
     ) -> Result<()> {
         self.state.update(|state| {
             if let Some(Ending::Closed) = state.ended.get(id) {
@@ -115,17 +140,42 @@ impl Scanners {
             }
             let lease = Lease {
                 tablet,
+                charge: self.budget.charge(scanner.shrink()),
                 scanner: Arc::new(AsyncMutex::new(scanner)),
                 expires: self.new_expiry(),
                 _counted: self.node.counters().open_scanners.count_one(),
             };
+            self.make_room(state);
             state.open.insert(id, lease);
             Ok(())
         })
     }
 
+    /// Starts a scanner's lease afresh at the end of a request, and counts what it holds now.
+    pub(crate) fn park(&self, id: u64, scanner: &mut impl OpenScanner) {
+        let charge = self.budget.charge(scanner.shrink());
+        self.state.update(|state| {
+            let Some(lease) = state.open.get_mut(&id) else { return };
+            (lease.charge, lease.expires) = (charge, self.new_expiry());
+            self.make_room(state);
+        });
+    }
+
+    fn make_room(&self, State { open, ended }: &mut State) {
+        if !self.budget.is_exceeded() {
+            return;
+        }
+        let parked = open.iter().filter(|(_, lease)| !lease.is_in_use());
+        let mut parked: Vec<_> = parked.map(|(id, lease)| (lease.expires, *id)).collect();
+        parked.sort_unstable();
+        for (_, id) in parked.into_iter().take_while(|_| self.budget.is_exceeded()) {
+            open.remove(&id).inspect(|lease| self.report_expiry(lease));
+            ended.insert(id, Ending::Evicted, 0);
+        }
+    }
+
     /// Renews a scanner's lease, and returns the scanner.
-    pub(crate) fn renew<S: Any + Send>(&self, id: u64) -> Result<Arc<AsyncMutex<S>>, Ending> {
+    pub(crate) fn renew<S: OpenScanner>(&self, id: u64) -> Result<Arc<AsyncMutex<S>>, Ending> {
         self.state.update(|State { open, ended }| {
             let ending = || ended.get(id).cloned().unwrap_or(Ending::Unknown);
             let lease = open.get_mut(&id).ok_or_else(ending)?;
@@ -149,6 +199,10 @@ impl Scanners {
             Ending::Finished { .. } => "closed the scanner after its last batch".into(),
             Ending::Failed { cause } => format!("closed the scanner when a read failed: {cause}"),
             Ending::LeaseRanOut => format!("freed the scanner after {lease:?} without a request"),
+            Ending::Evicted => format!(
+                "freed the scanner, which had waited longest when all held over {} MiB",
+                self.budget.limit() >> 20
+            ),
             Ending::Expired => "freed the scanner when a hook expired its lease".into(),
             Ending::Elsewhere(server) => {
                 format!(
@@ -186,7 +240,7 @@ impl Scanners {
             let now = Instant::now();
             self.state.update(|State { open, ended }| {
                 open.retain(|id, lease| {
-                    if Arc::strong_count(&lease.scanner) > 1 {
+                    if lease.is_in_use() {
                         lease.expires = self.new_expiry();
                     } else if lease.expires <= now {
                         self.report_expiry(lease);

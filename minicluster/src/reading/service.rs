@@ -9,9 +9,12 @@ use minicluster_storage::RowRange;
 use tokio::sync::Mutex as AsyncMutex;
 use tonic::{Request, Response, Status};
 
-use super::{Cursor, Ending, Files, Limits, RowReader, RowSource, Scanners, Sink, View};
+use super::{
+    Cursor, Ending, Files, Footprint, Limits, OpenScanner, RowReader, RowSource, Scanners, Sink,
+    View,
+};
 use crate::config::require_some;
-use crate::error::{Error, Result, error};
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::node::{Breakpoint, Node};
 use crate::rpc::proto::scanner_server::{self, ScannerServer};
 use crate::rpc::proto::*;
@@ -101,7 +104,13 @@ impl<H: Host> Service<H> {
         let extent = view.extent.clone();
         let edge = if request.reverse { Some(extent.rows.start()) } else { extent.rows.end() };
         let mut scanner = Scanner {
-            cursor: Cursor::new(view.read(&self.node, &ranges, request.reverse, selection)?),
+            cursor: Cursor::new(view.read(
+                &self.node,
+                &ranges,
+                request.reverse,
+                selection,
+                None,
+            )?),
             beyond: edge.filter(|_| ranges.iter().any(|rows| !extent.rows.covers(rows))).cloned(),
             extent,
             request,
@@ -119,7 +128,11 @@ impl<H: Host> Service<H> {
     }
 
     fn renew(&self, id: u64) -> Result<Arc<AsyncMutex<Scanner>>> {
-        self.scanners.renew(id).map_err(|ending| self.scanners.explain(ending))
+        self.scanners.renew(id).map_err(|ending| match ending {
+            // The client has kept its lease. It opens another scanner, as it does when a server has died.
+            Ending::Evicted => self.scanners.explain(ending).into_kind(ErrorKind::NotServing),
+            _ => self.scanners.explain(ending),
+        })
     }
 
     async fn read_next(
@@ -133,7 +146,7 @@ impl<H: Host> Service<H> {
         if sequence == last + 1 && (last == 0 || scanner.last.1.as_ref().is_ok_and(has_more)) {
             scanner.last = (sequence, self.read(&mut scanner, &caller).await);
             match &scanner.last.1 {
-                Ok(reply) if has_more(reply) => _ = self.renew(id),
+                Ok(reply) if has_more(reply) => self.scanners.park(id, &mut *scanner),
                 Ok(_) => self.scanners.close(id, Ending::Finished { next_call: sequence + 1 }),
                 Err(error) => self.scanners.close(id, Ending::Failed { cause: error.to_string() }),
             }
@@ -153,6 +166,12 @@ impl<H: Host> Service<H> {
             self.host.confirm_lock().await?;
         }
         Ok(reply)
+    }
+}
+
+impl OpenScanner for Scanner {
+    fn shrink(&mut self) -> Footprint {
+        self.cursor.shrink().plus(self.last.1.as_ref().map_or(0, |last| last.cells.len()))
     }
 }
 

@@ -86,6 +86,11 @@ impl Cell {
         CellRef { row, family, qualifier, visibility, timestamp: *timestamp, value, kind: *kind }
     }
 
+    /// About how many bytes it occupies.
+    pub(crate) fn memory(&self) -> usize {
+        size_of::<Self>() + self.lend().parts().map(<[u8]>::len).iter().sum::<usize>()
+    }
+
     pub(crate) fn to_entry(&self) -> Entry {
         let column = Column::new(&self.family, &self.qualifier).visibility(&self.visibility);
         Entry::put(&self.row, column, self.timestamp, self.sequence, self.ttl, self.value.clone())

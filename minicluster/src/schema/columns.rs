@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
+use minicluster_storage::internal::ColumnSet;
 use serde::{Deserialize, Serialize};
 
 use super::CellRef;
@@ -27,10 +28,12 @@ impl Columns {
         self.0.iter().map(|(family, qualifier)| (family, qualifier.as_ref()))
     }
 
-    /// The family and qualifier, if just one column is chosen.
-    pub(crate) fn only_column(&self) -> Option<(&Bytes, &Bytes)> {
-        let [(family, Some(qualifier))] = &self.0[..] else { return None };
-        Some((family, qualifier))
+    pub(crate) fn for_storage(&self) -> ColumnSet {
+        ColumnSet::new(self.0.iter().map(|(family, qualifier)| (&**family, qualifier.as_deref())))
+    }
+
+    pub(crate) fn is_one_column(&self) -> bool {
+        matches!(self.0[..], [(_, Some(_))])
     }
 
     pub(crate) fn is_all(&self) -> bool {

@@ -134,10 +134,6 @@ impl TableSettings {
         self.declared_only && self.iterators.is_empty()
     }
 
-    pub(crate) fn has_min_versions(&self) -> bool {
-        self.retentions().any(|retention| retention.min_versions > 0 && retention.ttl.is_some())
-    }
-
     pub(crate) fn keeps_deleted(&self) -> bool {
         self.retentions().any(|retention| retention.keep_deleted != KeepDeleted::No)
     }

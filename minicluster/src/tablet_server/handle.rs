@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use minicluster_storage::RowRange;
+use minicluster_storage::internal::Window;
 
 use super::tablet::Tablet;
 use super::{ReadPoint, TabletServer};
@@ -78,6 +79,7 @@ impl TabletHandle {
         rows: RowRange,
         is_reverse: bool,
         selection: Selection,
+        window: Option<Arc<Window>>,
         read_point: Option<&ReadPoint>,
     ) -> Result<RowReader> {
         self.tablet.ensure_readable()?;
@@ -85,7 +87,7 @@ impl TabletHandle {
         if let Some(point) = read_point.filter(|it| *it.sequence < self.tablet.visible_sequence()) {
             view.snapshot.rewind(*point.sequence);
         }
-        view.read(&self.server.node, &[rows], is_reverse, selection)
+        view.read(&self.server.node, &[rows], is_reverse, selection, window)
     }
 
     /// The tablet as it is now. A verified read first takes the write lock, so that no write which its

@@ -13,7 +13,7 @@ use super::TimestampPolicy::RunAhead;
 use super::{TabletHandle, TabletServer, counter};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::iterators::is_combined;
-use crate::reading::{Families, Files, Host, RowSource, View};
+use crate::reading::{Families, Files, Host, View};
 use crate::rpc::proto::update_request::Update;
 use crate::rpc::proto::write_reply::Unwritten;
 use crate::rpc::proto::*;
@@ -63,8 +63,8 @@ impl TabletServer {
         selection.validate(&[])?;
         let tablet = self.tablet(TableId(table), Spot::At(&row), &caller).await?;
         let view = tablet.view(verified, &caller).await?;
-        let mut reader = view.read(&self.node, &[RowRange::row(&row)], false, selection)?;
-        tablet.explain(reader.visit(|cell| encode_cell(&mut cells, cell)).await).await?;
+        let mut reader = view.read(&self.node, &[RowRange::row(&row)], false, selection, None)?;
+        tablet.explain(reader.visit_all(|cell| encode_cell(&mut cells, cell)).await).await?;
         if verified {
             self.confirm_lock().await?;
         }
@@ -203,8 +203,9 @@ async fn newest(
     authorizations: &[Bytes],
 ) -> Result<Option<Cell>> {
     let selection = Selection::newest(Some(column.unwrap_or_default()), authorizations);
-    let (mut reader, mut newest) = (tablet.read(RowRange::row(row), false, selection, None)?, None);
-    tablet.explain(reader.visit(|cell| newest = Some(cell.to_cell())).await).await?;
+    let (mut reader, mut newest) =
+        (tablet.read(RowRange::row(row), false, selection, None, None)?, None);
+    tablet.explain(reader.visit_all(|cell| newest = Some(cell.to_cell())).await).await?;
     Ok(newest)
 }
 

@@ -139,6 +139,13 @@ impl<B: AsRef<[u8]>> Key<B> {
         split_part(self.scope()).0
     }
 
+    /// The encoded row and family, which start every key of that family in the row.
+    pub(crate) fn family_prefix(&self) -> &[u8] {
+        let family = split_part(self.scope()).1;
+        let column = split_part(family.get(1..).unwrap_or_default()).1;
+        &self.scope()[..self.scope().len() - column.len()]
+    }
+
     fn suffix(&self) -> &[u8] {
         &self.as_bytes()[self.scope().len()..]
     }
@@ -282,36 +289,69 @@ pub(crate) fn row_prefix(row: &[u8]) -> Vec<u8> {
     prefix
 }
 
-/// What follows a row's prefix in the keys of one family and qualifier.
+/// Some families and columns, as what follows a row's prefix in their keys.
 #[derive(Debug)]
-pub(crate) struct ColumnInfix {
+pub struct ColumnSet(Vec<Infix>);
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Infix {
     bytes: Vec<u8>,
     family_len: usize,
 }
 
-impl ColumnInfix {
-    pub(crate) fn new(family: &[u8], qualifier: &[u8]) -> Self {
-        let mut bytes = Vec::with_capacity(family.len() + qualifier.len() + 6);
-        put_inner_part(&mut bytes, family);
-        let family_len = bytes.len();
-        put_inner_part(&mut bytes, qualifier);
-        Self { bytes, family_len }
+impl ColumnSet {
+    /// Each choice is a family and a qualifier, with any visibility, or else a whole family.
+    pub fn new<'a>(choices: impl IntoIterator<Item = (&'a [u8], Option<&'a [u8]>)>) -> Self {
+        let encode = |(family, qualifier): (&[u8], Option<&[u8]>)| {
+            let mut bytes = Vec::with_capacity(family.len() + qualifier.map_or(0, <[_]>::len) + 6);
+            put_inner_part(&mut bytes, family);
+            let family_len = bytes.len();
+            qualifier.inspect(|qualifier| put_inner_part(&mut bytes, qualifier));
+            Infix { bytes, family_len }
+        };
+        let mut infixes: Vec<_> = choices.into_iter().map(encode).collect();
+        infixes.sort_unstable();
+        infixes.dedup_by(|later, earlier| later.bytes.starts_with(&earlier.bytes));
+        Self(infixes)
     }
 
-    /// If `key` has no bearing on the column, the next place where something can: the family's
-    /// tombstones, the column itself, or the next row.
+    /// If `key` has no bearing on the set, the next place where something can: a family's tombstones, a
+    /// column, or the next row.
     pub(crate) fn skip_target(&self, key: Key<&[u8]>) -> Option<Vec<u8>> {
         let (row, scope) = split_part(key.scope());
-        if scope.starts_with(&self.bytes) || self.bytes.starts_with(scope) {
+        let is_passed = |it: &Infix| *it.bytes < *scope && !scope.starts_with(&it.bytes);
+        let Some(Infix { bytes, family_len }) = self.0.get(self.0.partition_point(is_passed))
+        else {
+            return Some(after(row));
+        };
+        if scope.starts_with(bytes) || bytes.starts_with(scope) {
             return None;
         }
-        let mut places = [&self.bytes[..self.family_len], &self.bytes].into_iter();
-        let ahead = places.find(|place| **place > key.as_bytes()[row.len()..]);
-        Some(ahead.map_or_else(|| after(row), |place| [row, place].concat()))
+        let family = &bytes[..*family_len];
+        Some([row, if family > scope { family } else { bytes }].concat())
     }
 }
 
-/// The bytes that sort after every key with this prefix, and before any later key.
-pub(crate) fn after(prefix: &[u8]) -> Vec<u8> {
-    [prefix, &[DEEPER + 1]].concat()
+// These are places to seek to. Each takes the encoded row, family or column that it is about.
+
+/// After every key of `scope`, and before any later key.
+pub(crate) fn after(scope: &[u8]) -> Vec<u8> {
+    [scope, &[DEEPER + 1]].concat()
+}
+
+/// After the tombstones for all of `scope`, and before what they can hide.
+pub(crate) fn after_tombstones(scope: &[u8]) -> Vec<u8> {
+    [scope, &[DEEPER]].concat()
+}
+
+/// Before the puts of a `column` that have this `timestamp` or an older one.
+pub(crate) fn before_version(column: &[u8], timestamp: u64) -> Vec<u8> {
+    [column, &[DEEPER], &(!timestamp).to_be_bytes()].concat()
+}
+
+/// Before the keys with this `qualifier` in a `family`.
+pub(crate) fn before_column(family: &[u8], qualifier: &[u8]) -> Vec<u8> {
+    let mut place = family.to_vec();
+    put_inner_part(&mut place, qualifier);
+    place
 }

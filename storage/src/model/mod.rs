@@ -10,7 +10,7 @@ mod run;
 pub use self::batch::{Batch, BatchBuilder};
 pub(crate) use self::entry::encode_body;
 pub use self::entry::{Entry, EntryKind, EntryRef};
-pub use self::key::{Column, Key, Scope};
+pub use self::key::{Column, ColumnSet, Key, Scope};
 pub(crate) use self::range::FIRST_ROW;
 pub use self::range::RowRange;
 pub use self::row::CurrentRow;

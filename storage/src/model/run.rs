@@ -61,6 +61,15 @@ impl Run {
         self.key(self.len().checked_sub(1)?)
     }
 
+    /// A run with a copy of one entry, or with none if `index` is past the last.
+    pub(crate) fn only(&self, index: usize) -> Self {
+        self.entry(index).map_or_else(Self::default, |Entry { key: Key(key), bound, value }| Self {
+            slots: vec![Slot { key: 0..key.len(), bound, value: 0..value.len() }],
+            keys: key.to_vec(),
+            values: Bytes::copy_from_slice(value),
+        })
+    }
+
     #[inline]
     pub(crate) fn entry(&self, index: usize) -> Option<EntryRef<'_>> {
         let Slot { bound, value, .. } = self.slots.get(index)?;

@@ -1,15 +1,15 @@
-//! HBase's rules for versions and tombstones, applied to one family of one row.
+//! HBase's rules for raw scans, flushes and compactions, applied to one family of one row.
 //!
 //! HBase walks each column from the newest timestamp to the oldest, with its puts and tombstones mixed, and
-//! leaves the column at the first entry that shows the rest to be of no use. Results depend on that order. A
-//! version counts towards a limit only if the walk takes it, so a time range reaches versions that are
-//! otherwise surplus. A flush that leaves a column also drops the older tombstones in it.
+//! leaves the column at the first entry that shows the rest to be of no use. Which tombstones it keeps depends
+//! on that order: a flush that leaves a column also drops the older tombstones in it.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use bytes::Bytes;
 
+use super::tombstones::{Hides, Tombstones};
 use super::{KeepDeleted, Policy, Retention};
 use crate::{Entry, EntryKind, Scope};
 
@@ -22,20 +22,6 @@ pub struct FamilyCells {
     entries: Vec<Entry>,
     retention: Retention,
     now: u64,
-}
-
-/// What a reader wants of a family.
-#[derive(Clone, Debug)]
-#[allow(clippy::exhaustive_structs, reason = "only minicluster uses it")]
-pub struct FamilyRead {
-    /// The timestamps.
-    pub times: Range<u64>,
-    /// How many versions of each column.
-    pub versions: u32,
-    /// Whether it gets tombstones, what they hide, and versions that are too many or too old for the family.
-    pub is_raw: bool,
-    /// Whether it has named the columns, and not just the family.
-    pub names_columns: bool,
 }
 
 /// What a flush or a compaction knows of the tablet.
@@ -52,7 +38,6 @@ pub struct Pruning {
 enum Verdict {
     Keep,
     Skip,
-    KeepAndLeaveColumn,
     LeaveColumn,
 }
 
@@ -60,17 +45,13 @@ enum Verdict {
 struct Walk {
     retention: Retention,
     now: u64,
-    family_deletes: Deletes,
-    column_deletes: Deletes,
+    family_deletes: Tombstones,
+    column_deletes: Tombstones,
     /// How many of the column's puts have been counted.
     versions: u32,
     /// The timestamp and kind of the last entry that was kept in the column.
     last: Option<(u64, EntryKind)>,
 }
-
-/// For each tombstone so far: its timestamp, and the oldest one that it or an earlier tombstone hides.
-#[derive(Default)]
-struct Deletes(Vec<(u64, u64)>);
 
 impl FamilyCells {
     /// Divides a row's entries, which are in key order. HBase has no tombstone for a whole row, so each family
@@ -99,31 +80,14 @@ impl FamilyCells {
         families
     }
 
-    /// The entries that a reader gets, in HBase's order.
-    pub fn read(mut self, read: &FamilyRead) -> Vec<Entry> {
-        let FamilyRead { times, versions, is_raw, names_columns } = read;
-        let Retention { max_versions, keep_deleted, .. } = self.retention;
-        let versions = if *is_raw { *versions } else { max_versions.min(*versions) };
-        self.retention.ttl.take_if(|_| *is_raw);
-        self.walk(|walk, entry| {
-            let timestamp = entry.key.timestamp();
-            if !is_raw && entry.key.is_tombstone() {
-                // Where deleted versions are kept, a reader sees the row as it was at the end of its range.
-                if timestamp < times.end || keep_deleted == KeepDeleted::No {
-                    walk.note_delete(entry);
-                }
-                Verdict::Skip
-            } else if let Some(verdict) = walk.check_deleted(timestamp) {
-                verdict
-            } else if timestamp >= times.end {
-                Verdict::Skip
-            } else if timestamp < times.start {
-                Verdict::LeaveColumn
-            } else if *names_columns {
-                walk.count_named(entry, versions)
-            } else {
-                walk.count(entry, versions)
-            }
+    /// The entries that a raw scan gets, in HBase's order: tombstones, what they hide, and up to so many
+    /// `versions`, even if they are too many or too old for the family.
+    pub fn read_raw(mut self, times: &Range<u64>, versions: u32) -> Vec<Entry> {
+        self.retention.ttl = None;
+        self.walk(|walk, entry| match entry.key.timestamp() {
+            timestamp if timestamp >= times.end => Verdict::Skip,
+            timestamp if timestamp < times.start => Verdict::LeaveColumn,
+            _ => walk.count(entry, versions),
         })
     }
 
@@ -162,14 +126,14 @@ impl FamilyCells {
     /// Drops what has expired, and lets `judge` decide about the rest.
     fn walk(self, mut judge: impl FnMut(&mut Walk, &Entry) -> Verdict) -> Vec<Entry> {
         let Self { mut entries, retention, now, .. } = self;
-        let [family_deletes, column_deletes] = [(); 2].map(|()| Deletes::default());
+        let [family_deletes, column_deletes] = [(); 2].map(|()| Tombstones::default());
         let mut walk =
             Walk { retention, now, family_deletes, column_deletes, versions: 0, last: None };
         let (mut column, mut has_left) = (Vec::new(), false);
         entries.retain(|entry| {
             if entry.key.scope() != column {
                 entry.key.scope().clone_into(&mut column);
-                walk.column_deletes.0.clear();
+                walk.column_deletes.clear();
                 (walk.versions, walk.last, has_left) = (0, None, false);
             }
             let timestamp = entry.key.timestamp();
@@ -181,8 +145,8 @@ impl FamilyCells {
             } else {
                 judge(&mut walk, entry)
             };
-            has_left = matches!(verdict, Verdict::LeaveColumn | Verdict::KeepAndLeaveColumn);
-            matches!(verdict, Verdict::Keep | Verdict::KeepAndLeaveColumn)
+            has_left = verdict == Verdict::LeaveColumn;
+            verdict == Verdict::Keep
         });
         entries
     }
@@ -195,23 +159,20 @@ impl Walk {
     }
 
     fn note_delete(&mut self, tombstone: &Entry) {
-        let Deletes(deletes) = match tombstone.kind() {
+        let deletes = match tombstone.kind() {
             EntryKind::DeleteVersion | EntryKind::DeleteColumn => &mut self.column_deletes,
             _ => &mut self.family_deletes,
         };
-        let oldest = deletes.last().map_or(u64::MAX, |(_, oldest)| *oldest);
-        deletes.push((tombstone.key.timestamp(), oldest.min(tombstone.bound)));
+        deletes.add(tombstone.bound..=tombstone.key.timestamp());
     }
 
     /// The verdict on a put that is deleted. The column is left if the tombstone hides all older versions too.
     /// HBase goes by the family's tombstones first, even where one of the column's would hide more.
     fn check_deleted(&self, timestamp: u64) -> Option<Verdict> {
-        [&self.family_deletes, &self.column_deletes].into_iter().find_map(|Deletes(deletes)| {
-            let newer = deletes.partition_point(|(newest, _)| *newest >= timestamp);
-            match deletes[..newer].last()? {
-                (_, 0) => Some(Verdict::LeaveColumn),
-                (_, oldest) => (*oldest <= timestamp).then_some(Verdict::Skip),
-            }
+        let scopes = [&self.family_deletes, &self.column_deletes];
+        Some(match scopes.into_iter().find_map(|deletes| deletes.hide(timestamp, None))? {
+            Hides::Version => Verdict::Skip,
+            Hides::AlsoOlderVersions => Verdict::LeaveColumn,
         })
     }
 
@@ -226,20 +187,6 @@ impl Walk {
         match self.versions <= limit && (is_spared || !self.has_expired(timestamp)) {
             true => Verdict::Keep,
             false => Verdict::LeaveColumn,
-        }
-    }
-
-    /// In a column that the reader has named, HBase takes a version before it looks at its age. So the reader
-    /// gets the first expired version, even if the family has its least number of versions without that.
-    fn count_named(&mut self, entry: &Entry, limit: u32) -> Verdict {
-        let timestamp = entry.key.timestamp();
-        match self.count(entry, limit) {
-            Verdict::Skip => Verdict::Skip,
-            _ if self.versions >= limit => Verdict::KeepAndLeaveColumn,
-            _ if self.versions >= self.retention.min_versions && self.has_expired(timestamp) => {
-                Verdict::KeepAndLeaveColumn
-            }
-            _ => Verdict::Keep,
         }
     }
 }

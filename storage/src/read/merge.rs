@@ -86,9 +86,19 @@ impl Merge {
     pub(super) async fn skip_to(&mut self, key: &[u8]) -> Result<()> {
         let is_behind = |source: &Source| source.key().is_some_and(|at| at.as_bytes() < key);
         while let Some(mut front) = self.0.peek_mut().filter(|front| is_behind(&front.source)) {
-            front.source.seek(key).await?;
+            if !front.source.skip_in_run(key) {
+                front.source.seek(key).await?;
+            }
         }
         Ok(())
+    }
+
+    /// [Shrinks](Source::shrink) each source, and returns their size.
+    pub(super) fn shrink(&mut self) -> usize {
+        let mut all = std::mem::take(&mut self.0).into_vec();
+        let size = all.iter_mut().map(|ranked| ranked.source.shrink()).sum();
+        self.0 = all.into();
+        size
     }
 
     /// Moves to the start of the last row before the key `limit`, or the last of all, and returns its prefix.

@@ -5,36 +5,41 @@
 //! one block per file however wide a row is. A reverse read flips rows, not columns: it finds the
 //! previous row and reads that forwards, so tombstones still come before what they hide.
 //!
-//! [`family`] has HBase's rules, which need a whole row in memory.
+//! A reader seeks past what it can tell to be of no use, and past what its caller says to [`Skip`].
+//!
+//! [`family`] has HBase's rules for raw scans and rewrites, which need a whole row in memory.
 
 mod family;
 mod filter;
 mod merge;
+mod policy;
 mod source;
+mod tombstones;
 
 use std::sync::Arc;
 
 use bytes::Bytes;
 
-pub use self::family::{FamilyCells, FamilyRead, Pruning};
+pub use self::family::{FamilyCells, Pruning};
 use self::filter::Filter;
-pub use self::filter::{KeepDeleted, Policy, Retention};
 use self::merge::Merge;
+pub use self::policy::{KeepDeleted, Policy, Retention, Window};
 use self::source::Source;
 use crate::memtable::MemtableCursor;
 use crate::model::FIRST_ROW;
-use crate::model::key::{self, ColumnInfix};
+use crate::model::key::{self, ColumnSet};
 use crate::sorted::RowHash;
 use crate::{Entry, EntryRef, Memtable, Result, RowRange, SortedFile};
 
-/// A column that is overwritten again and again is left by a seek, once that is cheaper than walking on.
+/// After so many hidden entries in a row, a seek is likely to be cheaper than walking on.
 const STEPS_PER_SEEK: u32 = 4;
 
 /// What to read.
 #[derive(Clone, Debug)]
 pub struct Query {
     rows: RowRange,
-    column: Option<(Bytes, Bytes)>,
+    columns: Option<Arc<ColumnSet>>,
+    window: Option<Arc<Window>>,
     versions: u32,
     reverse: bool,
     raw: bool,
@@ -47,7 +52,8 @@ impl Query {
     pub fn new(rows: RowRange) -> Self {
         Self {
             rows,
-            column: None,
+            columns: None,
+            window: None,
             versions: 1,
             reverse: false,
             raw: false,
@@ -56,9 +62,14 @@ impl Query {
         }
     }
 
-    /// Only this family and qualifier, with any visibility.
-    pub fn column(self, family: Bytes, qualifier: Bytes) -> Self {
-        Self { column: Some((family, qualifier)), ..self }
+    /// Only these families and columns.
+    pub fn columns(self, columns: Arc<ColumnSet>) -> Self {
+        Self { columns: Some(columns), ..self }
+    }
+
+    /// Only the versions in this window. It has no effect on a raw read.
+    pub fn window(self, window: Arc<Window>) -> Self {
+        Self { window: Some(window), ..self }
     }
 
     /// Up to this many versions of each cell, newest first.
@@ -108,6 +119,11 @@ impl Snapshot {
         self.files.push((file, rows));
     }
 
+    /// The memtables that it keeps from being freed.
+    pub fn memtables(&self) -> impl Iterator<Item = &Arc<Memtable>> {
+        self.memtables.iter().map(MemtableCursor::memtable)
+    }
+
     /// Hides the writes that came after `sequence`.
     pub fn rewind(&mut self, sequence: u64) {
         self.last_sequence = Some(sequence);
@@ -115,7 +131,7 @@ impl Snapshot {
 
     /// Starts reading the cells that are visible at time `now`, in milliseconds.
     pub fn read(&self, query: Query, policy: Arc<Policy>, now: u64) -> Reader {
-        let Query { rows, column, versions, reverse, raw, uncapped, tombstones } = query;
+        let Query { rows, columns, window, versions, reverse, raw, uncapped, tombstones } = query;
         let only_row = rows.only_row().filter(|_| !self.files.is_empty()).map(RowHash::of);
         let memtables = self.memtables.iter().map(|cursor| Source::memtable(cursor.clone(), &rows));
         let files = self.files.iter().filter_map(|(file, part)| {
@@ -125,10 +141,11 @@ impl Snapshot {
         });
         Reader {
             merge: Merge::new(memtables.chain(files)),
-            filter: (!raw).then(|| Filter::new(policy, (!uncapped).then_some(versions), now)),
+            filter: (!raw)
+                .then(|| Filter::new(policy, window, (!uncapped).then_some(versions), now)),
             tombstones,
             last_sequence: self.last_sequence,
-            column: column.map(|(family, qualifier)| ColumnInfix::new(&family, &qualifier)),
+            columns,
             order: if reverse { Order::Reverse { row: None } } else { Order::Forward },
             next: Move::Start,
             is_selected: false,
@@ -144,7 +161,7 @@ pub struct Reader {
     filter: Option<Filter>,
     tombstones: bool,
     last_sequence: Option<u64>,
-    column: Option<ColumnInfix>,
+    columns: Option<Arc<ColumnSet>>,
     order: Order,
     next: Move,
     is_selected: bool,
@@ -167,6 +184,20 @@ enum Move {
     Start,
     Advance,
     SkipTo(Vec<u8>),
+}
+
+/// What a reader's caller has no use for, from the current entry on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(clippy::exhaustive_enums, reason = "only minicluster uses it")]
+pub enum Skip {
+    /// The rest of its column.
+    Column,
+    /// The columns of its family that come before this qualifier. The entry must be in a column.
+    ToColumn(Bytes),
+    /// The rest of its family.
+    Family,
+    /// The rows that come before this one. The reader must go forwards.
+    ToRow(Bytes),
 }
 
 impl Reader {
@@ -231,7 +262,27 @@ impl Reader {
             && self.judge()
     }
 
-    /// Only a malformed key gives a target that is not ahead of it.
+    /// Has the next step pass over some entries.
+    pub fn skip(&mut self, skip: &Skip) {
+        let Some(Entry { key, .. }) = self.merge.entry() else { return };
+        let target = match skip {
+            Skip::Column => key::after(key.scope()),
+            Skip::ToColumn(qualifier) => key::before_column(key.family_prefix(), qualifier),
+            Skip::Family => key::after(key.family_prefix()),
+            Skip::ToRow(row) => key::row_prefix(row),
+        };
+        if !matches!(&self.next, Move::SkipTo(further) if *further >= target) {
+            self.next = Move::SkipTo(target);
+        }
+    }
+
+    /// Lets go of the entries that it has fetched and not come to, for a pause. Returns about how many bytes it
+    /// still holds.
+    pub fn shrink(&mut self) -> usize {
+        self.merge.shrink()
+    }
+
+    /// A target that is not ahead means the next entry.
     fn is_before(&self, target: &[u8]) -> bool {
         self.entry().is_some_and(|entry| entry.key.as_bytes() < target)
     }
@@ -239,7 +290,7 @@ impl Reader {
     /// Decides whether the entry is selected, and how to move on from it.
     fn judge(&mut self) -> bool {
         let Some(entry) = self.merge.entry() else { return false };
-        if let Some(target) = self.column.as_ref().and_then(|it| it.skip_target(entry.key)) {
+        if let Some(target) = self.columns.as_ref().and_then(|it| it.skip_target(entry.key)) {
             (self.is_selected, self.next) = (false, Move::SkipTo(target));
             return true;
         }
@@ -249,12 +300,13 @@ impl Reader {
         }
         let is_visible = self.filter.as_mut().is_none_or(|filter| filter.admits(entry));
         self.unseen = if is_visible { 0 } else { self.unseen.saturating_add(1) };
-        if self.unseen >= STEPS_PER_SEEK
-            && self.filter.as_ref().is_some_and(|filter| filter.is_done_with(entry.key))
-        {
-            self.next = Move::SkipTo(key::after(entry.key.scope()));
-        }
         self.is_selected = is_visible || self.tombstones && entry.key.is_tombstone();
+        if self.unseen >= STEPS_PER_SEEK
+            && !self.is_selected
+            && let Some(target) = self.filter.as_ref().and_then(|it| it.skip_target(entry))
+        {
+            self.next = Move::SkipTo(target);
+        }
         true
     }
 }

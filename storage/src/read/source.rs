@@ -15,6 +15,8 @@ pub(super) struct Source {
     run: Run,
     position: usize,
     head: u128,
+    /// Whether the run is no longer the one that the cursor gave. See [`shrink`](Self::shrink).
+    is_shrunk: bool,
 }
 
 #[derive(Debug)]
@@ -33,7 +35,8 @@ impl Source {
     }
 
     fn new(cursor: Cursor, rows: &RowRange) -> Self {
-        Self { cursor, clip: Clip::to(rows), run: Run::default(), position: 0, head: u128::MAX }
+        let (clip, run) = (Clip::to(rows), Run::default());
+        Self { cursor, clip, run, position: 0, head: u128::MAX, is_shrunk: false }
     }
 
     /// The first bytes of the key, or the greatest number if there is none. Where two of these differ, the
@@ -73,8 +76,27 @@ impl Source {
             Cursor::Memtable(cursor) => cursor.seek(key, end, &mut self.run),
             Cursor::File(cursor) => cursor.seek(key, &self.clip, &mut self.run).await?,
         }
+        self.is_shrunk = false;
         self.move_to(self.run.find(key));
         Ok(())
+    }
+
+    /// Moves forwards to the first entry at or after `key`, if that is at hand.
+    pub(super) fn skip_in_run(&mut self, key: &[u8]) -> bool {
+        let is_at_hand = self.run.last_key().is_some_and(|last| last.as_bytes() >= key);
+        if is_at_hand {
+            self.move_to(self.run.find(key));
+        }
+        is_at_hand
+    }
+
+    /// Lets go of all entries but the current one, and returns the size of that.
+    pub(super) fn shrink(&mut self) -> usize {
+        if let Cursor::File(cursor) = &mut self.cursor {
+            cursor.forget_block();
+        }
+        (self.run, self.position, self.is_shrunk) = (self.run.only(self.position), 0, true);
+        size_of::<Self>() + self.run.keys.len() + self.run.values.len()
     }
 
     /// Moves to the next entry, if that is at hand.
@@ -89,6 +111,9 @@ impl Source {
 
     /// Moves to the first entry of the next run.
     pub(super) async fn advance_to_next_run(&mut self) -> Result<()> {
+        if let Some(key) = self.key().filter(|_| self.is_shrunk) {
+            return self.seek(&[key.as_bytes(), &[0]].concat()).await;
+        }
         let end = self.clip.end.as_deref();
         match &mut self.cursor {
             Cursor::Memtable(cursor) => cursor.advance(end, &mut self.run),

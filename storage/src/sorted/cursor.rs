@@ -30,6 +30,11 @@ impl FileCursor {
         self.load(self.block.map_or(0, |block| block + 1), clip, run).await
     }
 
+    /// Has the next seek read its block, even if that was read last.
+    pub(crate) fn forget_block(&mut self) {
+        self.block = None;
+    }
+
     /// The last key before the block that was read last.
     pub(crate) fn key_before(&self) -> Option<Key<&[u8]>> {
         self.file.last_key_before_block(self.block?)

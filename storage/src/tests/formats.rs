@@ -139,7 +139,8 @@ fn a_read_of_one_column_gets_past_a_malformed_key() -> Result<()> {
     run(writer.finish())?;
     snapshot.add_file(Arc::new(run(SortedFile::open(&fs, PATH))?), RowRange::all());
 
-    let query = Query::new(RowRange::all()).column("f".into(), "q".into());
+    let query =
+        Query::new(RowRange::all()).columns(ColumnSet::new([(&b"f"[..], Some(&b"q"[..]))]).into());
     let mut reader = snapshot.read(query, Arc::default(), 0);
     assert_eq!([(); 3].map(|()| run(reader.step()).unwrap()), [true, true, false]);
     Ok(())

@@ -1,6 +1,7 @@
 mod directory;
 mod filesystems;
 mod formats;
+mod seeks;
 mod store;
 
 use futures_util::FutureExt;

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -39,10 +40,13 @@ enum Write {
 #[derive(Clone, Debug)]
 struct Read {
     rows: RowRange,
-    column: Option<(Name, Name)>,
+    columns: Vec<(Name, Option<Name>)>,
+    window: Option<Range<u64>>,
     versions: u32,
     reverse: bool,
     now: u64,
+    /// The reader is shrunk after every so many cells.
+    pause: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -81,19 +85,23 @@ fn step() -> impl Strategy<Value = Step> {
         row().prop_map(RowRange::row),
         (row(), row()).prop_map(|(start, end)| RowRange::from(start..end)),
     ];
-    let read = (rows, prop::option::of((name(), name())), 1..4u32, any::<bool>(), 0..14u64);
+    let columns = prop::collection::vec((name(), prop::option::of(name())), 0..3);
+    let window = prop::option::of((0..4u64, 0..9u64).prop_map(|(start, len)| start..start + len));
+    let read = (rows, columns, window, 1..4u32, any::<bool>(), 0..14u64, 1..9usize);
     prop_oneof![
         5 => prop::collection::vec(write(), 0..20).prop_map(Step::Write),
         1 => row().prop_map(Step::Flush),
         1 => Just(Step::Crash),
-        4 => read.prop_map(|(rows, column, versions, reverse, now)| {
-            Step::Read(Read { rows, column, versions, reverse, now })
+        4 => read.prop_map(|(rows, columns, window, versions, reverse, now, pause)| {
+            Step::Read(Read { rows, columns, window, versions, reverse, now, pause })
         }),
     ]
 }
 
 fn policy() -> Policy {
-    let families = [(Bytes::from("\0"), Retention::new(3, Some(6)).min_versions(1))].into();
+    let keeping = Retention { keep_deleted: KeepDeleted::Yes, ..Retention::new(2, None) };
+    let expiring = Retention::new(3, Some(6)).min_versions(1);
+    let families = [(Bytes::from("\0"), expiring), (Bytes::from("\x01"), keeping)].into();
     Policy { default: Retention::new(2, None), families, expiry_uncovers: false }
 }
 
@@ -112,16 +120,21 @@ fn expected(history: &[Write], read: &Read) -> Vec<Cell> {
     let (policy, mut shown, mut cells) = (policy(), BTreeMap::new(), Vec::<Cell>::new());
     for ((place, Reverse(timestamp)), (ttl, value)) in puts {
         let retention = policy.families.get(place[1]).unwrap_or(&policy.default);
+        let window = read.window.clone().unwrap_or(0..u64::MAX);
+        let horizon = if retention.keep_deleted == KeepDeleted::No { u64::MAX } else { window.end };
         let is_deleted = history.iter().any(|write| {
             matches!(write, Write::Delete { place: at, depth, oldest, newest }
-                if at[..*depth] == place[..*depth] && (*oldest..=*newest).contains(&timestamp))
+                if at[..*depth] == place[..*depth] && (*oldest..=*newest).contains(&timestamp) && *newest < horizon)
         });
         let shown = shown.entry(place).or_insert(0);
         let family_ttl = retention.ttl.filter(|_| *shown >= retention.min_versions);
         let mut ttls = family_ttl.into_iter().chain(ttl.map(NonZeroU64::get));
         let is_expired = ttls.any(|ttl| timestamp + ttl <= read.now);
-        let is_selected =
-            read.rows.contains(place[0]) && read.column.is_none_or(|c| c == (place[1], place[2]));
+        let is_chosen =
+            [None, Some(place[2])].iter().any(|it| read.columns.contains(&(place[1], *it)));
+        let is_selected = read.rows.contains(place[0])
+            && (is_chosen || read.columns.is_empty())
+            && window.contains(&timestamp);
         if is_selected
             && !is_deleted
             && !is_expired
@@ -135,6 +148,10 @@ fn expected(history: &[Write], read: &Read) -> Vec<Cell> {
         cells.sort_by_key(|([row, ..], ..)| Reverse(row.clone()));
     }
     cells
+}
+
+fn window(times: Range<u64>) -> Arc<Window> {
+    Arc::new(Window { times, family_times: [].into(), named_families: [].into() })
 }
 
 struct Store {
@@ -208,8 +225,11 @@ impl Store {
 
     fn start(&self, read: &Read) -> Reader {
         let mut query = Query::new(read.rows.clone()).versions(read.versions);
-        if let Some((family, qualifier)) = read.column {
-            query = query.column(family.into(), qualifier.into());
+        if !read.columns.is_empty() {
+            query = query.columns(ColumnSet::new(read.columns.clone()).into());
+        }
+        if let Some(times) = read.window.clone() {
+            query = query.window(window(times));
         }
         let mut snapshot = self.files.clone();
         snapshot.add_memtable(self.memtable.clone());
@@ -233,38 +253,19 @@ proptest! {
                 }
                 Step::Flush(cut) => run(store.flush(cut))?,
                 Step::Crash => run(store.crash())?,
-                Step::Read(read) => readers.push((store.start(&read), expected(&history, &read))),
+                Step::Read(read) => readers.push((store.start(&read), read.pause, expected(&history, &read))),
             }
         }
-        for (mut reader, expected) in readers {
+        for (mut reader, pause, expected) in readers {
             let mut cells = Vec::new();
             while let Some(entry) = run(reader.next())? {
                 let parts = entry.key.parts().map(|part| Bytes::copy_from_slice(&part));
                 cells.push((parts, entry.key.timestamp(), entry.value));
+                if cells.len() % pause == 0 {
+                    reader.shrink();
+                }
             }
             prop_assert_eq!(cells, expected);
         }
     }
-}
-
-#[test]
-fn a_read_does_not_walk_through_every_overwritten_version() -> Result<()> {
-    let (mut batch, memtable) = (BatchBuilder::after(0), Arc::<Memtable>::default());
-    for timestamp in 0..1000 {
-        for qualifier in [b"a", b"b"] {
-            batch.put(b"row", Column::new(b"f", qualifier), timestamp / 2, None, b"");
-        }
-    }
-    memtable.insert(&batch.finish());
-    let mut snapshot = Snapshot::default();
-    snapshot.add_memtable(memtable);
-    for query in [Query::new(RowRange::all()), Query::new(RowRange::all()).reverse()] {
-        let (mut reader, mut steps) = (snapshot.read(query, Arc::default(), 0), Vec::new());
-        while run(reader.step())? {
-            steps.push(reader.selected().map(|entry| entry.key().sequence()));
-        }
-        assert!(steps.len() < 20, "{}", steps.len());
-        assert_eq!(steps.into_iter().flatten().collect::<Vec<_>>(), [1999, 2000]);
-    }
-    Ok(())
 }

@@ -14,7 +14,7 @@ use super::exception::{Answer, Exception};
 use super::reads::{cost_of, row_result};
 use super::service::{Gateway, Has};
 use crate::front_end::thrift_codec::Struct;
-use crate::reading::Ending;
+use crate::reading::{Ending, Footprint, OpenScanner};
 
 /// Where a scan ends that a call has given by its first row.
 pub(super) enum End {
@@ -86,11 +86,14 @@ impl Gateway {
         mut args: Arguments,
         count: Option<i32>,
     ) -> Answer<Vec<Struct>> {
-        let (_, scanner) = self.scanner(&mut args)?;
+        let (id, scanner) = self.scanner(&mut args)?;
         let count = count.unwrap_or_else(|| args.or_default());
         let count = usize::try_from(count)
             .map_err(|_| Exception::invalid(format_args!("it cannot return {count} rows")))?;
-        scanner.lock().await.take(count).await
+        let mut scanner = scanner.lock().await;
+        let results = scanner.take(count).await;
+        self.scanners.park(id, &mut *scanner);
+        results
     }
 
     pub(super) fn close_scanner(&self, mut args: Arguments) -> Answer<()> {
@@ -141,6 +144,12 @@ impl Scanner {
             self.results.extend(row.cells().chunks(self.cells_per_result).map(result));
         }
         Ok(!rows.is_empty())
+    }
+}
+
+impl OpenScanner for Scanner {
+    fn shrink(&mut self) -> Footprint {
+        Footprint::default().plus(self.results.iter().map(|(_, cost)| cost).sum())
     }
 }
 

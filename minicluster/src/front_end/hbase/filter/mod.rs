@@ -28,7 +28,7 @@ use minicluster_hbase_client::wire::filter as pb;
 
 pub(crate) use self::comparator::Comparator;
 pub(crate) use self::pattern::whole_match;
-pub(crate) use self::walk::{Fate, Filter};
+pub(crate) use self::walk::{Fate, Filter, Walk};
 use crate::front_end::hbase::exception::Exception;
 
 type Result<T> = std::result::Result<T, Exception>;

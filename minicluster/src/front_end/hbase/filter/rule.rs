@@ -9,7 +9,7 @@ use super::Result;
 use crate::schema::Cell;
 
 /// One node of a filter tree. Each method names its counterpart in HBase's `Filter`.
-pub(super) trait Rule: Debug + Send {
+pub(super) trait Rule: Debug + Send + Sync {
     /// `filterRowKey`: called first for each row.
     fn rejects_key(&mut self, _row: &[u8]) -> Result<bool> {
         Ok(self.is_done())
@@ -124,6 +124,16 @@ impl Position {
 
     pub fn of(cell: &Cell) -> Self {
         Self::version(cell, Some(cell.timestamp))
+    }
+
+    /// The qualifier, if the position is in the row and family of `cell`.
+    pub fn qualifier_beside(&self, cell: &Cell) -> Option<&Bytes> {
+        let (family, qualifier, _) = &self.within_row;
+        (self.row == cell.row && *family == cell.family).then_some(qualifier)
+    }
+
+    pub fn is_end_of_column(&self) -> bool {
+        self.within_row.2 == Reverse(None)
     }
 
     pub fn start_of_row(row: Bytes) -> Self {

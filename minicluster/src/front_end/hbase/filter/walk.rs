@@ -1,16 +1,20 @@
-//! Shows a row to a filter in the order in which a region server would.
+//! Shows rows to a filter in the order in which a region server would.
 //!
-//! Each family has a store with a cursor of its own, and a verdict moves only the cursor that it was
-//! given about. Rows are read here even where a cursor has jumped them, so the jump is remembered, and
-//! the filter never learns of what it asked not to see.
+//! In HBase each family has a *store* with a cursor of its own, and a verdict moves only the cursor that it was
+//! given about. Here one reader goes through all families, so the walk remembers how far each store has got and
+//! ignores what lies before that. It also tells the reader what to [`Skip`]. That only saves work: the filter
+//! sees the same cells whether or not the reader does so.
 
-use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, VecDeque};
+use std::mem::take;
+use std::ops::Range;
 
 use bytes::Bytes;
+use minicluster_storage::internal::Skip;
 
 use super::rule::{Direction, Position, Rule, Step};
-use super::{Result, decode};
+use super::{Result, decode, lists};
+use crate::reading::Found;
 use crate::schema::Cell;
 
 /// The filter of one get, condition or region scanner. It keeps state from row to row.
@@ -18,22 +22,54 @@ use crate::schema::Cell;
 pub(crate) struct Filter {
     rule: Box<dyn Rule>,
     direction: Direction,
-    /// By family, for those that have jumped.
-    cursors: BTreeMap<Bytes, Cursor>,
 }
 
-/// What becomes of a row in a scan.
+impl Filter {
+    /// `message` is an encoded `hbase.pb.Filter`. `seed` feeds `RandomRowFilter`.
+    pub(crate) fn decode(message: Bytes, is_reversed: bool, seed: u64) -> Result<Self> {
+        let direction = if is_reversed { Direction::Reverse } else { Direction::Forward };
+        Ok(Self { rule: decode::filter(message, direction, seed)?, direction })
+    }
+
+    /// Whether rows must not be cut into parts: HBase's `hasFilterRow`.
+    pub(crate) fn judges_whole_rows(&self) -> bool {
+        self.rule.judges_whole_rows()
+    }
+}
+
+/// A filter at work. For each row, call [`begin_row`](Self::begin_row), then [`take`](Self::take) with all that is
+/// found in it, and then [`end_row`](Self::end_row). [`next_kept`](Self::next_kept) gives the result as it grows.
+#[derive(Debug)]
+pub(crate) struct Walk {
+    rule: Box<dyn Rule>,
+    direction: Direction,
+    judges_whole_rows: bool,
+    /// How many versions of each column are kept.
+    versions: u32,
+    /// The positions of the cells to return, among those that are kept of a family.
+    page: Range<usize>,
+    /// The families that are read, if they can be listed.
+    families: Option<Vec<Bytes>>,
+    /// By family, for those that have jumped.
+    cursors: BTreeMap<Bytes, Cursor>,
+    row: Row,
+    store: Option<Store>,
+    /// Cells that are sure to be returned.
+    ready: VecDeque<Cell>,
+}
+
+/// What has become of a row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Fate {
-    /// The scan does not come to it: the filter has jumped it, or no family that is read has it.
+    /// The scan has not come to it: the filter has jumped it, or no family that is read has it.
+    #[default]
     Unread,
     /// The filter has seen from its key that no more rows can pass.
     EndsScan,
-    /// These of its cells are returned. They may be none.
-    Read(Vec<Cell>),
+    /// None of its cells is returned.
+    Filtered,
+    Returned,
 }
-
-/// A family, and those of a row's cells that a read sees in it. They may be none.
-type Store<'a> = (&'a Bytes, &'a [Cell]);
 
 #[derive(Debug)]
 enum Cursor {
@@ -44,39 +80,61 @@ enum Cursor {
     Closed,
 }
 
-impl Filter {
-    /// `message` is an encoded `hbase.pb.Filter`. `seed` feeds `RandomRowFilter`.
-    pub(crate) fn decode(message: Bytes, is_reversed: bool, seed: u64) -> Result<Self> {
-        let direction = if is_reversed { Direction::Reverse } else { Direction::Forward };
-        let rule = decode::filter(message, direction, seed)?;
-        Ok(Self { rule, direction, cursors: BTreeMap::new() })
-    }
+#[derive(Debug, Default)]
+struct Row {
+    key: Bytes,
+    fate: Fate,
+    is_key_rejected: bool,
+    /// What was found in the families that the filter sees only once it has accepted the row.
+    deferred: Vec<Found>,
+    /// Cells that are kept, and have to wait for the end of the row.
+    held: Vec<Cell>,
+}
 
-    /// Judges the row with this `key`, and leaves at most `versions` of each column. The `cells` are sorted by
-    /// family and qualifier, newest first. The `families` are those that store anything for the row, even if
-    /// all of that is deleted or was not asked for.
-    pub(crate) fn apply(
-        &mut self,
-        key: &Bytes,
-        families: &[Bytes],
-        cells: Vec<Cell>,
+/// One family of the current row.
+#[derive(Debug)]
+struct Store {
+    family: Bytes,
+    mode: Mode,
+    /// The filter has asked not to see the cells before this.
+    resume_at: Option<Position>,
+    /// The qualifier of the last cell that was kept, and how many of its versions were.
+    column: (Bytes, u32),
+    kept: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Mode {
+    Walked,
+    /// It was walked, and the filter sees no more of it in this row.
+    Left,
+    Deferred,
+    Ignored,
+}
+
+impl Walk {
+    pub(crate) fn new(
+        filter: Option<Filter>,
         versions: u32,
-    ) -> Result<Fate> {
-        if !families.iter().any(|family| self.is_reached(key, family) && self.is_needed(family)) {
-            return Ok(Fate::Unread);
+        page: Range<usize>,
+        families: Option<Vec<Bytes>>,
+    ) -> Self {
+        let none = || Filter { rule: Box::new(lists::Empty), direction: Direction::Forward };
+        let Filter { rule, direction } = filter.unwrap_or_else(none);
+        let (cursors, row, store, ready) = Default::default();
+        let judges_whole_rows = rule.judges_whole_rows();
+        Self {
+            rule,
+            direction,
+            judges_whole_rows,
+            versions,
+            page,
+            families,
+            cursors,
+            row,
+            store,
+            ready,
         }
-        let families: BTreeSet<_> =
-            families.iter().filter(|family| self.is_reached(key, family)).collect();
-        let store = |family| {
-            let [start, end] = [Ordering::is_lt, Ordering::is_le]
-                .map(|is_before| cells.partition_point(|cell| is_before(cell.family.cmp(family))));
-            (family, &cells[start..end])
-        };
-        let (needed, deferred): (Vec<_>, Vec<_>) =
-            families.into_iter().map(store).partition(|(family, _)| self.is_needed(family));
-        let fate = self.walk_row(key, &needed, &deferred, versions);
-        self.rule.reset();
-        fate
     }
 
     /// Whether no later row can pass: HBase's `filterAllRemaining`.
@@ -84,117 +142,192 @@ impl Filter {
         self.rule.is_done()
     }
 
-    /// Whether rows must not be cut into parts: HBase's `hasFilterRow`.
     pub(crate) fn judges_whole_rows(&self) -> bool {
-        self.rule.judges_whole_rows()
+        self.judges_whole_rows
     }
 
-    fn is_reached(&self, key: &Bytes, family: &Bytes) -> bool {
+    /// About how many bytes of cells it holds.
+    pub(crate) fn memory(&self) -> usize {
+        self.ready.iter().chain(&self.row.held).map(Cell::memory).sum()
+    }
+
+    pub(crate) fn begin_row(&mut self, key: Bytes) {
+        self.row = Row { key, ..Row::default() };
+    }
+
+    /// Things are found in the order of families and qualifiers, newest first.
+    pub(crate) fn take(&mut self, found: Found) -> Result<Option<Skip>> {
+        self.take_with(found, Self::mode_of)
+    }
+
+    pub(crate) fn end_row(&mut self) -> Result<Fate> {
+        self.leave_store();
+        if self.row.fate == Fate::Returned {
+            self.judge_row()?;
+        }
+        if self.row.fate != Fate::Unread {
+            self.rule.reset();
+        }
+        Ok(self.row.fate)
+    }
+
+    pub(crate) fn next_kept(&mut self) -> Option<Cell> {
+        self.ready.pop_front()
+    }
+
+    /// The last word on a row of which some cells were kept.
+    fn judge_row(&mut self) -> Result<()> {
+        if self.judges_whole_rows {
+            self.rule.trim_row(&mut self.row.held);
+            if self.row.held.is_empty() {
+                self.row.fate = Fate::Filtered;
+            }
+        }
+        if self.row.fate == Fate::Returned && self.rule.rejects_row() {
+            self.row.fate = Fate::Filtered;
+            return Ok(());
+        }
+        let mut kept = take(&mut self.row.held);
+        for found in take(&mut self.row.deferred) {
+            self.take_with(found, |_, _| Ok(Mode::Walked))?;
+        }
+        self.leave_store();
+        kept.extend(self.row.held.drain(..).chain(self.ready.drain(..)));
+        kept.sort_by(|left, right| left.family.cmp(&right.family));
+        self.ready = kept.into();
+        Ok(())
+    }
+
+    fn take_with(
+        &mut self,
+        found: Found,
+        mode_of: fn(&mut Self, &Bytes) -> Result<Mode>,
+    ) -> Result<Option<Skip>> {
+        let mut store = match self.store.take_if(|store| store.family == found.family()) {
+            Some(store) => store,
+            None => {
+                self.leave_store();
+                let family = found.family().clone();
+                let mode = mode_of(self, &family)?;
+                Store { family, mode, resume_at: None, column: Default::default(), kept: 0 }
+            }
+        };
+        let mut skip = None;
+        match (store.mode, found) {
+            (Mode::Walked, _) if self.rule.is_done() => store.mode = Mode::Left,
+            (Mode::Walked, Found::Cell(cell)) => skip = self.show(&mut store, cell)?,
+            (Mode::Deferred, found) => self.row.deferred.push(found),
+            _ => {}
+        }
+        if matches!(store.mode, Mode::Left | Mode::Ignored) {
+            skip = Some(self.next_wanted_row().map_or(Skip::Family, Skip::ToRow));
+        }
+        self.store = Some(store);
+        Ok(skip)
+    }
+
+    /// The filter is shown a row's key when the first of its families is walked.
+    fn mode_of(&mut self, family: &Bytes) -> Result<Mode> {
+        let is_forward = self.direction == Direction::Forward;
+        if !self.is_reached(family) {
+            return Ok(Mode::Ignored);
+        } else if is_forward && !self.rule.needs_family(family) {
+            return Ok(if self.row.is_key_rejected { Mode::Ignored } else { Mode::Deferred });
+        } else if self.row.fate == Fate::Unread {
+            self.row.is_key_rejected =
+                self.rule.is_done() || self.rule.rejects_key(&self.row.key)?;
+            let is_last = self.row.is_key_rejected && self.rule.is_done();
+            self.row.fate = if is_last { Fate::EndsScan } else { Fate::Filtered };
+        }
+        // A forward scan gets past a rejected row by reading it, through the filter.
+        let is_read = self.row.fate != Fate::EndsScan && (is_forward || !self.row.is_key_rejected);
+        Ok(if is_read { Mode::Walked } else { Mode::Ignored })
+    }
+
+    fn leave_store(&mut self) {
+        if let Some(Store { family, mode: Mode::Walked | Mode::Left, .. }) = self.store.take()
+            && self.rule.is_done()
+        {
+            self.cursors.insert(family, Cursor::Closed);
+        }
+    }
+
+    fn is_reached(&self, family: &Bytes) -> bool {
         match self.cursors.get(family) {
             None => true,
-            Some(Cursor::AtRow(row)) => self.direction.orient(key.cmp(row)).is_ge(),
+            Some(Cursor::AtRow(row)) => self.direction.orient(self.row.key.cmp(row)).is_ge(),
             Some(Cursor::Closed) => false,
         }
     }
 
-    /// Only a forward scan can put families off.
-    fn is_needed(&self, family: &Bytes) -> bool {
-        self.direction == Direction::Reverse || self.rule.needs_family(family)
+    /// If every store of a forward scan has jumped ahead, the row that the first has come to.
+    fn next_wanted_row(&self) -> Option<Bytes> {
+        let families = self.families.as_ref().filter(|_| self.direction == Direction::Forward)?;
+        let rows = families.iter().map(|family| match self.cursors.get(family) {
+            Some(Cursor::AtRow(row)) if *row > self.row.key => Some(row),
+            _ => None,
+        });
+        rows.min().flatten().cloned()
     }
 
-    fn walk_row(
-        &mut self,
-        key: &Bytes,
-        needed: &[Store<'_>],
-        deferred: &[Store<'_>],
-        versions: u32,
-    ) -> Result<Fate> {
-        if self.rule.is_done() || self.rule.rejects_key(key)? {
-            if self.rule.is_done() {
-                return Ok(Fate::EndsScan);
-            }
-            // A forward scan gets past a rejected row by reading it, through the filter.
-            if self.direction == Direction::Forward {
-                self.walk_stores(needed, versions)?;
-            }
-            return Ok(Fate::Read(Vec::new()));
-        }
-        let mut kept = self.walk_stores(needed, versions)?;
-        if kept.is_empty() {
-            return Ok(Fate::Read(kept));
-        }
-        if self.rule.judges_whole_rows() {
-            self.rule.trim_row(&mut kept);
-        }
-        if !kept.is_empty() && self.rule.rejects_row() {
-            return Ok(Fate::Read(Vec::new()));
-        }
-        if !deferred.is_empty() {
-            kept.extend(self.walk_stores(deferred, versions)?);
-            kept.sort_by(|left, right| left.family.cmp(&right.family));
-        }
-        Ok(Fate::Read(kept))
-    }
-
-    fn walk_stores(&mut self, stores: &[Store<'_>], versions: u32) -> Result<Vec<Cell>> {
-        let mut kept = Vec::new();
-        for &(family, cells) in stores {
-            self.walk_store(cells, versions, &mut kept)?;
-            if self.rule.is_done() {
-                self.cursors.insert(family.clone(), Cursor::Closed);
-            }
-        }
-        Ok(kept)
-    }
-
-    fn walk_store(
-        &mut self,
-        mut cells: &[Cell],
-        versions: u32,
-        kept: &mut Vec<Cell>,
-    ) -> Result<()> {
-        let (mut column, mut passed) = (None, 0);
-        while let [cell, rest @ ..] = cells
-            && !self.rule.is_done()
+    fn show(&mut self, store: &mut Store, cell: Cell) -> Result<Option<Skip>> {
+        if let Some(position) = &store.resume_at
+            && Direction::Forward.compare(&Position::of(&cell), position).is_lt()
         {
-            let mut verdict = self.rule.judge(cell)?;
-            if verdict.keeps {
-                if column.replace(&cell.qualifier) != Some(&cell.qualifier) {
-                    passed = 0;
+            // The very next cell is often far enough, so a seek waits until one has not been.
+            return Ok(match position.qualifier_beside(&cell) {
+                Some(qualifier) if *qualifier > cell.qualifier => {
+                    Some(Skip::ToColumn(qualifier.clone()))
                 }
-                // The filter sees one version too many before the column is left.
-                if passed == versions {
-                    verdict.step = Step::Column;
-                } else {
-                    passed += 1;
-                    let mut cell = cell.clone();
-                    self.rule.transform(&mut cell);
-                    kept.push(cell);
-                }
-            }
-            let stepped_over = match verdict.step {
-                Step::Cell => 0,
-                Step::Column => rest.partition_point(|next| next.qualifier == cell.qualifier),
-                Step::Family => rest.len(),
-                Step::Hint => self.seek(cell, rest),
-            };
-            cells = &rest[stepped_over..];
+                Some(_) => position.is_end_of_column().then_some(Skip::Column),
+                None => Some(Skip::Family),
+            });
         }
-        Ok(())
+        let mut verdict = self.rule.judge(&cell)?;
+        if verdict.keeps {
+            if store.column.0 != cell.qualifier {
+                store.column = (cell.qualifier.clone(), 0);
+            }
+            // The filter sees one version too many before the column is left.
+            if store.column.1 == self.versions {
+                verdict.step = Step::Column;
+            } else {
+                store.column.1 += 1;
+                self.keep(store, cell.clone());
+            }
+        }
+        store.resume_at = None;
+        match verdict.step {
+            _ if store.kept == self.page.end => store.mode = Mode::Left,
+            Step::Cell => {}
+            Step::Column => store.resume_at = Some(Position::version(&cell, None)),
+            Step::Family => store.mode = Mode::Left,
+            Step::Hint => self.follow_hint(store, &cell),
+        }
+        Ok(None)
     }
 
-    /// Follows the filter's hint, and returns how many of the store's cells after `cell` that passes.
-    fn seek(&mut self, cell: &Cell, rest: &[Cell]) -> usize {
-        let Some(hint) = self.rule.hint(cell) else { return 0 };
+    fn keep(&mut self, store: &mut Store, mut cell: Cell) {
+        self.rule.transform(&mut cell);
+        store.kept += 1;
+        if store.kept <= self.page.start || self.row.is_key_rejected {
+            return;
+        }
+        self.row.fate = Fate::Returned;
+        match self.judges_whole_rows || !self.row.deferred.is_empty() {
+            true => self.row.held.push(cell),
+            false => self.ready.push_back(cell),
+        }
+    }
+
+    fn follow_hint(&mut self, store: &mut Store, cell: &Cell) {
+        let Some(hint) = self.rule.hint(cell) else { return };
         if self.direction.orient(hint.row.cmp(&cell.row)).is_gt() {
             self.cursors.insert(cell.family.clone(), Cursor::AtRow(hint.row));
-            return rest.len();
-        }
-        match self.direction {
-            Direction::Forward => rest
-                .partition_point(|next| self.direction.compare(&Position::of(next), &hint).is_lt()),
+            store.mode = Mode::Left;
+        } else if self.direction == Direction::Forward {
             // A reverse scan takes no hint within a row.
-            Direction::Reverse => 0,
+            store.resume_at = Some(hint);
         }
     }
 }

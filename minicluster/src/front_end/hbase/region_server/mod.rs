@@ -4,13 +4,13 @@
 //! the metadata tablet. So a zombie serves stale reads here too, and its writes are fenced.
 
 mod admin;
-mod ahead;
 mod batch;
 mod bulk_load;
 mod endpoint;
 mod query;
 mod rows;
 mod scan;
+mod source;
 mod transaction;
 mod write;
 

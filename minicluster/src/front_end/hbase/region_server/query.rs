@@ -3,39 +3,36 @@
 //! HBase's order is: times to live and deletes; the time range; the columns; the family's limit on versions;
 //! the filter; the reader's limit on versions; each family's offset and limit.
 //!
-//! For most queries the tablet's own reader gives the same cells as the first four of those steps, and skips
-//! what it does not need. The others are *walked*: they take all that is stored for a row, and go through it by
-//! [HBase's rules](FamilyCells::read).
+//! Storage takes the first four of those steps, given the query's [`Window`], and a [`Walk`] takes the rest.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
-use bytes::Bytes;
 use minicluster_hbase_client::wire::cells::LATEST;
-use minicluster_storage::internal::{FamilyCells, FamilyRead};
+use minicluster_storage::internal::Window;
 
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
-use crate::front_end::hbase::filter::{Fate, Filter};
+use crate::front_end::hbase::filter::{Filter, Walk};
 use crate::front_end::hbase::pb::{self, NamedBytes, TimeRange};
 use crate::node::Node;
 use crate::rpc::proto::{ColumnChoice, Selection};
-use crate::schema::{Cell, CellRef, Columns, TableSettings};
+use crate::schema::{Columns, TableSettings};
 
 const ALL_TIME: Range<u64> = 0..LATEST;
 const ALL_CELLS: Range<usize> = 0..usize::MAX;
 
 pub(super) struct Query {
     pub(super) columns: Columns,
-    times: Range<u64>,
-    family_times: BTreeMap<Bytes, Range<u64>>,
-    filter: Option<Filter>,
+    pub(super) window: Arc<Window>,
+    /// Until the [walk](Self::start_walk) takes it.
+    pub(super) filter: Option<Filter>,
     versions: u32,
+    /// A filter is shown all versions, and the reader's limit applies to those that it passes.
+    pub(super) versions_before_filter: u32,
     /// The positions of the cells to return, within each family.
     page: Range<usize>,
     /// Whether it gets tombstones, what they hide, and surplus versions.
-    is_raw: bool,
-    is_get: bool,
+    pub(super) is_raw: bool,
     /// Whether its client is told how many rows were scanned.
     pub(super) counts_rows: bool,
 }
@@ -53,7 +50,7 @@ impl Query {
             family_offset: get.family_offset,
             ..Default::default()
         };
-        Ok(Self { is_get: true, ..Self::of_scan(scan, node)? })
+        Self::of_scan(scan, node)
     }
 
     pub(super) fn of_scan(scan: pb::Scan, node: &Node) -> Answer<Self> {
@@ -72,15 +69,22 @@ impl Query {
         // HBase looks at the limit only after it has taken a cell.
         let limit = scan.family_limit.map_or(usize::MAX, |limit| limit.max(1) as usize);
         let offset = scan.family_offset as usize;
-        Ok(Self {
-            columns: columns.into_iter().collect(),
+        let columns: Columns = columns.into_iter().collect();
+        let named = columns.iter().filter(|(family, _)| columns.has_whole(family) == Some(false));
+        let window = Window {
             times: times(scan.time_range.unwrap_or_default())?,
             family_times: family_times.collect::<Answer<_>>()?,
+            named_families: named.map(|(family, _)| family.clone()).collect(),
+        };
+        let versions = scan.versions.unwrap_or(1);
+        Ok(Self {
+            columns,
+            window: Arc::new(window),
+            versions,
+            versions_before_filter: if filter.is_some() { u32::MAX } else { versions },
             filter: filter.transpose()?,
-            versions: scan.versions.unwrap_or(1),
             page: offset..offset.saturating_add(limit),
             is_raw,
-            is_get: false,
             counts_rows: false,
         })
     }
@@ -91,126 +95,36 @@ impl Query {
         Class::DoNotRetry.unless(!(self.is_raw && names_columns), "a raw scan cannot name columns")
     }
 
-    /// Whether its filter lets no later row pass.
-    pub(super) fn is_done(&self) -> bool {
-        self.filter.as_ref().is_some_and(Filter::is_done)
-    }
-
-    pub(super) fn needs_whole_rows(&self) -> bool {
-        self.filter.as_ref().is_some_and(Filter::judges_whole_rows)
-    }
-
-    /// Whether a row with none of the wanted cells still makes a difference, to a filter or to a count.
-    fn sees_empty_rows(&self) -> bool {
-        !self.is_get && (self.filter.is_some() || self.counts_rows)
-    }
-
-    pub(super) fn is_walked(&self, settings: &TableSettings) -> bool {
-        self.is_raw
-            || self.times != ALL_TIME
-            || !self.family_times.is_empty()
-            || settings.has_min_versions()
-            // The tablet's reader does not say which families an empty row is in.
-            || self.sees_empty_rows() && !self.columns.is_all()
-    }
-
-    /// Whether a query that is not walked returns just the cells that it [admits](Self::admits).
+    /// Whether a walk would keep every cell, and count nothing.
     pub(super) fn is_plain(&self) -> bool {
         self.filter.is_none() && self.page == ALL_CELLS && !self.counts_rows
     }
 
-    /// Whether the cell's family is still there, and its time is wanted.
-    pub(super) fn admits(&self, cell: CellRef<'_>, settings: &TableSettings) -> bool {
-        settings.has_family(cell.family) && self.times_of(cell.family).contains(&cell.timestamp)
+    pub(super) fn has_time_range(&self) -> bool {
+        self.window.times != ALL_TIME || !self.window.family_times.is_empty()
     }
 
-    fn times_of(&self, family: &[u8]) -> &Range<u64> {
-        self.family_times.get(family).unwrap_or(&self.times)
-    }
-
-    /// A filter is shown all versions, and the reader's limit applies to those that it passes.
-    fn versions_before_filter(&self) -> u32 {
-        if self.filter.is_some() { u32::MAX } else { self.versions }
+    pub(super) fn wants_family(&self, family: &[u8], settings: &TableSettings) -> bool {
+        self.columns.has_whole(family).is_some() && settings.has_family(family)
     }
 
     /// What to ask the tablet for.
-    pub(super) fn selection(&self, settings: &TableSettings) -> Selection {
-        let choice = |(family, qualifier): (&Bytes, Option<&Bytes>)| ColumnChoice {
+    pub(super) fn selection(&self) -> Selection {
+        let choices = self.columns.iter().map(|(family, qualifier)| ColumnChoice {
             family: family.clone(),
             qualifier: qualifier.cloned(),
-        };
-        let (columns, versions) =
-            (self.columns.iter().map(choice).collect(), self.versions_before_filter());
-        if !self.is_walked(settings) {
-            return Selection { columns, versions, ..Selection::default() };
-        }
-        Selection {
-            columns: if self.sees_empty_rows() { Vec::new() } else { columns },
-            // A table's iterators have to run first. They leave every version that is not deleted.
-            raw: self.is_raw || settings.iterators.is_empty(),
-            surplus: !self.is_raw && !settings.iterators.is_empty(),
-            versions: u32::MAX,
-            ..Selection::default()
-        }
+        });
+        let (versions, raw) = (self.versions_before_filter, self.is_raw);
+        Selection { columns: choices.collect(), versions, raw, ..Selection::default() }
     }
 
-    /// Takes a walked row as far as the filter. Also returns which of the wanted families store anything for it.
-    pub(super) fn walk(
-        &self,
-        row: Vec<FamilyCells>,
-        settings: &TableSettings,
-    ) -> (Vec<Bytes>, Vec<Cell>) {
-        let (mut families, mut cells) = (Vec::new(), Vec::new());
-        for family in row {
-            let name = family.name.clone();
-            let Some(is_whole) =
-                self.columns.has_whole(&name).filter(|_| settings.has_family(&name))
-            else {
-                continue;
-            };
-            let (times, versions) = (self.times_of(&name).clone(), self.versions_before_filter());
-            let entries = family.read(&FamilyRead {
-                times,
-                versions,
-                is_raw: self.is_raw,
-                names_columns: !is_whole,
-            });
-            let is_wanted =
-                |cell: &Cell| cell.visibility.is_empty() && self.columns.includes(cell.lend());
-            cells.extend(entries.iter().map(|entry| Cell::stored(entry.lend())).filter(is_wanted));
-            families.push(name);
-        }
-        if self.is_raw {
-            // In HBase a family's tombstones are cells of the column with an empty qualifier.
-            let newest_first = |cell: &Cell| Reverse((cell.timestamp, cell.kind));
-            cells.sort_by(|a, b| {
-                (a.order().0, newest_first(a)).cmp(&(b.order().0, newest_first(b)))
-            });
-        }
-        (families, cells)
-    }
-
-    /// The steps from the filter on. See [`Filter::apply`] for the arguments.
-    pub(super) fn shape(
-        &mut self,
-        key: &Bytes,
-        families: &[Bytes],
-        cells: Vec<Cell>,
-    ) -> Answer<Fate> {
-        let fate = match &mut self.filter {
-            _ if families.is_empty() => Fate::Unread,
-            Some(filter) => filter.apply(key, families, cells, self.versions)?,
-            None => Fate::Read(cells),
-        };
-        Ok(match fate {
-            Fate::Read(cells) if self.page != ALL_CELLS => {
-                let families = cells.chunk_by(|a, b| a.family == b.family);
-                let pages = families
-                    .flat_map(|cells| cells.iter().take(self.page.end).skip(self.page.start));
-                Fate::Read(pages.cloned().collect())
-            }
-            other => other,
-        })
+    pub(super) fn start_walk(&mut self, settings: &TableSettings) -> Walk {
+        // Of a raw scan's cells, a filter counts the tombstones as versions too, and nothing else does.
+        let versions = if self.is_raw && self.filter.is_none() { u32::MAX } else { self.versions };
+        let declared = settings.families.keys().map(|family| &family.0);
+        let families = (settings.declared_only && self.filter.is_some())
+            .then(|| declared.filter(|it| self.wants_family(it, settings)).cloned().collect());
+        Walk::new(self.filter.take(), versions, self.page.clone(), families)
     }
 }
 

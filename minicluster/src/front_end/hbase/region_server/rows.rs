@@ -1,37 +1,42 @@
-//! Runs a [`Query`] on a region, a row at a time.
+//! Runs a [`Query`] on a region: it feeds what the [`Source`] finds to the [`Walk`], and hands out what that keeps.
 
-use std::ops::Bound;
-use std::sync::Arc;
+use std::ops::{Bound, ControlFlow};
 
 use bytes::Bytes;
 use minicluster_storage::RowRange;
 use tokio::time::Instant;
 
 use super::query::Query;
+use super::source::Source;
 use super::{Region, RegionServer};
 use crate::front_end::hbase::exception::{Answer, Exception};
-use crate::front_end::hbase::filter::Fate;
+use crate::front_end::hbase::filter::{Fate, Walk};
 use crate::front_end::hbase::pb::{self, QueryMetrics};
 use crate::front_end::hbase::views::Bounds;
-use crate::reading::{RowReader, RowSource, Rules};
+use crate::reading::{Footprint, RowSource, Rules};
 use crate::rpc::Caller;
 use crate::schema::{Cell, CellRef};
-use crate::tablet_server::{ReadPoint, TabletHandle};
+use crate::tablet_server::ReadPoint;
 
 /// A query under way, on a region as it was at the start.
 pub(super) struct Rows {
-    pub(super) query: Query,
+    query: Query,
     source: Source,
-    rules: Arc<Rules>,
-    is_walked: bool,
+    walk: Walk,
+    /// Whether the tablet's cells can be lent as they are, without the walk.
+    is_plain: bool,
+    stage: Stage,
     /// They are complete only if the query [counts rows](Query::counts_rows).
     scanned: u64,
     filtered: u64,
 }
 
-enum Source {
-    Tablet(TabletHandle, Box<RowReader>),
-    View(std::vec::IntoIter<Vec<Cell>>),
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    BetweenRows,
+    WithinRow,
+    /// The walk has ended the row, and may still have cells of it to hand out.
+    AtEndOfRow,
 }
 
 /// How much a query has read so far.
@@ -45,49 +50,55 @@ pub(super) struct Progress {
 }
 
 impl Rows {
+    fn new(mut query: Query, mut source: Source) -> Self {
+        let is_plain = query.is_plain() && source.direct().is_some();
+        let walk = query.start_walk(&source.rules.settings);
+        Self { query, source, walk, is_plain, stage: Stage::BetweenRows, scanned: 0, filtered: 0 }
+    }
+
     pub(super) fn progress(&self) -> Progress {
-        let block_bytes = match &self.source {
-            Source::Tablet(_, reader) => reader.block_bytes(),
-            Source::View(_) => 0,
-        };
-        Progress { scanned: self.scanned, filtered: self.filtered, block_bytes }
+        let Self { scanned, filtered, .. } = *self;
+        Progress { scanned, filtered, block_bytes: self.source.block_bytes() }
     }
 
-    /// What the query leaves of the next row, if there is one.
-    async fn next(&mut self) -> Answer<Option<Vec<Cell>>> {
-        let Some(key) = self.peek().await? else { return Ok(None) };
-        let (families, cells) = self.next_unfiltered().await?;
-        let (is_scanned, cells) = match self.query.shape(&key, &families, cells)? {
-            Fate::Unread => return Ok(Some(Vec::new())),
-            Fate::EndsScan => (false, Vec::new()),
-            Fate::Read(cells) => (true, cells),
-        };
-        self.scanned += u64::from(is_scanned);
-        self.filtered += u64::from(cells.is_empty());
-        Ok(Some(cells))
+    /// Whether its filter lets no later row pass.
+    pub(super) fn is_done(&self) -> bool {
+        self.walk.is_done()
     }
 
-    /// The families that the next row is in, and its cells as the filter gets them.
-    async fn next_unfiltered(&mut self) -> Answer<(Vec<Bytes>, Vec<Cell>)> {
-        let Self { query, source, rules, is_walked, .. } = self;
-        let mut cells = match source {
-            Source::Tablet(tablet, reader) if *is_walked => {
-                let row = tablet.explain(reader.next_families().await).await?;
-                return Ok(query.walk(row.unwrap_or_default(), &rules.settings));
-            }
-            Source::Tablet(tablet, reader) => tablet.explain(reader.next().await).await?,
-            Source::View(rows) => rows.next(),
+    pub(super) fn needs_whole_rows(&self) -> bool {
+        self.walk.judges_whole_rows()
+    }
+
+    /// Begins the next row unless it is in one, and returns whether there is a row.
+    async fn enter_row(&mut self) -> Answer<bool> {
+        if self.stage == Stage::BetweenRows {
+            let Some(key) = self.peek().await? else { return Ok(false) };
+            self.walk.begin_row(key);
+            self.stage = Stage::WithinRow;
         }
-        .unwrap_or_default();
-        cells.retain(|cell| query.admits(cell.lend(), &rules.settings));
-        let families = match query.columns.is_all() && cells.is_empty() {
-            // All of the row is deleted or expired, in a family that is not known.
-            true => rules.settings.families.keys().map(|family| family.0.clone()).collect(),
-            false => {
-                cells.chunk_by(|a, b| a.family == b.family).map(|it| it[0].family.clone()).collect()
+        Ok(true)
+    }
+
+    /// The next cell that the query leaves of the row that it is in.
+    async fn next_cell(&mut self) -> Answer<Option<Cell>> {
+        loop {
+            if let Some(cell) = self.walk.next_kept() {
+                return Ok(Some(cell));
+            } else if self.stage != Stage::WithinRow {
+                self.stage = Stage::BetweenRows;
+                return Ok(None);
             }
-        };
-        Ok((families, cells))
+            match self.source.step(&self.query).await? {
+                Some(found) => _ = self.walk.take(found)?.inspect(|skip| self.source.skip(skip)),
+                None => {
+                    let fate = self.walk.end_row()?;
+                    self.scanned += u64::from(matches!(fate, Fate::Filtered | Fate::Returned));
+                    self.filtered += u64::from(matches!(fate, Fate::Filtered | Fate::EndsScan));
+                    self.stage = Stage::AtEndOfRow;
+                }
+            }
+        }
     }
 }
 
@@ -95,31 +106,35 @@ impl RowSource for Rows {
     type Error = Exception;
 
     fn is_plain(&self) -> bool {
-        !self.is_walked && self.query.is_plain()
+        self.is_plain
     }
 
     async fn peek(&mut self) -> Answer<Option<Bytes>> {
-        match &mut self.source {
-            _ if self.query.is_done() => Ok(None),
-            Source::Tablet(tablet, reader) => Ok(tablet.explain(reader.peek().await).await?),
-            Source::View(rows) => Ok(rows.as_slice().first().map(|row| row[0].row.clone())),
-        }
+        if self.is_done() { Ok(None) } else { self.source.peek().await }
     }
 
-    async fn visit(&mut self, mut visit: impl FnMut(CellRef<'_>) + Send) -> Answer<bool> {
-        if self.is_plain()
-            && let Self { query, source: Source::Tablet(tablet, reader), rules, .. } = self
+    async fn visit(
+        &mut self,
+        mut visit: impl FnMut(CellRef<'_>) -> ControlFlow<()> + Send,
+    ) -> Answer<bool> {
+        if self.is_plain
+            && let Some((tablet, reader, rules)) = self.source.direct()
         {
-            let admit = move |cell: CellRef<'_>| {
-                if query.admits(cell, &rules.settings) {
-                    visit(cell);
-                }
+            let admit = move |cell: CellRef<'_>| match rules.settings.has_family(cell.family) {
+                true => visit(cell),
+                false => ControlFlow::Continue(()),
             };
             return Ok(tablet.explain(reader.visit(admit).await).await?);
         }
-        let row = self.next().await?;
-        row.iter().flatten().for_each(|cell| visit(cell.lend()));
-        Ok(row.is_some())
+        let is_row = self.enter_row().await?;
+        while let Some(cell) = self.next_cell().await?
+            && visit(cell.lend()).is_continue()
+        {}
+        Ok(is_row)
+    }
+
+    fn shrink(&mut self) -> Footprint {
+        self.source.shrink().plus(self.walk.memory())
     }
 }
 
@@ -132,37 +147,24 @@ impl RegionServer {
         read_point: Option<&ReadPoint>,
         caller: &Caller,
     ) -> Answer<Rows> {
-        let view = region.view();
-        let rules = view
-            .as_ref()
-            .map_or(region.tablet.rules(), |view| Rules::new(view.record.settings.clone()));
-        let (selection, is_walked) =
-            (query.selection(&rules.settings), query.is_walked(&rules.settings));
-        selection.validate(&[])?;
-        query.check(&rules.settings)?;
-        let source = match view {
-            None => {
-                let reader =
-                    region.tablet.read(row_range(bounds), is_reverse, selection, read_point)?;
-                Source::Tablet(region.tablet.clone(), reader.into())
-            }
-            Some(view) => {
-                let timeout = caller.soft_deadline().saturating_duration_since(Instant::now());
-                let mut rows =
-                    Box::pin(self.tables.with_timeout(timeout).view(&view, &bounds)).await?;
-                rows.iter_mut()
-                    .for_each(|row| row.retain(|cell| query.columns.includes(cell.lend())));
-                rows.retain(|row| !row.is_empty());
-                if is_reverse {
-                    rows.reverse();
-                }
-                Source::View(rows.into_iter())
-            }
+        let Some(view) = region.view() else {
+            let rows = (row_range(bounds), is_reverse);
+            let source = Source::of_tablet(&region.tablet, rows, &query, read_point)?;
+            return Ok(Rows::new(query, source));
         };
-        Ok(Rows { query, source, rules, is_walked, scanned: 0, filtered: 0 })
+        query.selection().validate(&[])?;
+        query.check(&view.record.settings)?;
+        let timeout = caller.soft_deadline().saturating_duration_since(Instant::now());
+        let mut rows = Box::pin(self.tables.with_timeout(timeout).view(&view, &bounds)).await?;
+        rows.iter_mut().for_each(|row| row.retain(|cell| query.columns.includes(cell.lend())));
+        rows.retain(|row| !row.is_empty());
+        if is_reverse {
+            rows.reverse();
+        }
+        Ok(Rows::new(query, Source::of_view(Rules::new(view.record.settings.clone()), rows)))
     }
 
-    /// Reads `row` as `get` says, whatever row that names.
+    /// Reads `row` as `get` says, whatever row that names. If it asks only for existence, one cell is enough.
     pub(super) async fn read_row(
         &self,
         region: &Region,
@@ -170,10 +172,16 @@ impl RegionServer {
         get: pb::Get,
         caller: &Caller,
     ) -> Answer<(Vec<Cell>, QueryMetrics)> {
+        let (wanted, mut cells) = (if get.existence_only { 1 } else { usize::MAX }, Vec::new());
         let (bounds, query) =
             ((Bound::Included(row.clone()), Bound::Included(row)), Query::of_get(get, &self.node)?);
         let mut rows = self.read(region, (bounds, false), query, None, caller).await?;
-        let cells = rows.next().await?.unwrap_or_default();
+        rows.enter_row().await?;
+        while cells.len() < wanted
+            && let Some(cell) = rows.next_cell().await?
+        {
+            cells.push(cell);
+        }
         Ok((cells, QueryMetrics { block_bytes: rows.progress().block_bytes }))
     }
 }

@@ -7,24 +7,21 @@ use std::ops::Bound;
 
 use bytes::Bytes;
 
-use super::ahead::ReadAhead;
 use super::query::Query;
-use super::rows::Progress;
+use super::rows::{Progress, Rows};
 use super::{MAX_RESULT_BYTES, RegionServer};
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
+use crate::front_end::hbase::filter::Filter;
 use crate::front_end::hbase::pb::scan_response::{self, Metric, Metrics};
 use crate::front_end::hbase::pb::{self, ScanRequest, ScanResponse};
 use crate::front_end::hbase::wire::Call;
-use crate::reading::{Cursor, Ending, Limits, RowSource, Sink};
+use crate::reading::{Cursor, Ending, Footprint, Limits, OpenScanner, RowSource, Sink};
 use crate::schema::CellRef;
 use crate::tablet_server::{ReadPoint, TabletHandle};
 
-/// Fewer are read too quickly to gain by it.
-const MIN_ROWS_AHEAD: usize = 100;
-
 struct Scanner {
     tablet: TabletHandle,
-    cursor: Cursor<ReadAhead>,
+    cursor: Cursor<Rows>,
     max_cells: usize,
     max_bytes: usize,
     needs_cursor: bool,
@@ -80,7 +77,7 @@ impl RegionServer {
         let bounds = if is_reversed { (stop, start) } else { (start, stop) };
         let mut query = Query::of_scan(scan, &self.node)?;
         query.counts_rows = counts_rows;
-        if batch > 0 && query.needs_whole_rows() {
+        if batch > 0 && query.filter.as_ref().is_some_and(Filter::judges_whole_rows) {
             return Err(Exception::invalid(
                 "a scan cannot have both a batch and a filter of whole rows",
             ));
@@ -93,7 +90,7 @@ impl RegionServer {
             .read(&region, (bounds, is_reversed), query, read_point.as_ref(), &call.caller)
             .await?;
         Ok(Scanner {
-            cursor: Cursor::new(ReadAhead::new(rows)),
+            cursor: Cursor::new(rows),
             tablet: region.tablet,
             max_cells: or_any(batch.into()),
             max_bytes: or_any(max_result_size).min(MAX_RESULT_BYTES),
@@ -115,7 +112,6 @@ impl RegionServer {
         response.read_point = scanner.read_point.as_ref().and_then(ReadPoint::token);
         if goes_on(request, &response) {
             self.server.scanners.open(id, Some(scanner.tablet.extent().clone()), scanner)?;
-            self.await_next_call(id, &response);
         } else {
             self.server.scanners.close(id, Ending::Finished { next_call: scanner.sequence });
         }
@@ -141,26 +137,11 @@ impl RegionServer {
         check_sequence(request, scanner.sequence)?;
         let response = scanner.serve(request, call).await;
         match &response {
-            Ok(response) if goes_on(request, response) => self.await_next_call(id, response),
+            Ok(response) if goes_on(request, response) => scanners.park(id, &mut *scanner),
             Ok(_) => scanners.close(id, Ending::Finished { next_call: scanner.sequence }),
             Err(exception) => scanners.close(id, Ending::Failed { cause: exception.to_string() }),
         }
         response
-    }
-
-    /// Starts the lease afresh, and reads as many rows again while the client takes in `response`. That ends
-    /// when a call takes the scanner.
-    fn await_next_call(&self, id: u64, response: &ScanResponse) {
-        let rows = response.cell_counts.len() + response.rows.len();
-        if let Ok(scanner) = self.server.scanners.renew::<Scanner>(id)
-            && rows >= MIN_ROWS_AHEAD
-        {
-            self.node.spawn(async move {
-                while let Ok(mut scanner) = scanner.try_lock()
-                    && scanner.cursor.source.prepare(rows).await
-                {}
-            });
-        }
     }
 }
 
@@ -172,6 +153,12 @@ fn check_sequence(request: &ScanRequest, expected: u64) -> Answer<()> {
 
 fn goes_on(request: &ScanRequest, response: &ScanResponse) -> bool {
     request.renew || !request.close && response.has_more() && response.has_more_in_region()
+}
+
+impl OpenScanner for Scanner {
+    fn shrink(&mut self) -> Footprint {
+        self.cursor.shrink()
+    }
 }
 
 impl Scanner {
@@ -199,32 +186,26 @@ impl Scanner {
     ) -> Answer<()> {
         let cursor = &mut self.cursor;
         let row_limit = Some(request.row_limit).filter(|limit| *limit > 0).unwrap_or(u32::MAX);
-        let mut limits = Limits {
+        let limits = Limits {
             results: wanted.into(),
             rows: row_limit.into(),
             bytes: self.max_bytes,
-            may_cut_rows: request.takes_partial_rows && !cursor.source.query().needs_whole_rows(),
+            may_cut_rows: request.takes_partial_rows && !cursor.source.needs_whole_rows(),
             cells_per_result: self.max_cells,
             soft_deadline: request.takes_heartbeats.then(|| call.caller.soft_deadline()),
         };
-        if !cursor.is_within_row() {
-            cursor.source.send_ready(call, limits, &mut response.cell_counts);
-            response.are_partial.resize(response.cell_counts.len(), false);
-        }
-        let ready = response.cell_counts.len() as u64;
-        (limits.results, limits.rows) = (limits.results - ready, limits.rows - ready);
         let batch =
             cursor.fill(&mut Results { row: call.new_row(), call, response }, limits).await?;
 
-        let next = cursor.source.peek().await?;
+        let next = if cursor.is_within_row() { None } else { cursor.source.peek().await? };
         response.has_more_in_region = Some(cursor.is_within_row() || next.is_some());
         // A client resumes at the cursor's row, so that is the first which has not been looked at.
-        if let Some(row) = next.filter(|_| batch.is_early && !cursor.is_within_row()) {
+        if let Some(row) = next.filter(|_| batch.is_early) {
             response.is_heartbeat = Some(true);
             response.cursor = self.needs_cursor.then_some(scan_response::Cursor { row });
         }
         // A filter that ends after some rows starts afresh in the next region, as in HBase.
-        let is_done = ready + batch.results == 0 && cursor.source.query().is_done();
+        let is_done = batch.results == 0 && cursor.source.is_done();
         response.has_more = Some(batch.rows < limits.rows && !is_done);
         self.report_progress(response, request);
         Ok(())

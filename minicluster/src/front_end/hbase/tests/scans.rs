@@ -1,11 +1,10 @@
-//! Scanners: reading ahead of their client, and why they end.
+//! Scanners: their batches, and why they end.
 
 use super::*;
 use crate::client::Mutation;
-use crate::cluster::FileKind;
 use crate::error::{ErrorKind, Result};
 use crate::front_end::hbase::wire::decode_cells;
-use crate::node::{Breakpoint, Call, DiskOp};
+use crate::node::Call;
 
 /// Writes rows of up to three cells, of which some are deleted again. Returns what is left, as `row/column`.
 async fn fill(table: &crate::client::Table, rng: &mut Rng) -> Result<Vec<Bytes>> {
@@ -80,7 +79,7 @@ async fn batches_of_any_size_add_up_to_the_table_as_it_was() -> Result<()> {
 }
 
 #[tokio::test]
-async fn a_limit_ends_a_scan_among_the_rows_that_were_read_ahead() -> Result<()> {
+async fn a_limit_ends_a_scan_within_a_batch() -> Result<()> {
     let cluster = builder().start().await?;
     let table = cluster.client().create_table("t").await?;
     let cells = fill(&table, &mut Rng::with_seed(0)).await?;
@@ -113,37 +112,6 @@ async fn open(connection: &mut Connection, region: RegionSpecifier, rows: u32) -
         pb::ScanRequest { region: Some(region), scan: Some(pb::Scan::default()), ..next.clone() };
     let scanner = connection.call::<pb::ScanResponse>("Scan", &first).await.unwrap().scanner;
     pb::ScanRequest { scanner, ..next }
-}
-
-#[tokio::test]
-async fn a_scanner_reads_ahead_although_a_trap_is_armed() -> Result<()> {
-    let cluster = builder().start().await?;
-    let table = cluster.client().create_table("t").await?;
-    for row in 0..200 {
-        table.put(format!("{row:03}"), "info", "a", [0; 4000]).await?;
-    }
-    table.flush().await?;
-    let (region, _, mut connection) = cluster.region("t").await;
-    let _idle = cluster.at(Breakpoint::BeforeReplay).hold();
-    let answered = cluster.intercept(Call::Scan).from("client-1".parse()?).hold_reply();
-    let reads = cluster.disk(FileKind::Sorted).only([DiskOp::Read]).always().stall();
-    // Reads of the first batch are let go one by one. One that comes after its reply is a read ahead.
-    let request = pb::ScanRequest {
-        region: Some(region),
-        scan: Some(pb::Scan::default()),
-        results: Some(100),
-        ..Default::default()
-    };
-    connection.send("Scan", &request).await;
-    let timeout = cluster.world().config.operation_timeout;
-    for count in 1.. {
-        reads.await_hits(count, timeout, "a read").await?;
-        if answered.hits() > 0 {
-            break;
-        }
-        reads.let_go();
-    }
-    cluster.shutdown().await
 }
 
 #[tokio::test]

@@ -6,7 +6,6 @@ mod connection;
 mod dialect;
 #[cfg(test)]
 mod fuzz;
-mod queue;
 
 use bytes::Bytes;
 use prost::Message;
@@ -15,7 +14,6 @@ use prost::Message;
 pub(super) use self::cells::decode as decode_cells;
 pub(super) use self::cells::{entry_kind, wire_kind};
 pub(super) use self::connection::{CALLS, Port, Service};
-pub(super) use self::queue::RowQueue;
 use super::exception::{Answer, Exception};
 use super::pb;
 use crate::rpc::Caller;

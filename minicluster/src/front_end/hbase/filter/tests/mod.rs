@@ -10,7 +10,8 @@ use prost::Message;
 use super::pb::PACKAGE;
 use super::pb::list::Kind;
 use super::pb::{Object, Operator};
-use super::{Filter, Result, pb};
+use super::{Fate, Filter, Result, Walk, pb};
+use crate::reading::Found;
 use crate::schema::Cell;
 
 fn bytes(text: &str) -> Bytes {
@@ -79,21 +80,27 @@ fn decode(filter: &Object, is_reversed: bool) -> Result<Filter> {
     Filter::decode(filter.encode_to_vec().into(), is_reversed, 0)
 }
 
+/// Shows `walk` all that is `found` in a row, without skipping any, and returns what it keeps.
+fn walk_row(
+    walk: &mut Walk,
+    key: &[u8],
+    found: impl IntoIterator<Item = Found>,
+) -> Result<(Fate, Vec<Cell>)> {
+    walk.begin_row(key.to_vec().into());
+    found.into_iter().try_for_each(|found| walk.take(found).map(drop))?;
+    Ok((walk.end_row()?, std::iter::from_fn(|| walk.next_kept()).collect()))
+}
+
 /// Runs a filter as one region's scanner does. `table` is sorted.
-fn run(mut filter: Filter, is_reversed: bool, versions: u32, table: &[Cell]) -> Result<Vec<Cell>> {
+fn run(filter: Filter, is_reversed: bool, versions: u32, table: &[Cell]) -> Result<Vec<Cell>> {
     let mut rows: Vec<_> = table.chunk_by(|left, right| left.row == right.row).collect();
     if is_reversed {
         rows.reverse();
     }
-    let mut kept = Vec::new();
+    let (mut walk, mut kept) = (Walk::new(Some(filter), versions, 0..usize::MAX, None), Vec::new());
     for row in rows {
-        let families: Vec<_> = row.iter().map(|cell| cell.family.clone()).collect();
-        if let super::Fate::Read(cells) =
-            filter.apply(&row[0].row, &families, row.to_vec(), versions)?
-        {
-            kept.extend(cells);
-        }
-        if filter.is_done() {
+        kept.extend(walk_row(&mut walk, &row[0].row, row.iter().cloned().map(Found::Cell))?.1);
+        if walk.is_done() {
             break;
         }
     }

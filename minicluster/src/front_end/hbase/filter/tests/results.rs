@@ -1,6 +1,5 @@
 //! What filters pass. A cell is written `row/family:qualifier@timestamp=value`.
 
-use super::super::Fate;
 use super::*;
 
 fn scan_with(filter: &Object, is_reversed: bool, versions: u32, table: &str) -> String {
@@ -183,12 +182,10 @@ fn one_seed_draws_one_sample() {
 
 #[test]
 fn a_filter_that_is_done_also_closes_a_store_whose_cells_the_read_does_not_see() {
-    let mut filter = decode(&limited("ColumnCountGetFilter", 1), false).unwrap();
-    let mut apply = |families: &[&str], cells: Vec<Cell>| {
-        let families: Vec<_> = families.iter().map(|family| bytes(family)).collect();
-        filter.apply(&cells[0].row.clone(), &families, cells, 1).unwrap()
-    };
-    let first = apply(&["f", "g"], vec![cell(b"a", "f", "1", 1, ""), cell(b"a", "f", "2", 1, "")]);
-    assert!(matches!(first, Fate::Read(kept) if kept.len() == 1));
-    assert!(matches!(apply(&["g"], vec![cell(b"b", "g", "1", 1, "")]), Fate::Unread));
+    let filter = decode(&limited("ColumnCountGetFilter", 1), false).unwrap();
+    let mut walk = Walk::new(Some(filter), 1, 0..usize::MAX, None);
+    let found = |row, family, qualifier| Found::Cell(cell(row, family, qualifier, 1, ""));
+    let first = [found(b"a", "f", "1"), found(b"a", "f", "2"), Found::Hidden(bytes("g"))];
+    assert_eq!(walk_row(&mut walk, b"a", first).unwrap().1.len(), 1);
+    assert_eq!(walk_row(&mut walk, b"b", [found(b"b", "g", "1")]).unwrap().0, Fate::Unread);
 }
