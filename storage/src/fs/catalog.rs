@@ -1,9 +1,9 @@
-//! Where a local disk keeps names and leases: an ordered map in sled.
+//! Where a local disk keeps names and leases: an ordered map in memory, which a named directory also has in sled.
 //!
-//! A [`DurableCatalog`] has to outlast two things that sled does not. A kill while a database is being
-//! created can leave it unopenable, and after one failed write it fails all others. So the entries are
-//! also kept in memory, and at each start and after each failure they are copied to a new database, a
-//! *generation*. The file `current` names the one that counts, and is replaced only when that is whole.
+//! That copy has to outlast three things that sled does not. A kill while a database is being created can leave
+//! it unopenable, after one failed write it fails all others, and it hardly gives back the room of overwritten
+//! values. So at each start, after each failure and when it has grown enough, the entries are copied to a new
+//! database, a *generation*. The file `current` names the one that counts, and is replaced only when that is whole.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -12,80 +12,104 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use sled::IVec;
+const CURRENT: &str = "current";
+/// A generation is replaced once it has taken more bytes of changes than this, and than all entries have.
+const GENERATION_BYTES: usize = 8 << 20;
 
+type Entries = BTreeMap<Vec<u8>, Vec<u8>>;
 /// A key, and its new value or none.
 pub(super) type Change = (Vec<u8>, Option<Vec<u8>>);
 
-pub(super) trait Catalog: Send {
-    fn get(&self, key: &[u8]) -> io::Result<Option<IVec>>;
-    fn scan(&self, prefix: &[u8]) -> io::Result<Vec<(IVec, IVec)>>;
+/// The default is for a temporary directory, which nobody opens again.
+#[derive(Default)]
+pub(super) struct Catalog {
+    entries: Entries,
+    stored: Option<Generations>,
+}
+
+/// Flushes each change before the catalog shows it.
+///
+/// A change that failed may have reached the disk. If the process ends before the next change, the next
+/// start may see it; otherwise nobody ever does.
+struct Generations {
+    directory: PathBuf,
+    /// The last that was begun.
+    generation: u64,
+    /// None when the next change needs a new generation.
+    database: Option<sled::Db>,
+    /// How many more bytes of changes it takes.
+    room: usize,
+}
+
+impl Catalog {
+    pub(super) fn load(directory: PathBuf) -> io::Result<Self> {
+        let generation = current_generation(&directory)?;
+        let entries = generation.map(|it| read(&directory, it)).transpose()?.unwrap_or_default();
+        let generation = generation.unwrap_or(0);
+        Ok(Self {
+            entries,
+            stored: Some(Generations { directory, generation, database: None, room: 0 }),
+        })
+    }
+
+    pub(super) fn get(&self, key: &[u8]) -> Option<&[u8]> {
+        self.entries.get(key).map(Vec::as_slice)
+    }
+
+    pub(super) fn scan(&self, prefix: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+        let entries = self.entries.range(prefix.to_vec()..).map(|(key, value)| (&**key, &**value));
+        entries.take_while(move |(key, _)| key.starts_with(prefix))
+    }
+
     /// Whoever opens the catalog after a crash finds all the changes, or none.
-    fn apply(&mut self, changes: &[Change]) -> io::Result<()>;
-}
-
-pub(super) fn sled_config(path: &Path) -> sled::Config {
-    let config = sled::Config::new().path(path).flush_every_ms(None);
-    config.cache_capacity(8 << 20).segment_size(64 << 10)
-}
-
-/// For a temporary directory. A batch would guard against nothing there, and takes a lock
-/// that all of the process's databases share.
-impl Catalog for sled::Db {
-    fn get(&self, key: &[u8]) -> io::Result<Option<IVec>> {
-        Ok(sled::Tree::get(self, key)?)
-    }
-
-    fn scan(&self, prefix: &[u8]) -> io::Result<Vec<(IVec, IVec)>> {
-        Ok(self.scan_prefix(prefix).collect::<Result<_, _>>()?)
-    }
-
-    fn apply(&mut self, changes: &[Change]) -> io::Result<()> {
+    pub(super) fn apply(&mut self, changes: impl Into<Vec<Change>>) -> io::Result<()> {
+        let changes = changes.into();
+        if let Some(stored) = &mut self.stored {
+            stored.write(&self.entries, &changes)?;
+        }
         for (key, value) in changes {
             match value {
-                Some(value) => self.insert(key, &**value)?,
-                None => self.remove(key)?,
+                Some(value) => self.entries.insert(key, value),
+                None => self.entries.remove(&key),
             };
         }
         Ok(())
     }
 }
 
-const CURRENT: &str = "current";
-
-/// A catalog that flushes each change before it shows it.
-///
-/// A change that failed may have reached the disk. If the process ends before the next change, the next
-/// start may see it; otherwise nobody ever does.
-pub(super) struct DurableCatalog {
-    directory: PathBuf,
-    entries: BTreeMap<IVec, IVec>,
-    /// The last generation that was begun.
-    generation: u64,
-    /// None when the next change needs a new generation.
-    database: Option<sled::Db>,
-}
-
-impl DurableCatalog {
-    pub(super) fn load(directory: PathBuf) -> io::Result<Self> {
-        let generation = current_generation(&directory)?;
-        let entries = match generation {
-            Some(generation) => read(&directory, generation)?,
-            None => BTreeMap::new(),
+impl Generations {
+    fn write(&mut self, entries: &Entries, changes: &[Change]) -> io::Result<()> {
+        let database = match self.database.take().filter(|_| self.room > 0) {
+            Some(database) => database,
+            // On a full disk, half a generation would only take up room.
+            None => self.begin(entries).inspect_err(|_| _ = self.remove_others())?,
         };
-        Ok(Self { directory, entries, generation: generation.unwrap_or(0), database: None })
+        let mut batch = sled::Batch::default();
+        for (key, value) in changes {
+            self.room = self.room.saturating_sub(key.len() + value.as_ref().map_or(0, Vec::len));
+            match value {
+                Some(value) => batch.insert(&**key, &**value),
+                None => batch.remove(&**key),
+            }
+        }
+        database.apply_batch(batch)?;
+        database.flush()?;
+        self.database = Some(database);
+        Ok(())
     }
 
-    fn next_generation(&mut self) -> io::Result<sled::Db> {
+    fn begin(&mut self, entries: &Entries) -> io::Result<sled::Db> {
         fs::create_dir_all(&self.directory)?;
-        self.remove_other_generations()?;
+        self.remove_others()?;
         self.generation += 1;
         let name = self.generation.to_string();
-        let database = sled_config(&self.directory.join(&name)).open()?;
-        for (key, value) in &self.entries {
-            database.insert(key, value)?;
+        let (database, mut size) = (open(&self.directory.join(&name))?, 0);
+        for (key, value) in entries {
+            database.insert(key, &**value)?;
+            size += key.len() + value.len();
         }
         database.flush()?;
+        self.room = size.max(GENERATION_BYTES);
 
         let draft = self.directory.join("current.new");
         let mut file = File::create(&draft)?;
@@ -93,11 +117,11 @@ impl DurableCatalog {
         file.sync_all()?;
         fs::rename(draft, self.directory.join(CURRENT))?;
         sync_directory(&self.directory)?;
-        self.remove_other_generations()?;
+        self.remove_others()?;
         Ok(database)
     }
 
-    fn remove_other_generations(&self) -> io::Result<()> {
+    fn remove_others(&self) -> io::Result<()> {
         let current = current_generation(&self.directory)?;
         for (generation, path) in numbered_entries(&self.directory)? {
             if Some(generation) != current {
@@ -108,41 +132,9 @@ impl DurableCatalog {
     }
 }
 
-impl Catalog for DurableCatalog {
-    fn get(&self, key: &[u8]) -> io::Result<Option<IVec>> {
-        Ok(self.entries.get(key).cloned())
-    }
-
-    fn scan(&self, prefix: &[u8]) -> io::Result<Vec<(IVec, IVec)>> {
-        let entries = self.entries.range(IVec::from(prefix)..);
-        let matching = entries.take_while(|(key, _)| key.starts_with(prefix));
-        Ok(matching.map(|(key, value)| (key.clone(), value.clone())).collect())
-    }
-
-    fn apply(&mut self, changes: &[Change]) -> io::Result<()> {
-        let mut batch = sled::Batch::default();
-        for (key, value) in changes {
-            match value {
-                Some(value) => batch.insert(&**key, &**value),
-                None => batch.remove(&**key),
-            }
-        }
-        let database = match self.database.take() {
-            Some(database) => database,
-            // On a full disk, half a generation would only take up room.
-            None => self.next_generation().inspect_err(|_| _ = self.remove_other_generations())?,
-        };
-        database.apply_batch(batch)?;
-        database.flush()?;
-        self.database = Some(database);
-        for (key, value) in changes {
-            match value {
-                Some(value) => self.entries.insert(key[..].into(), value[..].into()),
-                None => self.entries.remove(&key[..]),
-            };
-        }
-        Ok(())
-    }
+fn open(path: &Path) -> sled::Result<sled::Db> {
+    let config = sled::Config::new().path(path).flush_every_ms(None);
+    config.cache_capacity(8 << 20).segment_size(64 << 10).open()
 }
 
 fn current_generation(directory: &Path) -> io::Result<Option<u64>> {
@@ -157,7 +149,7 @@ fn current_generation(directory: &Path) -> io::Result<Option<u64>> {
 
 /// sled writes to any database that it opens, so this opens a copy. The copy has the name of a generation,
 /// and so goes with the others if a kill leaves it behind.
-fn read(directory: &Path, generation: u64) -> io::Result<BTreeMap<IVec, IVec>> {
+fn read(directory: &Path, generation: u64) -> io::Result<Entries> {
     let [path, copy] = [generation, 0].map(|number| directory.join(number.to_string()));
     // sled would take a missing database for a new one.
     if !path.join("db").exists() {
@@ -165,8 +157,10 @@ fn read(directory: &Path, generation: u64) -> io::Result<BTreeMap<IVec, IVec>> {
     }
     await_release(&path.join("db"))?;
     _ = fs::remove_dir_all(&copy);
-    let entries = copy_directory(&path, &copy)
-        .and_then(|()| Ok(sled_config(&copy).open()?.iter().collect::<Result<_, _>>()?));
+    let entries = copy_directory(&path, &copy).and_then(|()| {
+        let owned = |(key, value): (sled::IVec, sled::IVec)| (key.to_vec(), value.to_vec());
+        open(&copy)?.iter().map(|entry| Ok(owned(entry?))).collect()
+    });
     _ = await_release(&copy.join("db"));
     _ = fs::remove_dir_all(&copy);
     entries

@@ -78,9 +78,10 @@ impl Directory {
     /// The keys and values of the records in `group`, in order.
     pub fn records(&self, group: &str) -> Result<Vec<(String, Vec<u8>)>> {
         let prefix = record_key(group, "");
-        let entries = self.fs.with_catalog(|catalog| catalog.scan(&prefix))?.into_iter();
-        let name = |key: &[u8]| String::from_utf8_lossy(&key[prefix.len()..]).into_owned();
-        Ok(entries.map(|(key, value)| (name(&key), value.to_vec())).collect())
+        let record = |(key, value): (&[u8], &[u8])| {
+            (String::from_utf8_lossy(&key[prefix.len()..]).into_owned(), value.to_vec())
+        };
+        self.fs.with_catalog(|catalog| Ok(catalog.scan(&prefix).map(record).collect()))
     }
 
     /// Sets or removes records of `group`, durably, and all or none. All records are held in memory.
@@ -89,7 +90,7 @@ impl Directory {
     /// changes again.
     pub fn record(&self, group: &str, changes: &[(String, Option<Vec<u8>>)]) -> Result<()> {
         let changes = changes.iter().map(|(key, value)| (record_key(group, key), value.clone()));
-        self.fs.with_catalog(|catalog| catalog.apply(&changes.collect::<Vec<_>>()))
+        self.fs.with_catalog(|catalog| catalog.apply(changes.collect::<Vec<_>>()))
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! One mutex spans each operation, which is what makes the lease check and the append one step.
 //! Only the wait for a device is outside it, so that one log's sync holds up no other file.
-//! I/O runs inline: no thread is involved, so a paused clock stays deterministic.
+//! All other I/O runs inline, and on a current-thread runtime so does that wait: no thread is involved, so
+//! a paused clock stays deterministic.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -14,6 +15,7 @@ use std::{fmt, io};
 use async_trait::async_trait;
 use bytes::Bytes;
 use parking_lot::Mutex;
+use tokio::runtime::{self, RuntimeFlavor};
 
 use super::catalog::Catalog;
 use super::leases::LeaseTable;
@@ -52,7 +54,7 @@ pub(super) trait Disk: Send {
         Ok(None)
     }
 
-    fn catalog(&mut self) -> Option<&mut dyn Catalog> {
+    fn catalog(&mut self) -> Option<&mut Catalog> {
         None
     }
 }
@@ -97,7 +99,7 @@ impl LeaseFileSystem {
     }
 
     /// An empty filesystem in a new directory under the system's temporary one: bytes in real
-    /// files, names and leases in sled. The directory goes with the last handle.
+    /// files, names and leases in memory. The directory goes with the last handle.
     pub fn temporary() -> Result<Self> {
         Self::temporary_in(std::env::temp_dir())
     }
@@ -168,7 +170,7 @@ impl LeaseFileSystem {
 
     pub(super) fn with_catalog<T>(
         &self,
-        f: impl FnOnce(&mut dyn Catalog) -> io::Result<T>,
+        f: impl FnOnce(&mut Catalog) -> io::Result<T>,
     ) -> Result<T> {
         let name = self.directory().map(Path::to_string_lossy).unwrap_or_default();
         self.with(&name, |volume| Ok(f(volume.disk.catalog().ok_or(Fault::NotFound)?)?))
@@ -302,9 +304,15 @@ struct Handle {
 
 impl Handle {
     /// The caller checks the lease once more, for it may have been recovered meanwhile.
-    fn await_device(&self) -> Result<()> {
-        let device = self.write(|volume| volume.disk.device(self.file))?;
-        let synced = device.map_or(Ok(()), |file| file.sync_data());
+    async fn await_device(&self) -> Result<()> {
+        let Some(file) = self.write(|volume| volume.disk.device(self.file))? else { return Ok(()) };
+        let synced = match runtime::Handle::try_current() {
+            Ok(runtime) if runtime.runtime_flavor() == RuntimeFlavor::MultiThread => {
+                let synced = runtime.spawn_blocking(move || file.sync_data()).await;
+                synced.unwrap_or_else(|stopped| Err(stopped.into()))
+            }
+            _ => file.sync_data(),
+        };
         synced.map_err(|error| Error::new(ErrorKind::Io, &self.path, error))
     }
 
@@ -327,7 +335,7 @@ impl FileWriter for Handle {
     }
 
     async fn sync(&mut self) -> Result<()> {
-        self.await_device()?;
+        self.await_device().await?;
         self.write(|volume| {
             volume.unsynced.insert(self.file, 0);
             Ok(())
@@ -335,7 +343,7 @@ impl FileWriter for Handle {
     }
 
     async fn close(self: Box<Self>) -> Result<()> {
-        self.await_device()?;
+        self.await_device().await?;
         self.write(|volume| volume.make_final(self.file))
     }
 }

@@ -4,7 +4,7 @@
 //! maps a path (which starts with `/`) to its id, and `#` followed by an id to its lease. A real file
 //! is made before its name and removed after it, so a crash can leave only a file without a name.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -12,9 +12,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::catalog::{
-    Catalog, DurableCatalog, damaged, numbered_entries, sled_config, sync_directory,
-};
+use super::catalog::{Catalog, damaged, numbered_entries, sync_directory};
 use super::claim::Claim;
 use super::leased::{Disk, FileId};
 use super::read_cache::ReadCache;
@@ -28,9 +26,7 @@ const LEASED: &[u8] = &[1];
 const FINAL: &[u8] = &[0];
 
 pub(super) struct LocalDisk {
-    catalog: Box<dyn Catalog>,
-    /// What this process has stored in the catalog about leases. Every read and append asks.
-    leases: BTreeMap<FileId, bool>,
+    catalog: Catalog,
     /// Most recently used first.
     open: VecDeque<(FileId, Arc<File>)>,
     cache: ReadCache,
@@ -46,14 +42,13 @@ enum Home {
 impl LocalDisk {
     pub(super) fn create_in(parent: &Path) -> io::Result<Self> {
         let directory = Temporary::create_in(parent)?;
-        let catalog = sled_config(&directory.path().join("catalog")).temporary(true).open()?;
         fs::create_dir(directory.path().join(FILES))?;
-        Ok(Self::new(catalog, Home::Temporary(directory)))
+        Ok(Self::new(Catalog::default(), Home::Temporary(directory)))
     }
 
     /// Changes nothing in a directory that has been used. Also returns the [orphans](Self::orphans).
     pub(super) fn open_named(path: PathBuf, claim: Claim) -> io::Result<(Self, Vec<PathBuf>)> {
-        let catalog = DurableCatalog::load(path.join("catalog"))?;
+        let catalog = Catalog::load(path.join("catalog"))?;
         let disk = Self::new(catalog, Home::Named { path, _claim: claim });
         let files = disk.directory().join(FILES);
         if disk.last_id()? == 0 {
@@ -68,14 +63,8 @@ impl LocalDisk {
         Ok((disk, orphans))
     }
 
-    fn new(catalog: impl Catalog + 'static, home: Home) -> Self {
-        Self {
-            catalog: Box::new(catalog),
-            leases: BTreeMap::new(),
-            open: VecDeque::new(),
-            cache: ReadCache::default(),
-            home,
-        }
+    fn new(catalog: Catalog, home: Home) -> Self {
+        Self { catalog, open: VecDeque::new(), cache: ReadCache::default(), home }
     }
 
     pub(super) fn directory(&self) -> &Path {
@@ -103,7 +92,7 @@ impl LocalDisk {
     }
 
     fn last_id(&self) -> io::Result<FileId> {
-        self.catalog.get(LAST_ID)?.map_or(Ok(0), |id| decode_id(&id))
+        self.catalog.get(LAST_ID).map_or(Ok(0), decode_id)
     }
 
     fn real_path(&self, file: FileId) -> PathBuf {
@@ -145,8 +134,10 @@ fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
     return std::os::windows::fs::FileExt::seek_read(file, buffer, offset);
 }
 
-fn lease_key(file: FileId) -> Vec<u8> {
-    [b"#", &file.to_be_bytes()[..]].concat()
+fn lease_key(file: FileId) -> [u8; 9] {
+    let mut key = [b'#'; 9];
+    key[1..].copy_from_slice(&file.to_be_bytes());
+    key
 }
 
 fn encode_id(file: FileId) -> Option<Vec<u8>> {
@@ -162,17 +153,17 @@ impl Disk for LocalDisk {
         if !path.starts_with('/') {
             return Ok(None);
         }
-        self.catalog.get(path.as_bytes())?.map(|id| decode_id(&id)).transpose()
+        self.catalog.get(path.as_bytes()).map(decode_id).transpose()
     }
 
     fn list(&self, prefix: &str) -> io::Result<Vec<(String, FileId)>> {
         if !prefix.starts_with('/') {
             return Ok(Vec::new());
         }
-        let decode = |(path, id): (sled::IVec, sled::IVec)| {
-            Ok((String::from_utf8(path.to_vec()).map_err(io::Error::other)?, decode_id(&id)?))
+        let decode = |(path, id): (&[u8], &[u8])| {
+            Ok((String::from_utf8(path.to_vec()).map_err(io::Error::other)?, decode_id(id)?))
         };
-        self.catalog.scan(prefix.as_bytes())?.into_iter().map(decode).collect()
+        self.catalog.scan(prefix.as_bytes()).map(decode).collect()
     }
 
     fn create(&mut self, path: &str) -> io::Result<FileId> {
@@ -182,40 +173,31 @@ impl Disk for LocalDisk {
         if self.is_named() {
             sync_directory(&self.directory().join(FILES))?;
         }
-        self.catalog.apply(&[
+        self.catalog.apply([
             (LAST_ID.into(), encode_id(id)),
-            (lease_key(id), Some(LEASED.into())),
+            (lease_key(id).into(), Some(LEASED.into())),
             (path.into(), encode_id(id)),
         ])?;
-        self.leases.insert(id, true);
         Ok(id)
     }
 
     fn rename(&mut self, file: FileId, from: &str, to: &str) -> io::Result<()> {
-        self.catalog.apply(&[(from.into(), None), (to.into(), encode_id(file))])
+        self.catalog.apply([(from.into(), None), (to.into(), encode_id(file))])
     }
 
     fn remove(&mut self, file: FileId, path: &str) -> io::Result<()> {
-        self.leases.remove(&file);
-        self.catalog.apply(&[(path.into(), None), (lease_key(file), None)])?;
+        self.catalog.apply([(path.into(), None), (lease_key(file).into(), None)])?;
         self.open.retain(|(open, _)| *open != file);
         self.cache.forget(file);
         fs::remove_file(self.real_path(file))
     }
 
     fn is_leased(&self, file: FileId) -> io::Result<Option<bool>> {
-        match self.leases.get(&file) {
-            Some(is_leased) => Ok(Some(*is_leased)),
-            None => Ok(self.catalog.get(&lease_key(file))?.map(|lease| lease == LEASED)),
-        }
+        Ok(self.catalog.get(&lease_key(file)).map(|lease| lease == LEASED))
     }
 
     fn end_lease(&mut self, file: FileId) -> io::Result<()> {
-        // If the change fails, only the catalog knows what became of it.
-        self.leases.remove(&file);
-        self.catalog.apply(&[(lease_key(file), Some(FINAL.into()))])?;
-        self.leases.insert(file, false);
-        Ok(())
+        self.catalog.apply([(lease_key(file).into(), Some(FINAL.into()))])
     }
 
     fn size(&mut self, file: FileId) -> io::Result<u64> {
@@ -252,7 +234,7 @@ impl Disk for LocalDisk {
         self.is_named().then(|| self.open(file, false).cloned()).transpose()
     }
 
-    fn catalog(&mut self) -> Option<&mut dyn Catalog> {
-        Some(&mut *self.catalog)
+    fn catalog(&mut self) -> Option<&mut Catalog> {
+        Some(&mut self.catalog)
     }
 }
