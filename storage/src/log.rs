@@ -89,13 +89,14 @@ impl LogWriter {
 
     /// Appends a record of less than 4 GiB. It is durable after the next [`sync`](Self::sync).
     pub async fn append(&mut self, record: &Record) -> Result<()> {
-        self.append_all(std::slice::from_ref(record)).await
+        self.append_all([record]).await
     }
 
     /// Appends several records with one write.
-    pub async fn append_all(&mut self, records: &[Record]) -> Result<()> {
-        let mut frames = Vec::with_capacity(records.iter().map(|it| it.batch.size() + 64).sum());
+    pub async fn append_all(&mut self, records: impl IntoIterator<Item = &Record>) -> Result<()> {
+        let mut frames = Vec::new();
         for Record { stream, time, nonce, batch } in records {
+            frames.reserve(batch.size() + 64);
             let start = frames.len() + LENGTH_LEN;
             frames.put_bytes(0, LENGTH_LEN);
             frames.put_varint(*stream);
@@ -174,8 +175,8 @@ impl Log {
 /// The records of `stream` to apply, in order, to a tablet whose files hold every write up to
 /// sequence `flushed`. `logs` come oldest first.
 ///
-/// A record whose append or sync failed may be in a log although its tablet never applied it. The
-/// tablet's next record starts from the same sequence, and so takes its place.
+/// Records whose append or sync failed may be in a log although their tablet never applied them. The
+/// tablet's next record starts from the same sequence as the first of them, and so takes their place.
 pub fn replay<'a>(
     logs: impl IntoIterator<Item = &'a Log>,
     stream: u64,
@@ -183,7 +184,7 @@ pub fn replay<'a>(
 ) -> Vec<&'a Record> {
     let mut records: Vec<&Record> = Vec::new();
     for record in logs.into_iter().filter_map(|log| log.streams.get(&stream)).flatten() {
-        records.pop_if(|last| last.batch.after() >= record.batch.after());
+        records.truncate(records.partition_point(|it| it.batch.after() < record.batch.after()));
         if record.batch.after() >= flushed {
             records.push(record);
         }

@@ -234,14 +234,7 @@ impl Router {
         max_rows: u32,
         attempt: Attempt,
     ) -> Result<(Vec<StoredRow>, Option<RowRange>)> {
-        let request = |keys: &RowRange| ScanRequest {
-            table: TableId::METADATA.0,
-            ranges: vec![keys.into()],
-            selection: Some(proto::Selection::newest(None, &[])),
-            batch_rows: max_rows,
-            verified: true,
-            ..ScanRequest::default()
-        };
+        let request = |keys: &RowRange| metadata_scan(keys, max_rows);
         let mut reply = self.call_metadata(attempt, request(keys)).await?;
         // A batch can end among deleted rows, and callers take an empty one for the end.
         while let Some(start) = reply.resume.take_if(|_| reply.cells.is_empty()) {
@@ -249,10 +242,26 @@ impl Router {
                 .call_metadata(attempt, request(&RowRange::new(start, keys.end().cloned())))
                 .await?;
         }
-        let cells: Vec<_> = CellBlock::new(reply.cells).collect::<Result<_>>()?;
-        let rows = cells.chunk_by(|a, b| a.row == b.row).map(StoredRow::decode);
         let rest = reply.resume.map(|start| RowRange::new(start, keys.end().cloned()));
-        Ok((rows.collect::<Result<_>>()?, rest))
+        Ok((stored_rows(reply.cells)?, rest))
+    }
+
+    /// The row of the tablet that holds `spot`, and then those of up to `count` tablets before it, going down.
+    /// Beside a split or a merge, they can have gaps or overlaps.
+    pub(crate) async fn tablets_down_from(
+        &self,
+        table: TableId,
+        spot: Spot<'_>,
+        count: u32,
+        attempt: Attempt,
+    ) -> Result<Vec<TabletRow>> {
+        let from_spot = metadata_key::from(table, spot);
+        let (mut rows, _) = self.read_metadata(&from_spot, 1, attempt).await?;
+        let first = metadata_key::from(table, Spot::At(&[])).start().clone();
+        let below = RowRange::new(first, Some(from_spot.start().clone()));
+        let request = ScanRequest { reverse: true, ..metadata_scan(&below, count) };
+        rows.extend(stored_rows(self.call_metadata(attempt, request).await?.cells)?);
+        Ok(rows.into_iter().map(|stored| stored.row).collect())
     }
 
     /// Every row that describes a tablet of `table`.
@@ -278,4 +287,20 @@ impl Router {
         }
         Ok(tablets)
     }
+}
+
+fn metadata_scan(keys: &RowRange, max_rows: u32) -> ScanRequest {
+    ScanRequest {
+        table: TableId::METADATA.0,
+        ranges: vec![keys.into()],
+        selection: Some(proto::Selection::newest(None, &[])),
+        batch_rows: max_rows,
+        verified: true,
+        ..ScanRequest::default()
+    }
+}
+
+fn stored_rows(cells: Bytes) -> Result<Vec<StoredRow>> {
+    let cells: Vec<_> = CellBlock::new(cells).collect::<Result<_>>()?;
+    cells.chunk_by(|a, b| a.row == b.row).map(StoredRow::decode).collect()
 }

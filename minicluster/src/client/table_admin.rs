@@ -8,7 +8,7 @@ use crate::error::{Result, error};
 use crate::rpc::proto::admin_request::{self as request, Operation, Plain};
 use crate::rpc::proto::{CompactRequest, FlushRequest};
 use crate::rpc::{validate_row, validate_rows, validate_splits};
-use crate::schema::{Extent, NodeId, TabletRow, copy, covers_table};
+use crate::schema::{Extent, NodeId, Spot, TabletRow, copy, covers_table};
 
 /// What the metadata says of a tablet.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,6 +54,29 @@ impl Table {
             Ok(tablets)
         };
         self.client.retry(&Goal("list the tablets of", self.name())).run(list).await
+    }
+
+    /// The row of the tablet that holds `spot`, and then those of a few tablets before it, going down. The list
+    /// ends before any tablet that is being split or merged, so it may be empty.
+    pub(crate) async fn tablet_rows_down_from(
+        &self,
+        spot: Spot<'_>,
+        count: u32,
+    ) -> Result<Vec<TabletRow>> {
+        let read = |attempt| self.client.router.tablets_down_from(self.id(), spot, count, attempt);
+        let mut rows =
+            self.client.retry(&Goal("list the tablets of", self.name())).run(read).await?;
+        let is_sound = |position: &usize| {
+            let TabletRow { extent, operation, .. } = &rows[*position];
+            let above = position.checked_sub(1).map(|above| rows[above].extent.rows.start());
+            let is_next = match above {
+                Some(start) => extent.rows.end() == Some(start),
+                None => extent.contains(self.id(), spot),
+            };
+            is_next && operation.is_none()
+        };
+        rows.truncate((0..rows.len()).take_while(is_sound).count());
+        Ok(rows)
     }
 
     /// Puts every write that has been acknowledged into files.

@@ -79,11 +79,15 @@ impl Caller {
 
     /// Fails once the caller may have given up on this attempt and made another.
     pub(crate) fn check_deadline(&self) -> Result<()> {
-        if Instant::now() >= self.deadline {
-            return Err(error!(Unavailable, "the request's deadline has passed"));
-        }
-        Ok(())
+        check_deadline(self.deadline)
     }
+}
+
+pub(crate) fn check_deadline(deadline: Instant) -> Result<()> {
+    if Instant::now() >= deadline {
+        return Err(error!(Unavailable, "the request's deadline has passed"));
+    }
+    Ok(())
 }
 
 /// Runs `handler` if the envelope is in order, and puts any error in the reply's envelope.

@@ -19,7 +19,7 @@ use tracing::Instrument;
 
 pub(crate) use self::cell_block::{CellBlock, encode_cell};
 pub(crate) use self::envelope::PROTOCOL_VERSION;
-pub(crate) use self::envelope::{Caller, serve, serve_rows};
+pub(crate) use self::envelope::{Caller, check_deadline, serve, serve_rows};
 pub(crate) use self::method::{Method, Peeked, peek};
 pub(crate) use self::network::{Channel, Network, Services, Unreachable};
 pub(crate) use self::nonces::{Answers, Nonce};

@@ -21,8 +21,9 @@ pub(crate) struct BulkLoad<'a> {
 impl TabletHandle {
     pub(crate) async fn begin_bulk_load(&self, caller: &Caller) -> Result<BulkLoad<'_>> {
         let mut guard = self.server.admit(&self.tablet, caller).await?;
+        self.settle(&mut guard, caller).await?;
         for _ in 0..2 {
-            self.commit(&mut guard, &[], None, caller).await?;
+            self.commit_empty(&mut guard, caller).await?;
         }
         let sequence = guard.sequence;
         drop(guard);

@@ -6,7 +6,7 @@ use minicluster_storage::RowRange;
 use minicluster_storage::internal::Window;
 
 use super::tablet::Tablet;
-use super::{ReadPoint, TabletServer};
+use super::{ReadPoint, TabletServer, Update};
 use crate::error::Result;
 use crate::node::Breakpoint;
 use crate::reading::{Host, RowReader, Rules, View};
@@ -48,6 +48,16 @@ pub(crate) struct TabletHandle {
     pub(super) tablet: Arc<Tablet>,
 }
 
+/// Which of a tablet's writes a read sees.
+#[derive(Clone, Copy)]
+pub(crate) enum AsOf<'a> {
+    /// Those that have been committed.
+    Now,
+    ReadPoint(&'a ReadPoint),
+    /// All that come before an update, which is deciding what to write.
+    Update(&'a Update<'a>),
+}
+
 impl TabletHandle {
     pub(crate) fn extent(&self) -> &Extent {
         &self.tablet.extent
@@ -73,19 +83,24 @@ impl TabletHandle {
         self.tablet.compacting.try_lock().is_err()
     }
 
-    /// Reads the tablet as it is now, or as it was at a read point.
     pub(crate) fn read(
         &self,
         rows: RowRange,
         is_reverse: bool,
         selection: Selection,
         window: Option<Arc<Window>>,
-        read_point: Option<&ReadPoint>,
+        as_of: AsOf<'_>,
     ) -> Result<RowReader> {
         self.tablet.ensure_readable()?;
         let mut view = self.tablet.view();
-        if let Some(point) = read_point.filter(|it| *it.sequence < self.tablet.visible_sequence()) {
-            view.snapshot.rewind(*point.sequence);
+        match as_of {
+            AsOf::ReadPoint(point) if *point.sequence < self.tablet.visible_sequence() => {
+                view.snapshot.rewind(*point.sequence);
+            }
+            AsOf::Update(Update { staged: Some(staged), .. }) => {
+                view.snapshot.add_memtable(staged.clone())
+            }
+            _ => {}
         }
         view.read(&self.server.node, &[rows], is_reverse, selection, window)
     }
@@ -95,7 +110,7 @@ impl TabletHandle {
     pub(super) async fn view(&self, is_verified: bool, caller: &Caller) -> Result<View> {
         let mut guard = None;
         if is_verified {
-            self.settle_doubt(guard.insert(self.tablet.lock_writes().await?), caller).await?;
+            self.settle(guard.insert(self.tablet.lock_writes().await?), caller).await?;
         }
         self.tablet.ensure_readable()?;
         Ok(self.tablet.view())

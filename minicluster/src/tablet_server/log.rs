@@ -3,21 +3,24 @@
 //! Nothing is appended to a file before its marker is in ZooKeeper, and a marker is created only
 //! together with a check of the server's lock. Once the manager has seen the lock gone, the markers it
 //! lists are therefore all there will ever be: a zombie cannot escape to a new log.
+//!
+//! The appends that arrive during one sync share the next: whoever gets the file first writes them all.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use minicluster_storage::fs::FileSystem;
 use minicluster_storage::internal::log::{LogWriter, Record};
 use minicluster_storage::{self as storage};
 use parking_lot::Mutex;
 use tokio::sync::Mutex as AsyncMutex;
+use tokio::time::Instant;
 use zk_emulator::{CreateMode, Op};
 
 use crate::coordination::{ZooKeeper, paths};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::node::{Breakpoint, EventKind, Node, Retry};
-use crate::rpc::Caller;
+use crate::rpc::check_deadline;
 use crate::schema::{LockId, TableId, layout};
 
 pub(super) struct SharedLog {
@@ -26,6 +29,8 @@ pub(super) struct SharedLog {
     lock: LockId,
     /// Opened by the first write that needs it.
     current: AsyncMutex<Option<OpenLog>>,
+    /// The appends that are waiting for it.
+    waiting: Mutex<Vec<Arc<Append>>>,
     /// Every file that may have a marker, by name and so oldest first.
     files: Mutex<BTreeMap<String, Usage>>,
 }
@@ -33,6 +38,14 @@ pub(super) struct SharedLog {
 struct OpenLog {
     name: String,
     writer: LogWriter,
+}
+
+/// One tablet's records, on their way into the log.
+struct Append {
+    records: Vec<Record>,
+    table: TableId,
+    deadline: Instant,
+    outcome: OnceLock<Result<bool, LogFailure>>,
 }
 
 #[derive(Default)]
@@ -43,13 +56,14 @@ struct Usage {
 }
 
 /// Why a record is not known to be durable.
+#[derive(Clone)]
 pub(super) struct LogFailure {
     pub(super) error: Error,
     pub(super) may_be_logged: bool,
 }
 
 impl LogFailure {
-    fn clean(error: Error) -> Self {
+    pub(super) fn clean(error: Error) -> Self {
         Self { error, may_be_logged: false }
     }
 
@@ -60,33 +74,62 @@ impl LogFailure {
 
 impl SharedLog {
     pub(super) fn new(zookeeper: ZooKeeper, fs: Arc<dyn FileSystem>, lock: LockId) -> Self {
-        Self { zookeeper, fs, lock, current: AsyncMutex::default(), files: Mutex::default() }
+        let (current, waiting, files) = Default::default();
+        Self { zookeeper, fs, lock, current, waiting, files }
     }
 
     fn node(&self) -> &Node {
         self.zookeeper.node()
     }
 
-    /// Makes `record` durable, if that can start before the caller's deadline. Returns whether it
-    /// filled its file.
+    /// Makes `records` durable, if that can start before the `deadline`. Returns whether they filled their file.
     pub(super) async fn append(
         &self,
-        record: &Record,
+        records: &[Record],
         table: TableId,
-        caller: &Caller,
+        deadline: Instant,
     ) -> Result<bool, LogFailure> {
+        let mine =
+            Arc::new(Append { records: records.into(), table, deadline, outcome: OnceLock::new() });
+        self.waiting.lock().push(mine.clone());
         let mut current = self.current.lock().await;
-        let log = match &mut *current {
-            Some(log) => log,
-            None => current.insert(Box::pin(self.open()).await.map_err(LogFailure::clean)?),
-        };
-        caller.check_deadline().map_err(LogFailure::clean)?;
+        if mine.outcome.get().is_none() {
+            let (outcome, appends) = self.write_waiting(&mut current).await;
+            appends.iter().for_each(|append| _ = append.outcome.set(outcome.clone()));
+        }
+        let cut_short =
+            || Err(LogFailure::in_doubt(error!(Unavailable, "the append was cut short")));
+        mine.outcome.get().cloned().unwrap_or_else(cut_short)
+    }
 
-        let written = self.write(&mut log.writer, record, table).await;
+    /// Returns the outcome, and the appends that it is for.
+    async fn write_waiting(
+        &self,
+        current: &mut Option<OpenLog>,
+    ) -> (Result<bool, LogFailure>, Vec<Arc<Append>>) {
+        let opened = match current {
+            Some(log) => Ok(log),
+            None => Box::pin(self.open()).await.map(|log| current.insert(log)),
+        };
+        let mut appends = std::mem::take(&mut *self.waiting.lock());
+        let log = match opened {
+            Ok(log) => log,
+            Err(error) => return (Err(LogFailure::clean(error)), appends),
+        };
+        appends.retain(|append| {
+            let refuse = |error| append.outcome.set(Err(LogFailure::clean(error)));
+            check_deadline(append.deadline).map_err(refuse).is_ok()
+        });
+        if appends.is_empty() {
+            return (Ok(false), appends);
+        }
+
+        let written = self.write(&mut log.writer, &appends).await;
         let mut files = self.files.lock();
         let usage = files.entry(log.name.clone()).or_default();
         if written.is_ok() {
-            usage.pins.insert(record.stream, record.batch.last_sequence());
+            let last_records = appends.iter().filter_map(|append| append.records.last());
+            usage.pins.extend(last_records.map(|it| (it.stream, it.batch.last_sequence())));
         }
         // A failed file may end in a torn frame, so it is never appended to again.
         usage.is_closed = written.is_err() || log.writer.size() >= self.node().config().log_size;
@@ -94,23 +137,27 @@ impl SharedLog {
             // Should this fail, the lease stays until someone recovers it, as after a crash.
             self.node().spawn(async move { _ = writer.close().await });
         }
-        written.map(|()| usage.is_closed)
+        (written.map(|()| usage.is_closed), appends)
     }
 
     async fn write(
         &self,
         writer: &mut LogWriter,
-        record: &Record,
-        table: TableId,
+        appends: &[Arc<Append>],
     ) -> Result<(), LogFailure> {
-        writer.append(record).await.map_err(|error| {
+        let records: Vec<_> = appends.iter().flat_map(|append| &append.records).collect();
+        writer.append_all(records).await.map_err(|error| {
             use storage::ErrorKind::{Full, LeaseHeld, LeaseLost, NotFound};
             let may_be_logged = !matches!(error.kind(), LeaseLost | LeaseHeld | NotFound | Full);
             LogFailure { error: error.into(), may_be_logged }
         })?;
-        let held =
-            self.node().breakpoint_in_write(Breakpoint::BeforeLogSync, table, &record.batch).await;
-        held.map_err(LogFailure::in_doubt)?;
+        for append in appends {
+            for Record { batch, .. } in &append.records {
+                let held =
+                    self.node().breakpoint_in_write(Breakpoint::BeforeLogSync, append.table, batch);
+                held.await.map_err(LogFailure::in_doubt)?;
+            }
+        }
         writer.sync().await.map_err(|error| LogFailure::in_doubt(error.into()))
     }
 

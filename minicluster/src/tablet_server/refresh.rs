@@ -6,8 +6,8 @@
 
 use std::sync::Arc;
 
-use super::TabletServer;
 use super::tablet::Tablet;
+use super::{TabletHandle, TabletServer};
 use crate::error::Result;
 use crate::node::{Breakpoint, EventKind};
 use crate::rpc::Caller;
@@ -46,11 +46,14 @@ impl TabletServer {
         Ok(())
     }
 
-    pub(super) async fn refresh_settings(&self, tablet: &Tablet) -> Result<()> {
+    pub(super) async fn refresh_settings(self: &Arc<Self>, tablet: &Arc<Tablet>) -> Result<()> {
         // Read them under the write lock, so that older settings cannot overtake newer ones.
-        let guard = tablet.lock_writes().await?;
+        let mut guard = tablet.lock_writes().await?;
         let table = self.zookeeper.catalog().table(tablet.extent.table).await?;
         if let Some(table) = table.filter(|table| table.settings != tablet.rules().settings) {
+            // Those writes were checked against the old settings. Their writers hear how they have fared.
+            let handle = TabletHandle { server: self.clone(), tablet: tablet.clone() };
+            _ = handle.commit_group(&mut guard).await;
             tablet.configure(&guard, &table.settings);
         }
         Ok(())

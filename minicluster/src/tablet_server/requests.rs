@@ -10,11 +10,11 @@ use bytes::Bytes;
 use minicluster_storage::RowRange;
 
 use super::TimestampPolicy::RunAhead;
-use super::{TabletHandle, TabletServer, counter};
+use super::{AsOf, TabletHandle, TabletServer, Update, counter};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::iterators::is_combined;
 use crate::reading::{Families, Files, Host, View};
-use crate::rpc::proto::update_request::Update;
+use crate::rpc::proto::update_request::Update as Operation;
 use crate::rpc::proto::write_reply::Unwritten;
 use crate::rpc::proto::*;
 use crate::rpc::{Caller, encode_cell, validate_authorizations};
@@ -116,14 +116,15 @@ impl TabletServer {
         mutation.validate(table, &conditions)?;
         validate_authorizations(&authorizations)?;
         let tablet = self.tablet(table, Spot::At(&mutation.row), &caller).await?;
-        let decide = |_| async {
+        let (tablet, lock) = (&tablet, caller.lock.as_ref());
+        let decide = |update| async move {
             if table == TableId::METADATA {
                 // Check the caller's lock while we hold the tablet's write lock. A manager that later sees
                 // the caller's lock gone and reads this row is then sure to see this write.
-                self.zookeeper.confirm(caller.lock.as_ref().ok_or_else(read_only)?).await?;
+                self.zookeeper.confirm(lock.ok_or_else(read_only)?).await?;
             }
             for Condition { column, value } in conditions {
-                let found = newest(&tablet, &mutation.row, column, &authorizations).await?;
+                let found = newest(tablet, &update, &mutation.row, column, &authorizations).await?;
                 if found.map(|cell| cell.value) != value {
                     return Ok::<_, Error>(None);
                 }
@@ -148,19 +149,20 @@ impl TabletServer {
             return Err(read_only());
         }
         let tablet = self.tablet(table, Spot::At(&row), &caller).await?;
-        let decide = |_| async {
-            let old = newest(&tablet, &row, column.clone(), &authorizations).await?;
+        let (tablet, new) = (&tablet, &mut value);
+        let decide = |update| async move {
+            let old = newest(tablet, &update, &row, column.clone(), &authorizations).await?;
             let Column { family, qualifier } = column.unwrap_or_default();
             let cell = old.clone().unwrap_or(Cell { family, qualifier, ..Cell::default() });
             if is_combined(&tablet.rules().settings.iterators, &cell) {
                 let cause = "a combiner would count the old value twice; put the difference";
                 return Err(error!(InvalidState, "{cause}"));
             }
-            value = updated(old.as_ref().map(|old| &old.value[..]), operation)?;
+            *new = updated(old.as_ref().map(|old| &old.value[..]), operation)?;
             // The new version keeps the old one's visibility, and replaces it even if that is from the future.
             let Cell { family, qualifier, visibility, timestamp: oldest, .. } = cell;
             let change =
-                Change { family, qualifier, value: value.clone(), oldest, ..Change::default() };
+                Change { family, qualifier, value: new.clone(), oldest, ..Change::default() };
             let mutation = Mutation { row, changes: vec![change], ttl: None, visibility };
             mutation.validate(table, &[])?;
             Ok(Some(vec![mutation]))
@@ -198,21 +200,22 @@ impl TabletServer {
 /// The cell that a client's `get` of this column would return.
 async fn newest(
     tablet: &TabletHandle,
+    update: &Update<'_>,
     row: &[u8],
     column: Option<Column>,
     authorizations: &[Bytes],
 ) -> Result<Option<Cell>> {
     let selection = Selection::newest(Some(column.unwrap_or_default()), authorizations);
     let (mut reader, mut newest) =
-        (tablet.read(RowRange::row(row), false, selection, None, None)?, None);
+        (tablet.read(RowRange::row(row), false, selection, None, AsOf::Update(update))?, None);
     tablet.explain(reader.visit_all(|cell| newest = Some(cell.to_cell())).await).await?;
     Ok(newest)
 }
 
-fn updated(old: Option<&[u8]>, operation: Update) -> Result<Bytes> {
+fn updated(old: Option<&[u8]>, operation: Operation) -> Result<Bytes> {
     match operation {
-        Update::Append(suffix) => Ok([old.unwrap_or_default(), &suffix].concat().into()),
-        Update::Increment(by) => {
+        Operation::Append(suffix) => Ok([old.unwrap_or_default(), &suffix].concat().into()),
+        Operation::Increment(by) => {
             let old = counter(old).map_err(|len| {
                 error!(InvalidState, "cannot increment a value of {len} bytes; a counter has 8")
             })?;

@@ -12,6 +12,7 @@ use minicluster_storage::internal::{Memtable, Snapshot};
 use parking_lot::Mutex;
 use tokio::sync::{Mutex as AsyncMutex, MutexGuard};
 
+use super::group::Group;
 use super::read_point::ReadPoints;
 use super::timestamps::Timestamps;
 use crate::error::{Result, error};
@@ -53,14 +54,17 @@ pub(super) enum Access {
     Closed,
 }
 
-/// The tablet's write lock, held from before a write's conditions are checked until it is in the memtable.
+/// The tablet's write lock. It is held while a write is decided, and from before a [`Group`] is logged until that
+/// is in the memtable.
 pub(super) type WriteGuard<'a> = MutexGuard<'a, Writer>;
 
 pub(super) struct Writer {
     /// The last sequence that is in a memtable or a file.
     pub(super) sequence: u64,
-    /// The last record failed, yet may be in a log. The next one takes its place.
-    pub(super) is_in_doubt: bool,
+    /// If records have failed that may yet be in a log, the last sequence that they use. The next record takes
+    /// their place.
+    pub(super) doubt: Option<u64>,
+    pub(super) group: Group,
 }
 
 #[derive(Default)]
@@ -96,7 +100,7 @@ impl Tablet {
             generation: row.generation,
             merged: row.merged,
             stream,
-            writer: Writer { sequence: row.sequence, is_in_doubt: false }.into(),
+            writer: Writer { sequence: row.sequence, doubt: None, group: Group::default() }.into(),
             timestamps: timestamps.into(),
             contents,
             nonces: Mutex::default(),
@@ -112,9 +116,14 @@ impl Tablet {
     }
 
     pub(super) async fn lock_writes(&self) -> Result<WriteGuard<'_>> {
-        let writer = self.writer.lock().await;
+        let writer = self.lock_for_commit().await;
         self.ensure_open()?;
         Ok(writer)
+    }
+
+    /// Takes the write lock even if the tablet takes no more writes, since its group then has to be refused.
+    pub(super) async fn lock_for_commit(&self) -> WriteGuard<'_> {
+        self.writer.lock().await
     }
 
     pub(super) fn ensure_open(&self) -> Result<()> {
@@ -130,7 +139,7 @@ impl Tablet {
         if is_read_only { Ok(()) } else { self.ensure_open() }
     }
 
-    /// Takes effect once the write in progress is done.
+    /// Takes effect once the commit in progress is done. Writes that are only staged will be refused.
     pub(super) async fn set_access(&self, access: Access) {
         let _writer = self.writer.lock().await;
         *self.access.lock() = access;
@@ -161,7 +170,6 @@ impl Tablet {
     /// Makes a logged record visible, and returns how much memory that takes.
     pub(super) fn apply(&self, writer: &mut Writer, record: &Record) -> usize {
         writer.sequence = record.batch.last_sequence();
-        writer.is_in_doubt = false;
         self.visible_sequence.store(writer.sequence, Ordering::SeqCst);
         self.nonces.lock().extend(record.nonce.map(|_| record.clone()));
         self.contents.read(|contents| contents.active.insert(&record.batch))

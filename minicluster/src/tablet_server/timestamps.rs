@@ -18,7 +18,7 @@ pub(crate) enum TimestampPolicy {
     /// The server stamps each change that has no timestamp, and lets a row run ahead of the clock where it
     /// has to. On a paused clock that is the rule, not the exception.
     RunAhead,
-    /// The writer stamps all of a row's changes with one [time](super::WriteTime), as HBase does. HBase is
+    /// The writer stamps all of a row's changes with one [time](super::Update::time_of), as HBase does. HBase is
     /// slow enough that successive calls get different times, and programs rely on that. Running ahead would
     /// hide cells from a client that reads up to its own now, so the rare call that comes too soon
     /// [waits](super::TabletHandle::await_tick).

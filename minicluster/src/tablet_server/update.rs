@@ -1,17 +1,20 @@
 //! Updating rows: the one path that every write takes, whatever protocol it came by.
 //!
 //! A protocol supplies a function that reads what it needs and decides what to write. That function runs
-//! under the tablet's write lock, so what it has read stays true until its mutations are logged.
+//! under the tablet's write lock and sees every write before its own, so what it has read is true when its
+//! mutations apply. They are logged with those of others, in a [group](super::group).
 //!
 //! The log's lease keeps a zombie from acknowledging a write. An answer that logs nothing, such as a failed
 //! condition, has no such fence, so the server confirms its lock before it gives one.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use minicluster_storage::internal::{Batch, BatchBuilder};
+use minicluster_storage::internal::{Batch, BatchBuilder, Memtable};
 
 use super::TabletHandle;
+use super::group::Ticket;
 use super::tablet::Tablet;
 use super::timestamps::TimestampPolicy;
 use crate::error::Error;
@@ -19,19 +22,47 @@ use crate::node::DataTime;
 use crate::rpc::proto::Mutation;
 use crate::rpc::{Caller, Nonce};
 
-/// The server's time for one update. Each row keeps its timestamp while the update is decided.
-#[derive(Clone, Copy)]
-pub(crate) struct WriteTime<'a> {
+/// A group that has reached this size is committed before another write joins it.
+const GROUP_BYTES: usize = 4 << 20;
+
+/// An update that is being decided. It reads the tablet [as of](super::AsOf::Update) itself.
+pub(crate) struct Update<'a> {
     tablet: &'a Tablet,
+    /// The writes before it that have yet to be committed.
+    pub(super) staged: Option<Arc<Memtable>>,
     clock: DataTime,
     /// See [`Tablet::earliest_timestamp`].
     earliest: u64,
 }
 
-impl WriteTime<'_> {
-    /// The timestamp for a write to `row`.
-    pub(crate) fn of(self, row: &[u8]) -> u64 {
-        let Self { tablet, clock: DataTime { millis, is_frozen }, earliest } = self;
+/// An update that has been decided. It must be [committed](Self::commit) before its client is told anything.
+#[must_use]
+pub(crate) struct Staged<'a> {
+    tablet: &'a TabletHandle,
+    batch: Option<Batch>,
+    /// Absent if it has nothing to log.
+    ticket: Option<Ticket>,
+}
+
+impl Staged<'_> {
+    /// The size of what it writes, in bytes.
+    pub(crate) fn size(&self) -> usize {
+        self.batch.as_ref().map_or(0, Batch::size)
+    }
+
+    /// See [`TabletHandle::update_rows`].
+    pub(crate) async fn commit(self) -> Result<Option<Batch>, Error> {
+        if let Some(ticket) = self.ticket {
+            self.tablet.commit(ticket).await?;
+        }
+        Ok(self.batch)
+    }
+}
+
+impl Update<'_> {
+    /// The server's timestamp for a write to `row`. Each row keeps its timestamp while the update is decided.
+    pub(crate) fn time_of(&self, row: &[u8]) -> u64 {
+        let Self { tablet, clock: DataTime { millis, is_frozen }, earliest, .. } = *self;
         let mut timestamps = tablet.timestamps.lock();
         let next = timestamps.next_of(row, millis.max(earliest));
         // On a frozen clock no later millisecond will come, so calls share the last one that has been used, as
@@ -50,36 +81,58 @@ impl TabletHandle {
         policy: TimestampPolicy,
         nonce: Option<Nonce>,
         caller: &Caller,
-        decide: impl FnOnce(WriteTime<'a>) -> F,
+        decide: impl FnOnce(Update<'a>) -> F,
     ) -> Result<Option<Batch>, E>
+    where
+        F: Future<Output = Result<Option<Vec<Mutation>>, E>>,
+        E: From<Error>,
+    {
+        Ok(self.stage_update(policy, nonce, caller, decide).await?.commit().await?)
+    }
+
+    /// The first half of [`update_rows`](Self::update_rows), for a caller with several updates that can share a sync.
+    pub(crate) async fn stage_update<'a, F, E>(
+        &'a self,
+        policy: TimestampPolicy,
+        nonce: Option<Nonce>,
+        caller: &Caller,
+        decide: impl FnOnce(Update<'a>) -> F,
+    ) -> Result<Staged<'a>, E>
     where
         F: Future<Output = Result<Option<Vec<Mutation>>, E>>,
         E: From<Error>,
     {
         let Self { server, tablet } = self;
         let mut guard = server.admit(tablet, caller).await?;
-        let earlier = nonce.and_then(|nonce| server.answers.lock().get(nonce).cloned());
+        if guard.group.size() >= GROUP_BYTES {
+            self.settle(&mut guard, caller).await?;
+        }
+        let earlier = nonce.and_then(|nonce| {
+            guard.group.answer(nonce).or_else(|| server.answers.lock().get(nonce).cloned())
+        });
         let (clock, earliest) = (server.node.world().data_time(), tablet.earliest_timestamp());
         tablet.timestamps.lock().enter_tick(clock);
-        let time = WriteTime { tablet, clock, earliest };
-        match decide(time).await {
+        let update = Update { tablet, staged: None, clock, earliest };
+        let unwritten = match decide(Update { staged: guard.group.memtable(), ..update }).await {
             Ok(Some(_)) | Err(_) if earlier.is_some() => Ok(earlier),
             Ok(Some(mutations)) if !mutations.is_empty() => {
                 if policy == TimestampPolicy::FollowClock {
-                    let times: Vec<_> = mutations.iter().map(|it| time.of(&it.row)).collect();
-                    // Deciding can take a while, and the next call is compared with the time of the commit.
+                    let times: Vec<_> =
+                        mutations.iter().map(|it| update.time_of(&it.row)).collect();
+                    // Deciding can take a while, and the next call is compared with the time at its end.
                     let clock = server.node.world().data_time();
                     tablet.timestamps.lock().note_chosen(mutations.iter().zip(times), clock);
                 }
-                Ok(Some(self.commit(&mut guard, &mutations, nonce, caller).await?))
+                let (batch, ticket) = self.stage(&mut guard, &mutations, nonce, caller).await?;
+                return Ok(Staged { tablet: self, batch: Some(batch), ticket: Some(ticket) });
             }
-            unwritten => {
-                self.settle_doubt(&mut guard, caller).await?;
-                drop(guard);
-                server.confirm_lock().await?;
-                Ok(unwritten?.map(|_| BatchBuilder::after(0).finish()))
-            }
-        }
+            unwritten => unwritten.map(|held| held.map(|_| BatchBuilder::after(0).finish())),
+        };
+        // The answer may rest on writes that are only staged.
+        self.settle(&mut guard, caller).await?;
+        drop(guard);
+        server.confirm_lock().await?;
+        Ok(Staged { tablet: self, batch: unwritten?, ticket: None })
     }
 
     /// Waits for the next millisecond, if a call that [follows the clock](TimestampPolicy::FollowClock) would

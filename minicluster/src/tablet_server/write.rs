@@ -1,8 +1,8 @@
 //! Writes: first the log, then the memtable, then the reply.
 //!
-//! A write that could not be logged is answered *not serving* if nothing was appended, and *unknown*
-//! otherwise. The tablet is then *in doubt*: recovery might replay what readers do not see. Its next
-//! record settles that by taking the failed one's place, and nothing is promised about the tablet's
+//! A [group](super::group) that could not be logged is answered *not serving* if nothing was appended, and
+//! *unknown* otherwise. The tablet is then *in doubt*: recovery might replay what readers do not see. Its next
+//! record settles that by taking the failed ones' place, and nothing is promised about the tablet's
 //! contents, by a verified read or a rejected condition, before such a record is durable.
 
 use std::num::NonZeroU64;
@@ -12,27 +12,36 @@ use minicluster_storage::internal::log::Record;
 use minicluster_storage::internal::{Batch, BatchBuilder, Column, Scope};
 
 use super::TabletHandle;
+use super::group::{Group, Ticket};
 use super::log::LogFailure;
 use super::tablet::WriteGuard;
 use super::timestamps::RowClock;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::node::{Breakpoint, EventKind};
 use crate::rpc::proto::Mutation;
 use crate::rpc::proto::change::Kind;
 use crate::rpc::{Caller, Nonce};
 
 impl TabletHandle {
-    /// Makes sure that recovery would replay just what readers see now.
-    pub(super) async fn settle_doubt(
+    /// Commits what is staged, and makes sure that recovery would replay just what readers then see.
+    pub(super) async fn settle(&self, guard: &mut WriteGuard<'_>, caller: &Caller) -> Result<()> {
+        let settled = match (&guard.group.records[..], guard.doubt) {
+            ([], None) => Ok(()),
+            ([], Some(_)) => Box::pin(self.commit_empty(guard, caller)).await,
+            _ => Box::pin(self.commit_group(guard)).await,
+        };
+        settled.map_err(|error| error.into_kind(ErrorKind::NotServing))
+    }
+
+    /// Commits a record that only uses up a sequence.
+    pub(super) async fn commit_empty(
         &self,
         guard: &mut WriteGuard<'_>,
         caller: &Caller,
     ) -> Result<()> {
-        if !guard.is_in_doubt {
-            return Ok(());
-        }
-        let settled = Box::pin(self.commit(guard, &[], None, caller)).await;
-        settled.map(drop).map_err(|error| error.into_kind(ErrorKind::NotServing))
+        let (_, ticket) = self.stage(guard, &[], None, caller).await?;
+        self.commit_group(guard).await?;
+        ticket.outcome().expect("its group has just been committed")
     }
 
     /// The least timestamp that a write gets now.
@@ -40,35 +49,64 @@ impl TabletHandle {
         self.server.node.world().data_time().millis.max(self.tablet.earliest_timestamp())
     }
 
-    /// Logs `mutations` as one record, and applies them.
-    pub(super) async fn commit(
+    /// Adds `mutations` to the tablet's group as one record, and returns what they come to.
+    pub(super) async fn stage(
         &self,
         guard: &mut WriteGuard<'_>,
         mutations: &[Mutation],
         nonce: Option<Nonce>,
         caller: &Caller,
-    ) -> Result<Batch> {
-        let Self { server, tablet } = self;
-        let (table, mut record) = (tablet.extent.table, self.record(guard.sequence, mutations));
+    ) -> Result<(Batch, Ticket)> {
+        let mut record =
+            self.record(guard.group.last_sequence().unwrap_or(guard.sequence), mutations);
         record.nonce = nonce.map(|Nonce(nonce)| nonce);
-        server.time.fetch_max(record.time, Ordering::SeqCst);
+        self.server.time.fetch_max(record.time, Ordering::SeqCst);
+        if let Err(error) = self.breakpoint(Breakpoint::BeforeLogAppend, &record).await {
+            return Err(Box::pin(self.refuse(LogFailure::clean(error))).await);
+        }
+        Ok((record.batch.clone(), guard.group.stage(record, caller.deadline)))
+    }
 
-        let logged = match server
-            .node
-            .breakpoint_in_write(Breakpoint::BeforeLogAppend, table, &record.batch)
-            .await
-        {
-            Ok(()) => server.log.append(&record, table, caller).await,
-            Err(error) => Err(LogFailure { error, may_be_logged: false }),
+    /// Waits until the record with this `ticket` is durable and visible. If no other writer has committed its
+    /// group by the time that this one has the write lock, this one does.
+    pub(super) async fn commit(&self, ticket: Ticket) -> Result<()> {
+        if ticket.outcome().is_none() {
+            let mut guard = self.tablet.lock_for_commit().await;
+            if ticket.outcome().is_none() {
+                _ = self.commit_group(&mut guard).await;
+            }
+        }
+        ticket.outcome().unwrap_or_else(|| Err(error!(UnknownOutcome, "the commit was cut short")))
+    }
+
+    /// Logs the staged records and applies them. Returns whether they were logged, and gives each ticket its outcome.
+    pub(super) async fn commit_group(&self, guard: &mut WriteGuard<'_>) -> Result<()> {
+        let Self { server, tablet } = self;
+        let last_sequence = guard.group.last_sequence();
+        let Group { records, deadline: Some(deadline), outcomes, .. } =
+            std::mem::take(&mut guard.group)
+        else {
+            return Ok(());
         };
-        let is_log_full = match logged {
+        let refuse_all = |error: &Error| _ = outcomes.set(vec![Err(error.clone()); records.len()]);
+        tablet.ensure_open().inspect_err(refuse_all)?;
+        let is_log_full = match server.log.append(&records, tablet.extent.table, deadline).await {
             Ok(is_log_full) => is_log_full,
-            Err(failure) => return Err(Box::pin(self.refuse(guard, failure)).await),
+            Err(failure) => {
+                guard.doubt = guard.doubt.max(last_sequence.filter(|_| failure.may_be_logged));
+                return Err(Box::pin(self.refuse(failure)).await).inspect_err(refuse_all);
+            }
         };
-        let passed =
-            server.node.breakpoint_in_write(Breakpoint::AfterLogSync, table, &record.batch).await;
-        server.allowance.spend(tablet.apply(guard, &record));
-        server.remember(&record);
+        let mut passed = Vec::with_capacity(records.len());
+        for record in &records {
+            let outcome = self.breakpoint(Breakpoint::AfterLogSync, record).await;
+            passed.push(outcome.map_err(|error| error.into_kind(ErrorKind::UnknownOutcome)));
+            server.allowance.spend(tablet.apply(guard, record));
+            server.remember(record);
+        }
+        // The failed records may outlast the log that replaces them. A flush has to cover their sequences too.
+        guard.sequence = guard.sequence.max(guard.doubt.take().unwrap_or(0));
+        _ = outcomes.set(passed);
 
         if tablet.memtable_size() >= server.node.config().memtable_size {
             server.schedule_flush(tablet);
@@ -76,7 +114,11 @@ impl TabletHandle {
         if is_log_full {
             server.trim_logs();
         }
-        passed.map(|()| record.batch).map_err(|error| error.into_kind(ErrorKind::UnknownOutcome))
+        Ok(())
+    }
+
+    async fn breakpoint(&self, point: Breakpoint, record: &Record) -> Result<()> {
+        self.server.node.breakpoint_in_write(point, self.extent().table, &record.batch).await
     }
 
     /// Encodes `mutations` as the record that follows `sequence`, and assigns the timestamps that they lack.
@@ -89,9 +131,8 @@ impl TabletHandle {
         Record::new(self.tablet.stream, timestamps.greatest(), batch.finish())
     }
 
-    async fn refuse(&self, guard: &mut WriteGuard<'_>, failure: LogFailure) -> Error {
+    async fn refuse(&self, failure: LogFailure) -> Error {
         let (LogFailure { error, may_be_logged }, server) = (failure, &self.server);
-        guard.is_in_doubt |= may_be_logged;
         let kind = if may_be_logged { ErrorKind::UnknownOutcome } else { ErrorKind::NotServing };
         let cause = server.diagnose(error).await;
         let error = Error::new(kind, format_args!("it could not log the write: {cause}"));

@@ -33,7 +33,7 @@ pub(super) fn rows_of(region: &RegionInfo) -> RowRange {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct MetaKey<'a> {
     pub(super) table: &'a [u8],
-    start: Option<&'a [u8]>,
+    pub(super) start: Option<&'a [u8]>,
     suffix: Option<&'a [u8]>,
 }
 

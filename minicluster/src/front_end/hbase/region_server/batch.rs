@@ -1,8 +1,10 @@
 //! `Multi`: a batch of gets and writes for each of several regions, each with an outcome of its own.
 
+use std::mem::take;
+
 use bytes::Bytes;
 
-use super::transaction::{self, Transaction};
+use super::transaction::{self, Pending, Transaction};
 use super::write::Write;
 use super::{MAX_RESULT_BYTES, Region, RegionServer};
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
@@ -11,10 +13,14 @@ use crate::front_end::hbase::pb::{self, MultiRequest, MultiResponse, multi_reque
 use crate::front_end::hbase::wire::Call;
 use crate::rpc::Caller;
 use crate::schema::limits;
+use crate::tablet_server::Staged;
 use crate::tablet_server::TimestampPolicy::FollowClock;
 
 /// Where the reply ends for a client that cannot be told that it is full. HBase has no such limit.
 const MAX_OLD_CLIENTS_BYTES: usize = 512 << 20;
+
+/// Increments and appends are committed once they have written this much, so that the reply's limit holds.
+const UNSENT_BYTES: usize = 1 << 20;
 
 enum Action {
     Get(pb::Get),
@@ -42,6 +48,35 @@ impl Action {
 fn outcome_of(index: u32, answer: Answer<pb::Row>) -> Outcome {
     let exception = answer.as_ref().err().map(Exception::for_batch);
     Outcome { index, exception, row: answer.ok(), ..Outcome::default() }
+}
+
+/// The outcomes of a region's actions. Its writes are staged one by one, and committed only when something needs
+/// their outcomes, so most batches sync the log once.
+#[derive(Default)]
+struct Outcomes<'a> {
+    done: Vec<Outcome>,
+    /// Records of puts and deletes, each with the indexes of its actions.
+    plain: Vec<(Vec<u32>, Staged<'a>)>,
+    deltas: Vec<(u32, Pending<'a>)>,
+    unsent_bytes: usize,
+}
+
+impl Outcomes<'_> {
+    fn fail(&mut self, indexes: impl IntoIterator<Item = u32>, failure: &Exception) {
+        self.done.extend(indexes.into_iter().map(|index| outcome_of(index, Err(failure.clone()))));
+    }
+
+    async fn commit(&mut self, call: &mut Call) {
+        for (indexes, staged) in self.plain.drain(..) {
+            let logged = staged.commit().await.map(|_| pb::Row::default()).map_err(Exception::from);
+            self.done.extend(indexes.into_iter().map(|index| outcome_of(index, logged.clone())));
+        }
+        for (index, pending) in self.deltas.drain(..) {
+            let row = pending.commit().await.and_then(|it| call.send(it.cells.unwrap_or_default()));
+            self.done.push(outcome_of(index, row));
+        }
+        self.unsent_bytes = 0;
+    }
 }
 
 impl RegionServer {
@@ -117,62 +152,65 @@ impl RegionServer {
         nonce_group: u64,
         call: &mut Call,
     ) -> Batch {
-        let (mut outcomes, mut plain) = (Vec::new(), Vec::new());
+        let (mut outcomes, mut plain) = (Outcomes::default(), Vec::new());
         for (index, action) in actions {
-            let answer = match (check_room(call), action) {
-                (Err(full), _) => Err(full),
+            if action.written_row().is_none() || outcomes.unsent_bytes >= UNSENT_BYTES {
+                outcomes.commit(call).await;
+            }
+            let outcome = match (check_room(call), action) {
+                (Err(refusal), _) | (_, Action::Refused(refusal)) => {
+                    outcome_of(index, Err(refusal))
+                }
                 (_, Action::Write(write)) if !write.is_delta() => {
                     plain.push((index, write));
                     continue;
                 }
                 (_, Action::Write(write)) => {
-                    self.apply_plain(
-                        region,
-                        std::mem::take(&mut plain),
-                        &mut outcomes,
-                        &call.caller,
-                    )
-                    .await;
-                    self.apply_delta(region, write, nonce_group, call).await
+                    self.stage_plain(region, take(&mut plain), &mut outcomes, &call.caller).await;
+                    match self.stage_delta(region, write, nonce_group, &call.caller).await {
+                        Ok(pending) => {
+                            outcomes.unsent_bytes += pending.staged.size();
+                            outcomes.deltas.push((index, pending));
+                            continue;
+                        }
+                        Err(exception) => outcome_of(index, Err(exception)),
+                    }
                 }
-                (_, Action::Get(get)) => self.get(region, get, call).await,
+                (_, Action::Get(get)) => outcome_of(index, self.get(region, get, call).await),
                 (_, Action::Endpoint(request)) => {
                     match Box::pin(self.call_endpoint(region, request, call)).await {
                         Ok(value) => {
                             let endpoint_result = Some(EndpointResult { value });
-                            outcomes.push(Outcome { index, endpoint_result, ..Outcome::default() });
-                            continue;
+                            Outcome { index, endpoint_result, ..Outcome::default() }
                         }
-                        Err(exception) => Err(exception),
+                        Err(exception) => outcome_of(index, Err(exception)),
                     }
                 }
-                (_, Action::Refused(exception)) => Err(exception),
             };
-            outcomes.push(outcome_of(index, answer));
+            outcomes.done.push(outcome);
         }
-        self.apply_plain(region, plain, &mut outcomes, &call.caller).await;
-        Batch { outcomes, ..Batch::default() }
+        self.stage_plain(region, plain, &mut outcomes, &call.caller).await;
+        outcomes.commit(call).await;
+        Batch { outcomes: outcomes.done, ..Batch::default() }
     }
 
-    async fn apply_delta(
+    async fn stage_delta<'a>(
         &self,
-        region: &Region,
+        region: &'a Region,
         write: Write,
         nonce_group: u64,
-        call: &mut Call,
-    ) -> Answer<pb::Row> {
-        let transaction = Transaction::on_one_row(None, vec![write], nonce_group)?;
-        let cells = self.transact(region, transaction, &call.caller).await?.cells;
-        call.send(cells.unwrap_or_default())
+        caller: &Caller,
+    ) -> Answer<Pending<'a>> {
+        self.stage(region, Transaction::on_one_row(None, vec![write], nonce_group)?, caller).await
     }
 
-    /// Logs puts and deletes in as few records as will hold them. Once they are
+    /// Stages puts and deletes in as few records as will hold them. Once they are
     /// [admitted](super::write::WriteRules::admit), one that is invalid fails alone.
-    async fn apply_plain(
+    async fn stage_plain<'a>(
         &self,
-        region: &Region,
+        region: &'a Region,
         writes: Vec<(u32, Write)>,
-        outcomes: &mut Vec<Outcome>,
+        outcomes: &mut Outcomes<'a>,
         caller: &Caller,
     ) {
         if writes.is_empty() {
@@ -180,34 +218,31 @@ impl RegionServer {
         } else if let Err(refusal) =
             self.write_rules(region).admit(writes.iter().map(|(_, write)| write))
         {
-            return outcomes
-                .extend(writes.iter().map(|(index, _)| outcome_of(*index, Err(refusal.clone()))));
+            return outcomes.fail(writes.iter().map(|(index, _)| *index), &refusal);
         }
         let mut rest = writes.into_iter();
         while rest.len() > 0 {
-            let mut taken = Vec::new();
-            let (writes, checked) = (&mut rest, &mut taken);
-            let decide = |time| async move {
-                let mut prepared = self.begin(region, time);
+            let (mut indexes, before) = (Vec::new(), rest.len());
+            let (writes, taken, invalid) = (&mut rest, &mut indexes, &mut *outcomes);
+            let decide = |update| async move {
+                let mut prepared = self.begin(region, update);
                 while prepared.size < limits::MAX_MUTATION_BYTES
                     && let Some((index, write)) = writes.next()
                 {
-                    let outcome = match region.check(&write) {
+                    let checked = match region.check(&write) {
                         Ok(()) => self.prepare(write, &mut prepared, caller).await,
-                        invalid => invalid,
+                        refusal => refusal,
                     };
-                    checked.push((index, outcome));
+                    checked.map_or_else(|why| invalid.fail([index], &why), |()| taken.push(index));
                 }
                 Answer::Ok(Some(prepared.finish()))
             };
-            let logged = region.tablet.update_rows(FollowClock, None, caller, decide).await;
-            if taken.is_empty() {
+            match region.tablet.stage_update(FollowClock, None, caller, decide).await {
+                Ok(staged) => outcomes.plain.push((indexes, staged)),
+                Err(refusal) if rest.len() < before => outcomes.fail(indexes, &refusal),
                 // The tablet has admitted no write, and would refuse the others too.
-                taken.extend(rest.by_ref().map(|(index, _)| (index, Ok(()))));
+                Err(refusal) => outcomes.fail(rest.by_ref().map(|(index, _)| index), &refusal),
             }
-            let logged = logged.map(|_| pb::Row::default());
-            let outcome = |(index, own): (_, Answer<_>)| outcome_of(index, own.and(logged.clone()));
-            outcomes.extend(taken.into_iter().map(outcome));
         }
     }
 }

@@ -28,7 +28,7 @@ use crate::front_end::table_names::TableNames;
 use crate::node::{Node, Subject};
 use crate::rpc::Caller;
 use crate::schema::{Spot, TableId};
-use crate::tablet_server::{TabletHandle, TabletServer};
+use crate::tablet_server::{AsOf, TabletHandle, TabletServer};
 
 /// A reply ends with the row that takes it past this size, as in HBase.
 const MAX_RESULT_BYTES: usize = 100 << 20;
@@ -124,7 +124,7 @@ impl RegionServer {
         let (row, existence_only, wants_metrics) =
             (get.row.clone(), get.existence_only, get.wants_query_metrics);
         region.require_row(&row)?;
-        let (cells, metrics) = self.read_row(region, row, get, &call.caller).await?;
+        let (cells, metrics) = self.read_row(region, row, get, AsOf::Now, &call.caller).await?;
         let row = match existence_only {
             true => pb::Row { exists: Some(!cells.is_empty()), ..Default::default() },
             false => call.send(cells)?,

@@ -12,11 +12,11 @@ use super::{Region, RegionServer};
 use crate::front_end::hbase::exception::{Answer, Exception};
 use crate::front_end::hbase::filter::{Fate, Walk};
 use crate::front_end::hbase::pb::{self, QueryMetrics};
-use crate::front_end::hbase::views::Bounds;
+use crate::front_end::hbase::views::{Bounds, ViewRows};
 use crate::reading::{Footprint, RowSource, Rules};
 use crate::rpc::Caller;
 use crate::schema::{Cell, CellRef};
-use crate::tablet_server::ReadPoint;
+use crate::tablet_server::AsOf;
 
 /// A query under way, on a region as it was at the start.
 pub(super) struct Rows {
@@ -144,23 +144,19 @@ impl RegionServer {
         region: &Region,
         (bounds, is_reverse): (Bounds, bool),
         query: Query,
-        read_point: Option<&ReadPoint>,
+        as_of: AsOf<'_>,
         caller: &Caller,
     ) -> Answer<Rows> {
         let Some(view) = region.view() else {
             let rows = (row_range(bounds), is_reverse);
-            let source = Source::of_tablet(&region.tablet, rows, &query, read_point)?;
+            let source = Source::of_tablet(&region.tablet, rows, &query, as_of)?;
             return Ok(Rows::new(query, source));
         };
         query.selection().validate(&[])?;
         query.check(&view.record.settings)?;
         let timeout = caller.soft_deadline().saturating_duration_since(Instant::now());
-        let mut rows = Box::pin(self.tables.with_timeout(timeout).view(&view, &bounds)).await?;
-        rows.iter_mut().for_each(|row| row.retain(|cell| query.columns.includes(cell.lend())));
-        rows.retain(|row| !row.is_empty());
-        if is_reverse {
-            rows.reverse();
-        }
+        let (tables, columns) = (self.tables.with_timeout(timeout), query.columns.clone());
+        let rows = Box::pin(ViewRows::new(tables, &view, (bounds, is_reverse), columns)).await?;
         Ok(Rows::new(query, Source::of_view(Rules::new(view.record.settings.clone()), rows)))
     }
 
@@ -170,12 +166,13 @@ impl RegionServer {
         region: &Region,
         row: Bytes,
         get: pb::Get,
+        as_of: AsOf<'_>,
         caller: &Caller,
     ) -> Answer<(Vec<Cell>, QueryMetrics)> {
         let (wanted, mut cells) = (if get.existence_only { 1 } else { usize::MAX }, Vec::new());
         let (bounds, query) =
             ((Bound::Included(row.clone()), Bound::Included(row)), Query::of_get(get, &self.node)?);
-        let mut rows = self.read(region, (bounds, false), query, None, caller).await?;
+        let mut rows = self.read(region, (bounds, false), query, as_of, caller).await?;
         rows.enter_row().await?;
         while cells.len() < wanted
             && let Some(cell) = rows.next_cell().await?

@@ -17,7 +17,7 @@ use crate::front_end::hbase::pb::{self, ScanRequest, ScanResponse};
 use crate::front_end::hbase::wire::Call;
 use crate::reading::{Cursor, Ending, Footprint, Limits, OpenScanner, RowSource, Sink};
 use crate::schema::CellRef;
-use crate::tablet_server::{ReadPoint, TabletHandle};
+use crate::tablet_server::{AsOf, ReadPoint, TabletHandle};
 
 struct Scanner {
     tablet: TabletHandle,
@@ -86,9 +86,8 @@ impl RegionServer {
             usize::try_from(limit).ok().filter(|limit| *limit > 0).unwrap_or(usize::MAX)
         };
         let read_point = region.tablet.hold_read_point(read_point);
-        let rows = self
-            .read(&region, (bounds, is_reversed), query, read_point.as_ref(), &call.caller)
-            .await?;
+        let as_of = read_point.as_ref().map_or(AsOf::Now, AsOf::ReadPoint);
+        let rows = self.read(&region, (bounds, is_reversed), query, as_of, &call.caller).await?;
         Ok(Scanner {
             cursor: Cursor::new(rows),
             tablet: region.tablet,

@@ -13,9 +13,10 @@ use minicluster_storage::internal::{FamilyCells, Skip};
 
 use super::query::Query;
 use crate::front_end::hbase::exception::Answer;
+use crate::front_end::hbase::views::ViewRows;
 use crate::reading::{Footprint, Found, RowReader, RowSource, Rules};
 use crate::schema::Cell;
-use crate::tablet_server::{ReadPoint, TabletHandle};
+use crate::tablet_server::{AsOf, TabletHandle};
 
 pub(super) struct Source {
     pub(super) rules: Arc<Rules>,
@@ -26,7 +27,7 @@ pub(super) struct Source {
 
 enum Origin {
     Tablet { tablet: TabletHandle, reader: Box<RowReader>, takes_whole_rows: bool },
-    View(vec::IntoIter<Vec<Cell>>),
+    View(Box<ViewRows>),
 }
 
 impl Source {
@@ -34,7 +35,7 @@ impl Source {
         tablet: &TabletHandle,
         (rows, is_reverse): (RowRange, bool),
         query: &Query,
-        read_point: Option<&ReadPoint>,
+        as_of: AsOf<'_>,
     ) -> Answer<Self> {
         let (rules, mut selection) = (tablet.rules(), query.selection());
         let has_iterators = !query.is_raw && !rules.settings.iterators.is_empty();
@@ -46,14 +47,13 @@ impl Source {
         query.check(&rules.settings)?;
         let takes_whole_rows = query.is_raw || has_iterators;
         let window = (!takes_whole_rows).then(|| query.window.clone());
-        let reader = tablet.read(rows, is_reverse, selection, window, read_point)?.into();
+        let reader = tablet.read(rows, is_reverse, selection, window, as_of)?.into();
         let origin = Origin::Tablet { tablet: tablet.clone(), reader, takes_whole_rows };
         Ok(Self { rules, origin, whole_row: None })
     }
 
-    /// None of the `rows` may be empty.
-    pub(super) fn of_view(rules: Arc<Rules>, rows: Vec<Vec<Cell>>) -> Self {
-        Self { rules, origin: Origin::View(rows.into_iter()), whole_row: None }
+    pub(super) fn of_view(rules: Arc<Rules>, rows: ViewRows) -> Self {
+        Self { rules, origin: Origin::View(rows.into()), whole_row: None }
     }
 
     /// The tablet and its reader, if that gives the very cells that the filter would get.
@@ -72,7 +72,7 @@ impl Source {
             Origin::Tablet { tablet, reader, .. } => {
                 Ok(tablet.explain(reader.peek().await).await?)
             }
-            Origin::View(rows) => Ok(rows.as_slice().first().map(|row| row[0].row.clone())),
+            Origin::View(rows) => Box::pin(rows.peek()).await,
         }
     }
 
@@ -138,9 +138,7 @@ impl Source {
             });
         let origin = match &mut self.origin {
             Origin::Tablet { reader, .. } => reader.shrink(),
-            Origin::View(rows) => {
-                Footprint::default().plus(rows.as_slice().iter().flatten().map(Cell::memory).sum())
-            }
+            Origin::View(rows) => Footprint::default().plus(rows.memory()),
         };
         origin.plus(whole_row.sum())
     }

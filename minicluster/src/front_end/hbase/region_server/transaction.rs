@@ -15,7 +15,7 @@ use crate::rpc::proto::{Change, Mutation};
 use crate::rpc::{Caller, Nonce};
 use crate::schema::{Cell, limits};
 use crate::tablet_server::TimestampPolicy::FollowClock;
-use crate::tablet_server::WriteTime;
+use crate::tablet_server::{AsOf, Staged, Update};
 
 pub(super) struct Transaction {
     pub(super) conditions: Vec<Condition>,
@@ -32,10 +32,30 @@ pub(super) struct Outcome {
     pub(super) metrics: Option<QueryMetrics>,
 }
 
+/// A transaction that has been decided, and waits for its commit.
+pub(super) struct Pending<'a> {
+    pub(super) staged: Staged<'a>,
+    /// For each of its puts, whether that is returned to the client.
+    returned: Vec<bool>,
+    metrics: Option<QueryMetrics>,
+}
+
+impl Pending<'_> {
+    pub(super) async fn commit(self) -> Answer<Outcome> {
+        // The cells come from what was logged, so that a call which is sent again gets the same ones.
+        let cells = self.staged.commit().await?.map(|batch| {
+            let puts = batch.entries().filter(|entry| !entry.key().is_tombstone());
+            let puts = self.returned.into_iter().zip(puts).filter(|(is_returned, _)| *is_returned);
+            puts.map(|(_, put)| Cell::stored(put.lend())).collect()
+        });
+        Ok(Outcome { cells, metrics: self.metrics })
+    }
+}
+
 /// An update that is being put together.
 pub(super) struct Prepared<'a> {
     region: &'a Region,
-    time: WriteTime<'a>,
+    update: Update<'a>,
     rules: WriteRules,
     /// The timestamp of the cell that a condition went by, which must not hide the update's puts.
     oldest: u64,
@@ -100,15 +120,24 @@ impl RegionServer {
     pub(super) async fn transact(
         &self,
         region: &Region,
-        Transaction { conditions, writes, nonce, follows_condition }: Transaction,
+        transaction: Transaction,
         caller: &Caller,
     ) -> Answer<Outcome> {
+        self.stage(region, transaction, caller).await?.commit().await
+    }
+
+    pub(super) async fn stage<'a>(
+        &self,
+        region: &'a Region,
+        Transaction { conditions, writes, nonce, follows_condition }: Transaction,
+        caller: &Caller,
+    ) -> Answer<Pending<'a>> {
         let has_deltas = writes.iter().any(Write::is_delta);
         let returned: Vec<_> =
             writes.iter().filter(|_| has_deltas).flat_map(Write::returned_puts).collect();
         let mut metrics = None;
-        let decide = |time| {
-            let (mut prepared, metrics) = (self.begin(region, time), &mut metrics);
+        let decide = |update| {
+            let (mut prepared, metrics) = (self.begin(region, update), &mut metrics);
             async move {
                 prepared.rules.admit(&writes)?;
                 for condition in conditions {
@@ -125,24 +154,18 @@ impl RegionServer {
                 Ok(Some(prepared.finish()))
             }
         };
-        // The cells come from what was logged, so that a call which is sent again gets the same ones.
-        let cells =
-            region.tablet.update_rows(FollowClock, nonce, caller, decide).await?.map(|batch| {
-                let puts = batch.entries().filter(|entry| !entry.key().is_tombstone());
-                let puts = returned.into_iter().zip(puts).filter(|(is_returned, _)| *is_returned);
-                puts.map(|(_, put)| Cell::stored(put.lend())).collect()
-            });
-        Ok(Outcome { cells, metrics })
+        let staged = region.tablet.stage_update(FollowClock, nonce, caller, decide).await?;
+        Ok(Pending { staged, returned, metrics })
     }
 
     pub(super) fn write_rules(&self, region: &Region) -> WriteRules {
         WriteRules::new(&region.tablet.rules().settings, &self.tables.site)
     }
 
-    pub(super) fn begin<'a>(&self, region: &'a Region, time: WriteTime<'a>) -> Prepared<'a> {
+    pub(super) fn begin<'a>(&self, region: &'a Region, update: Update<'a>) -> Prepared<'a> {
         Prepared {
             region,
-            time,
+            update,
             rules: self.write_rules(region),
             oldest: 0,
             mutations: Vec::new(),
@@ -157,12 +180,16 @@ impl RegionServer {
         prepared: &mut Prepared<'_>,
         caller: &Caller,
     ) -> Answer<()> {
-        let Prepared { region, time, rules, oldest, .. } = *prepared;
+        let Prepared { region, ref update, rules, oldest, .. } = *prepared;
         let stored = match write.reads() {
-            Some(get) => self.read_row(region, write.row().clone(), get, caller).await?.0,
+            Some(get) => {
+                self.read_row(region, write.row().clone(), get, AsOf::Update(update), caller)
+                    .await?
+                    .0
+            }
             None => Vec::new(),
         };
-        let (settings, now) = (&region.tablet.rules().settings, time.of(write.row()));
+        let (settings, now) = (&region.tablet.rules().settings, update.time_of(write.row()));
         let mutations = write.translate(Circumstances { settings, rules, stored, now, oldest })?;
         mutations
             .iter()
@@ -189,7 +216,8 @@ impl RegionServer {
             (!has_filter).then(|| pb::Family { name: family, qualifiers: vec![qualifier] });
         let get =
             pb::Get { families: Vec::from_iter(column), time_range, filter, ..Default::default() };
-        let (cells, read) = self.read_row(prepared.region, row, get, caller).await?;
+        let as_of = AsOf::Update(&prepared.update);
+        let (cells, read) = self.read_row(prepared.region, row, get, as_of, caller).await?;
         *metrics = wants_metrics.then_some(read);
         prepared.oldest = cells.first().map_or(0, |cell| cell.timestamp);
         match (comparison, comparator) {
