@@ -39,5 +39,9 @@ pub fn report() -> Result {
         report::row(&[&storage, &time(life), &at_most(life.as_secs_f64() * 1e3, target, " ms")]);
     }
     report::row(&[&"sled's open and close alone", &time(sled), &""]);
+    if !cfg!(debug_assertions) {
+        let ratio = files.div_duration_f64(sled);
+        report::row(&[&"The first over that", &format!("{ratio:.2}"), &at_most(ratio, 0.6, "")]);
+    }
     Ok(())
 }

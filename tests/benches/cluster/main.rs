@@ -13,27 +13,29 @@ mod process;
 mod report;
 mod scale;
 mod simulation;
+mod tablets;
 
 use std::error::Error;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 type Section = (&'static str, fn() -> Result);
 
-const SECTIONS: [Section; 7] = [
+const SECTIONS: [Section; 9] = [
     ("life", life::report),
     ("idle", idle::report),
     ("calls", calls::report),
     ("bulk", bulk::report),
     ("recovery", bulk::report_recovery),
     ("scale", scale::report),
+    ("tablets", tablets::report),
+    ("tables", tablets::report_tables),
     ("simulation", simulation::report),
 ];
 
 fn main() -> Result {
     if let Some(job) = process::job() {
-        return process::answer(
-            &idle::run(&job).or_else(|| scale::run(&job)).ok_or("no such job")??,
-        );
+        let figures = [idle::run, scale::run, tablets::run].into_iter().find_map(|run| run(&job));
+        return process::answer(&figures.ok_or("no such job")??);
     }
     let mut chosen: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     if chosen.is_empty() {

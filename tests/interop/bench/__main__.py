@@ -5,12 +5,13 @@ import platform
 import sys
 from pathlib import Path
 
-from bench import cargo, client, coordination, launch, rust_client
+from bench import cargo, client, coordination, launch, rust_client, shapes
 from bench.report import NotMeasured
 
 SECTIONS = {
     "launch": ("Launch and rest", launch.main),
     "client": ("HBase's Java client", client.main),
+    "shapes": ("Awkward shapes", shapes.main),
     "rust-client": ("The Rust client of HBase", rust_client.main),
     "in-process": ("In process", cargo.in_process),
     "zookeeper": ("ZooKeeper", coordination.main),

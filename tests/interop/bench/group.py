@@ -76,6 +76,14 @@ class Group:
         rollups = ((member / "smaps_rollup").read_text() for member in self._members())
         return sum(int(rollup.split("\nPss:")[1].split()[0]) for rollup in rollups) / 1024
 
+    def status_mib(self, field: str) -> float:
+        """The first process's resident memory: `VmRSS` now, or `VmHWM` at its peak."""
+        status = Path(f"/proc/{self._leader.pid}/status").read_text()
+        return int(status.split(f"\n{field}:")[1].split()[0]) / 1024
+
+    def reset_peak(self) -> None:
+        Path(f"/proc/{self._leader.pid}/clear_refs").write_text("5")
+
     def cpu_seconds(self) -> float:
         """User and system time so far."""
         ticks = sum(int(field) for member in self._members() for field in stat(member)[11:13])

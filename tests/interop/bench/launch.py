@@ -81,7 +81,7 @@ def targets(ours: Figures, peers: dict[Server, Figures]) -> Iterator[list[str]]:
             yield [f"Idle memory: {server.title} over minicluster", *at_least(20, smaller)]
         else:
             slower = ours.ready_ms / theirs.ready_ms
-            yield [f"Ready: minicluster over {server.title}", *at_most(2, slower)]
+            yield [f"Ready: minicluster over {server.title}", *at_most(1, slower)]
     cpu = ours.idle_cpu_percent
     yield ["Idle CPU of minicluster", f"{cpu:.1f}%", "under 1%", verdict(cpu < 1)]
 
