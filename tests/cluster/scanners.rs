@@ -308,3 +308,31 @@ async fn a_consumer_can_stall_just_after_asking_for_the_next_tablet() -> Result<
     assert_eq!(take(&mut scanner, 99).await?, Vec::from_iter(10..20));
     cluster.shutdown().await
 }
+
+#[tokio::test(start_paused = true)]
+async fn scanners_over_their_budget_are_freed_oldest_first_and_their_scans_go_on() -> Result<()> {
+    const VALUE_BYTES: usize = 4 << 20;
+    let (cluster, users, server) =
+        users_on(builder(2).balancing(false).memtable_budget(32 << 20)).await?;
+    for number in 0..3 {
+        users.put(row(number), "f", "q", vec![0; VALUE_BYTES]).await?;
+    }
+    users.flush().await?;
+    // Each is left holding its last batch and its next cell, so 160 MiB have room for fewer than 20.
+    let mut scanners = Vec::new();
+    for _ in 0..22 {
+        let mut scanner = users.scan(..).await?;
+        for _ in 0..2 {
+            scanner.next().await.unwrap()?;
+        }
+        scanners.push(scanner);
+        idle().await;
+    }
+    assert_eq!(server.open_scanners(), 19);
+    for (position, left_open) in [(0, 19), (21, 18)] {
+        assert_eq!(scanners[position].next().await.unwrap()?.row, row(2));
+        assert!(scanners[position].next().await.is_none());
+        assert_eq!(server.open_scanners(), left_open);
+    }
+    cluster.shutdown().await
+}

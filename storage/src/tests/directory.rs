@@ -201,3 +201,18 @@ fn a_temporary_directory_is_swept_only_once_its_owner_has_gone() -> Result<()> {
     }
     run(in_use.create("/still-there")).map(drop)
 }
+
+#[test]
+fn a_record_that_is_overwritten_again_and_again_takes_bounded_room() -> Result<()> {
+    let home = used();
+    let directory = Directory::open(&home)?;
+    for number in 0..=255 {
+        directory.record("group", &[("hot".into(), Some(vec![number; 100_000]))])?;
+    }
+    assert!(contents(home.path()).values().map(Vec::len).sum::<usize>() < 12 << 20);
+    drop(directory);
+    let directory = Directory::open(&home)?;
+    assert!(directory.records("group")? == [("hot".into(), vec![255; 100_000])]);
+    assert_eq!(run(directory.filesystem().list("/"))?.len(), 2);
+    Ok(())
+}

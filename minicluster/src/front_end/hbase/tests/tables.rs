@@ -151,3 +151,33 @@ async fn a_family_takes_no_writes_while_it_is_being_erased() -> Result<()> {
     master.receive::<pb::Empty>().await.unwrap();
     cluster.shutdown().await
 }
+
+#[tokio::test]
+async fn a_reverse_scan_of_meta_goes_on_beyond_the_regions_of_a_lookup() -> Result<()> {
+    let cluster = builder().start().await?;
+    let splits = (10..40).map(|row| row.to_string());
+    let options = crate::client::TableOptions::new().splits(splits);
+    cluster.client().create_table("before").await?;
+    cluster.client().create_table_with("t", options).await?;
+    let port = cluster.port_of(cluster.metadata_server().await?.id()).await;
+    let mut connection = Connection::to(&port, "ClientService").await;
+    let region =
+        Some(RegionSpecifier { value: "hbase:meta,,1".into(), ..cluster.region("t").await.0 });
+    let mut keys = async |scan| {
+        let (region, scan) = (region.clone(), Some(scan));
+        let request = pb::ScanRequest { region, scan, results: Some(100), ..Default::default() };
+        let rows = connection.call::<pb::ScanResponse>("Scan", &request).await.unwrap().rows;
+        Vec::from_iter(rows.into_iter().map(|row| row.cells[0].row.clone()))
+    };
+    // `before` and `hbase:namespace` have a row for their state and one for their region, and `t`
+    // has a row for its state.
+    let others = 5;
+    for (row, regions) in [("t,355,99999999999999", 27), ("t,35,0", 26), ("t,,99999999999999", 1)] {
+        let mut reversed =
+            keys(pb::Scan { start: row.into(), is_reversed: true, ..Default::default() }).await;
+        reversed.reverse();
+        assert_eq!(reversed, keys(pb::Scan { stop: row.into(), ..Default::default() }).await);
+        assert_eq!(reversed.len(), others + regions);
+    }
+    cluster.shutdown().await
+}
