@@ -17,9 +17,8 @@ use crate::coordination::{ZooKeeper, paths};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::metadata::Metadata;
 use crate::node::{Breakpoint, Node};
-use crate::reading::{Files, Host, OpenFile, Rules, Scanners, View, add_files, scanner_service};
-use crate::rpc::proto::Location;
-use crate::rpc::{Caller, Rpc, Services};
+use crate::reading::{Files, Host, OpenFile, Rules, Scanners, View, add_files, scanner_services};
+use crate::rpc::{Caller, Rpc};
 use crate::schema::{Extent, ExtentMap, Spot, TableId, TableState, TabletRow};
 
 struct ScanServer {
@@ -47,8 +46,8 @@ pub(crate) async fn start(
         node: node.clone(),
         zookeeper,
     });
-    let scanners = scanner_service(Scanners::start(&node), server.clone());
-    rpc.network().listen(&node, Services::default().with(scanners));
+    let services = scanner_services(Scanners::start(&node), server.clone());
+    rpc.network().listen(&node, services);
     node.maintain("let old views go", move || {
         server.cache.lock().retain(|(_, expires)| Instant::now() < *expires);
         server.files.forget_unused();
@@ -128,9 +127,5 @@ impl Host for ScanServer {
             self.cache.lock().remove(tablet);
         }
         error
-    }
-
-    fn corrections(&self, _: Vec<Location>) -> Vec<Location> {
-        Vec::new()
     }
 }

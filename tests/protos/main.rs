@@ -19,11 +19,8 @@ fn the_hbase_clients_generated_code_is_that_of_its_protos() -> Outcome {
 fn check(directory: &str, names: &[impl AsRef<Path>]) -> Outcome {
     let protos = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(directory);
     let fresh = tempfile::tempdir()?;
-    tonic_prost_build::configure()
-        .build_transport(false)
-        .emit_rerun_if_changed(false)
-        .use_arc_self(true)
-        .bytes(".")
+    prost_build::Config::new()
+        .bytes(["."])
         .out_dir(fresh.path())
         .compile_fds(protox::compile(names, [&protos])?)?;
     for file in fs::read_dir(fresh.path())? {

@@ -18,7 +18,7 @@ use crate::coordination::{Catalog, paths};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::node::{Attempt, Node};
 use crate::rpc::proto::{self, ScanRequest};
-use crate::rpc::{CellBlock, Method, Rpc};
+use crate::rpc::{CellBlock, Method, Rpc, has_effect};
 use crate::schema::{
     Cell, Instance, Spot, TableId, TableRecord, TableState, TabletRow, metadata_key, record,
 };
@@ -199,13 +199,13 @@ impl Router {
         let table = TableName::metadata();
         let is_replaced = async {
             tokio::time::sleep(METADATA_SILENCE).await;
-            Box::pin(self.await_replacement(route.server, M::HAS_EFFECT)).await
+            Box::pin(self.await_replacement(route.server, has_effect(M::CALL))).await
         };
         tokio::select! {
             biased;
             reply = self.call(&table, &route, attempt, request) => reply,
             Ok(()) = is_replaced => {
-                let kind = if M::HAS_EFFECT { ErrorKind::UnknownOutcome } else { ErrorKind::Unavailable };
+                let kind = if has_effect(M::CALL) { ErrorKind::UnknownOutcome } else { ErrorKind::Unavailable };
                 let error = Error::new(kind, format_args!("{}, which has been replaced", route.server.node));
                 Err(self.failed(&table, &route, error))
             }

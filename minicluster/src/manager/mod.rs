@@ -35,8 +35,7 @@ use crate::coordination::{ZooKeeper, paths};
 use crate::error::Result;
 use crate::metadata::Metadata;
 use crate::node::{Node, Retry};
-use crate::rpc::proto::manager_server::ManagerServer;
-use crate::rpc::{MAX_REQUEST_BYTES, Rpc, Services};
+use crate::rpc::Rpc;
 use crate::schema::{Extent, LockId, TableId, TableRecord, TableState, TabletRow, record};
 
 struct Manager {
@@ -79,9 +78,7 @@ pub(crate) async fn start(
         zookeeper,
         fs,
     });
-    let service =
-        ManagerServer::from_arc(manager.clone()).max_decoding_message_size(MAX_REQUEST_BYTES);
-    manager.rpc.network().listen(&node, Services::default().with(service));
+    manager.rpc.network().listen(&node, manager.services());
 
     Retry::forever(&node, &"initialize the cluster").run(|_| manager.initialize()).await?;
     node.spawn(manager.clone().watch_servers());

@@ -1,18 +1,16 @@
 //! The manager's RPCs. A client's request becomes a transaction, which the reply waits for.
 
+use std::future::ready;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use minicluster_storage::RowRange;
-use tonic::{Request, Response, Status};
 
 use super::Manager;
 use crate::error::{ErrorKind, Result, error};
 use crate::rpc::proto::admin_request::{self as request, Operation as Requested};
-use crate::rpc::proto::{
-    self, AdminReply, AdminRequest, CollectRequest, EmptyReply, manager_server,
-};
-use crate::rpc::{Caller, serve, validate_row, validate_rows, validate_splits};
+use crate::rpc::proto::{self, AdminReply, AdminRequest, CollectRequest, EmptyReply};
+use crate::rpc::{Caller, Services, validate_row, validate_rows, validate_splits};
 use crate::schema::record::Text;
 use crate::schema::transaction::{Operation, Target};
 use crate::schema::{Alphabet, NodeId, NodeKind, TableId, TableSettings, limits};
@@ -20,38 +18,29 @@ use crate::schema::{Alphabet, NodeId, NodeKind, TableId, TableSettings, limits};
 /// For what an HBase client says of a snapshot. It shares a ZooKeeper node with the table's settings.
 const MAX_DESCRIPTION_BYTES: usize = 4 << 10;
 
-type Reply<T> = Result<Response<T>, Status>;
-
-#[tonic::async_trait]
-impl manager_server::Manager for Manager {
-    async fn admin(self: Arc<Self>, request: Request<AdminRequest>) -> Reply<AdminReply> {
-        serve(&self.node, request, |caller, request| async {
-            // A zombie server has no say in the shape of a tablet that it has lost.
-            if let Some(lock) = &caller.lock {
-                self.zookeeper.confirm(lock).await?;
-            }
-            match self.run_request(caller, request).await {
-                Ok(table) => Ok(AdminReply { envelope: None, table: table.0 }),
-                // The next manager takes over whatever this one has recorded.
-                Err(error) if error.kind() == ErrorKind::LockLost => {
-                    Err(error.into_kind(ErrorKind::Unavailable))
-                }
-                Err(error) => Err(error),
-            }
-        })
-        .await
-    }
-
-    async fn collect(self: Arc<Self>, request: Request<CollectRequest>) -> Reply<EmptyReply> {
-        serve(&self.node, request, |_, _| async {
-            self.collector.wake.notify_one();
-            Ok(EmptyReply::default())
-        })
-        .await
-    }
-}
-
 impl Manager {
+    pub(super) fn services(self: &Arc<Self>) -> Services {
+        Services::default().on(self, Self::admin).on(self, |manager, _, _: CollectRequest| {
+            manager.collector.wake.notify_one();
+            ready(Ok(EmptyReply::default()))
+        })
+    }
+
+    async fn admin(self: Arc<Self>, caller: Caller, request: AdminRequest) -> Result<AdminReply> {
+        // A zombie server has no say in the shape of a tablet that it has lost.
+        if let Some(lock) = &caller.lock {
+            self.zookeeper.confirm(lock).await?;
+        }
+        match self.run_request(caller, request).await {
+            Ok(table) => Ok(AdminReply { envelope: None, table: table.0 }),
+            // The next manager takes over whatever this one has recorded.
+            Err(error) if error.kind() == ErrorKind::LockLost => {
+                Err(error.into_kind(ErrorKind::Unavailable))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
     async fn run_request(
         self: &Arc<Self>,
         caller: Caller,

@@ -29,7 +29,7 @@ pub(crate) use self::reader::{Found, RowReader};
 pub(crate) use self::rewrite::{Families, Rewrite, RewritePlan};
 use self::rows::Rows;
 pub(crate) use self::scanners::{Ending, OpenScanner, Scanners};
-pub(crate) use self::service::{Host, scanner_service};
+pub(crate) use self::service::{Host, scanner_services};
 use crate::error::Result;
 use crate::node::Node;
 use crate::rpc::proto::Selection;

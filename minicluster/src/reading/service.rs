@@ -7,7 +7,6 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use minicluster_storage::RowRange;
 use tokio::sync::Mutex as AsyncMutex;
-use tonic::{Request, Response, Status};
 
 use super::{
     Cursor, Ending, Files, Footprint, Limits, OpenScanner, RowReader, RowSource, Scanners, Sink,
@@ -16,9 +15,8 @@ use super::{
 use crate::config::require_some;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::node::{Breakpoint, Node};
-use crate::rpc::proto::scanner_server::{self, ScannerServer};
 use crate::rpc::proto::*;
-use crate::rpc::{Caller, MAX_REQUEST_BYTES, encode_cell, serve, serve_rows};
+use crate::rpc::{Caller, Services, encode_cell};
 use crate::schema::{CellRef, Extent, Spot, TableId};
 
 /// A batch ends with the row that takes it past this size.
@@ -43,14 +41,11 @@ pub(crate) trait Host: Send + Sync + 'static {
 
     /// What to answer when reading a view of `tablet` has failed.
     async fn explain(&self, tablet: &Extent, error: Error) -> Error;
-
-    /// Newer locations than those that a caller has `assumed`.
-    fn corrections(&self, assumed: Vec<Location>) -> Vec<Location>;
 }
 
-pub(crate) struct Service<H> {
+struct Service {
     node: Node,
-    host: Arc<H>,
+    host: Arc<dyn Host>,
     scanners: Arc<Scanners>,
 }
 
@@ -80,16 +75,25 @@ impl Sink<Error> for Vec<u8> {
     fn end_result(&mut self, _: bool) {}
 }
 
-pub(crate) fn scanner_service<H: Host>(
-    scanners: Arc<Scanners>,
-    host: Arc<H>,
-) -> ScannerServer<Service<H>> {
-    let service = Service { node: scanners.node.clone(), host, scanners };
-    ScannerServer::new(service).max_decoding_message_size(MAX_REQUEST_BYTES)
+pub(crate) fn scanner_services(scanners: Arc<Scanners>, host: Arc<dyn Host>) -> Services {
+    let service = &Arc::new(Service { node: scanners.node.clone(), host, scanners });
+    Services::default()
+        .on(service, Service::open)
+        .on(service, Service::read_next)
+        .on(service, |service, _, RenewScannerRequest { scanner, .. }| {
+            ready(service.renew(scanner).map(|_| EmptyReply::default()))
+        })
+        .on(service, |service, _, CloseScannerRequest { scanner, .. }| {
+            service.scanners.close(scanner, Ending::Closed);
+            ready(Ok(EmptyReply::default()))
+        })
+        .on(service, |service, _, PinsRequest { .. }| {
+            ready(Ok(PinsReply { envelope: None, files: service.host.files().in_use() }))
+        })
 }
 
-impl<H: Host> Service<H> {
-    async fn open(&self, caller: Caller, mut request: ScanRequest) -> Result<ScanReply> {
+impl Service {
+    async fn open(self: Arc<Self>, caller: Caller, mut request: ScanRequest) -> Result<ScanReply> {
         let ranges: Vec<RowRange> = request.ranges.drain(..).map(RowRange::from).collect();
         let selection = request.selection.take().unwrap_or_default();
         selection.validate(&ranges)?;
@@ -136,7 +140,7 @@ impl<H: Host> Service<H> {
     }
 
     async fn read_next(
-        &self,
+        self: Arc<Self>,
         caller: Caller,
         NextBatchRequest { scanner: id, sequence, .. }: NextBatchRequest,
     ) -> Result<ScanReply> {
@@ -205,43 +209,5 @@ impl Scanner {
             incarnation: node.instance().incarnation,
         };
         Ok(ScanReply { resume, lease: Some(lease), ..reply })
-    }
-}
-
-type Reply<T> = Result<Response<T>, Status>;
-
-#[async_trait]
-impl<H: Host> scanner_server::Scanner for Service<H> {
-    async fn scan(self: Arc<Self>, request: Request<ScanRequest>) -> Reply<ScanReply> {
-        let correct = |assumed| self.host.corrections(assumed);
-        serve_rows(&self.node, request, |caller, request| self.open(caller, request), correct).await
-    }
-
-    async fn next_batch(self: Arc<Self>, request: Request<NextBatchRequest>) -> Reply<ScanReply> {
-        serve(&self.node, request, |caller, request| self.read_next(caller, request)).await
-    }
-
-    async fn renew_scanner(
-        self: Arc<Self>,
-        request: Request<RenewScannerRequest>,
-    ) -> Reply<EmptyReply> {
-        let renew = |id| self.renew(id).map(|_| EmptyReply::default());
-        serve(&self.node, request, |_, request| ready(renew(request.scanner))).await
-    }
-
-    async fn close_scanner(
-        self: Arc<Self>,
-        request: Request<CloseScannerRequest>,
-    ) -> Reply<EmptyReply> {
-        serve(&self.node, request, |_, request| {
-            self.scanners.close(request.scanner, Ending::Closed);
-            ready(Ok(EmptyReply::default()))
-        })
-        .await
-    }
-
-    async fn pins(self: Arc<Self>, request: Request<PinsRequest>) -> Reply<PinsReply> {
-        let list = || PinsReply { envelope: None, files: self.host.files().in_use() };
-        serve(&self.node, request, |_, _| ready(Ok(list()))).await
     }
 }

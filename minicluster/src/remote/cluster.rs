@@ -7,11 +7,13 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use minicluster_storage::fs::FileSystem;
+use prost::Message;
 use serde::de::DeserializeOwned;
-use tonic::{Code, Response};
+use tonic::Code;
 
 use super::control::Request;
 use super::files::RemoteFileSystem;
+use super::grpc::{self, GATEWAY};
 use super::uplink::Uplink;
 use crate::client::{Client, Router};
 use crate::cluster::status::{EventRecord, Status};
@@ -68,7 +70,9 @@ impl RemoteCluster {
     pub async fn connect(address: impl fmt::Display) -> Result<Self> {
         let (uplink, node) = Uplink::open(&address.to_string()).await?;
         let for_network = uplink.clone();
-        let network = Arc::new(Network::behind(move |request| for_network.send(request)));
+        let network = Arc::new(Network::behind(Box::new(move |call, request| {
+            Box::pin(for_network.clone().forward(call, request))
+        })));
         let client = Client::owning(Router::new(Rpc::new(node, network), uplink.clone()));
         Ok(Self { uplink, client })
     }
@@ -144,11 +148,7 @@ impl RemoteCluster {
     /// The cluster may `wait` this long before it answers.
     async fn control<T: DeserializeOwned>(&self, request: Request, wait: Duration) -> Result<T> {
         let text = serde_json::json!(request).to_string();
-        let call = |mut gateway: Gateway| {
-            let request = Json { text: text.clone() };
-            async move { gateway.control(request).await }
-        };
-        let reply = self.uplink.ask(wait, call).await?;
+        let reply: Json = self.uplink.ask("Control", &Json { text }, wait).await?;
         serde_json::from_str(&reply.text).unwrap_or_else(|error| {
             Err(error!(Unsupported, "cannot read the cluster's answer: {error}"))
         })
@@ -161,23 +161,25 @@ impl fmt::Debug for RemoteCluster {
     }
 }
 
-pub(super) type Gateway = crate::rpc::proto::gateway_client::GatewayClient<Uplink>;
-
 impl Uplink {
     /// Makes a call to the gateway itself, and once more if it went nowhere, as the first after a restart does.
-    pub(super) async fn ask<T, F>(&self, wait: Duration, call: impl Fn(Gateway) -> F) -> Result<T>
-    where
-        F: Future<Output = Result<Response<T>, tonic::Status>>,
-    {
+    pub(super) async fn ask<T: Message + Default>(
+        &self,
+        method: &str,
+        request: &impl Message,
+        wait: Duration,
+    ) -> Result<T> {
+        let request = Bytes::from(request.encode_to_vec());
+        let call = || grpc::call(self.clone(), (GATEWAY, method), request.clone());
         let calls = async {
-            match call(self.gateway()).await {
-                Err(status) if status.code() == Code::Unavailable => call(self.gateway()).await,
-                reply => reply,
-            }
+            grpc::decode(match call().await {
+                Err(status) if status.code() == Code::Unavailable => call().await?,
+                reply => reply?,
+            })
         };
         let (address, limit) = (self.address(), wait.saturating_add(ANSWER_TIMEOUT));
         match tokio::time::timeout(limit, calls).await {
-            Ok(Ok(reply)) => Ok(reply.into_inner()),
+            Ok(Ok(reply)) => Ok(reply),
             Ok(Err(status)) => Err(error!(Unavailable, "the gateway {}", status.message())),
             Err(_) => {
                 Err(error!(Unavailable, "the gateway at {address} did not answer within {limit:?}"))
@@ -186,10 +188,8 @@ impl Uplink {
     }
 
     async fn read_znode(&self, path: &str, children: bool) -> Result<ReadZnodeReply> {
-        let read = |mut gateway: Gateway| async move {
-            gateway.read_znode(ReadZnodeRequest { path: path.into(), children }).await
-        };
-        let mut reply = self.ask(Duration::ZERO, read).await?;
+        let request = ReadZnodeRequest { path: path.into(), children };
+        let mut reply: ReadZnodeReply = self.ask("ReadZnode", &request, Duration::ZERO).await?;
         reply.failure.take().map_or(Ok(reply), |failure| Err(failure.into()))
     }
 }

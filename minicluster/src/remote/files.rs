@@ -11,7 +11,6 @@ use minicluster_storage::fs::{FileReader, FileStatus, FileSystem, FileWriter};
 use minicluster_storage::{Error, ErrorKind, Result};
 use tokio::sync::Mutex as AsyncMutex;
 
-use super::cluster::Gateway;
 use super::uplink::Uplink;
 use crate::rpc::proto::file_reply::failure::Kind;
 use crate::rpc::proto::file_reply::{Entry, Failure};
@@ -126,8 +125,7 @@ pub(super) struct RemoteFileSystem(pub(super) Uplink);
 impl RemoteFileSystem {
     async fn call(&self, operation: Operation, path: &str, rest: FileRequest) -> Result<FileReply> {
         let request = &FileRequest { operation: operation.into(), path: path.into(), ..rest };
-        let call = |mut gateway: Gateway| async move { gateway.file(request.clone()).await };
-        let reply = self.0.ask(Duration::from_secs(60), call).await;
+        let reply = self.0.ask::<FileReply>("File", request, Duration::from_secs(60)).await;
         let mut reply = reply.map_err(|error| Error::new(ErrorKind::Io, path, error))?;
         reply.failure.take().map_or(Ok(reply), |failure| Err(failure.into()))
     }

@@ -5,27 +5,23 @@ use std::hash::{BuildHasher, RandomState};
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use hyper::body::Incoming;
+use bytes::Bytes;
 use hyper::server::conn::http2;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
+use prost::Message;
 use tokio::net::TcpStream;
 use tokio::time::Instant;
-use tonic::body::Body;
-use tonic::codegen::{Service, http};
-use tonic::server::NamedService;
-use tonic::{Request, Response, Status};
+use tonic::Status;
 
 use super::files::OpenFiles;
+use super::grpc::{self, GATEWAY, decode};
 use super::{OnNode, WINDOW_BYTES};
 use crate::client::Client;
 use crate::cluster::MiniCluster;
 use crate::error::Result;
-use crate::rpc::proto::gateway_server::{Gateway, GatewayServer};
-use crate::rpc::proto::{
-    FileReply, FileRequest, HelloReply, HelloRequest, Json, ReadZnodeReply, ReadZnodeRequest,
-};
-use crate::rpc::{MAX_REQUEST_BYTES, PROTOCOL_VERSION};
+use crate::rpc::PROTOCOL_VERSION;
+use crate::rpc::proto::{HelloReply, Json, ReadZnodeReply, ReadZnodeRequest};
 
 /// The calls that one client can have under way. Further ones wait.
 const MAX_CALLS: u32 = 10_000;
@@ -70,7 +66,14 @@ impl Connection {
             .max_pending_accept_reset_streams(MAX_CALLS as usize)
             .serve_connection(
                 TokioIo::new(stream),
-                service_fn(|request| self.clone().route(request)),
+                service_fn(|request| {
+                    let this = self.clone();
+                    async move {
+                        let answer =
+                            |service, method, request| this.answer(service, method, request);
+                        Ok::<_, Infallible>(grpc::serve(request, answer).await)
+                    }
+                }),
             );
         if let Err(error) = connection.await {
             tracing::debug!(client = %node.id(), %error, "a connection to the gateway failed");
@@ -80,43 +83,39 @@ impl Connection {
         node.kill();
     }
 
-    async fn route(
-        self: Arc<Self>,
-        request: http::Request<Incoming>,
-    ) -> Result<http::Response<Body>, Infallible> {
-        if request.uri().path().split('/').nth(1) == Some(GatewayServer::<Self>::NAME) {
-            let mut service =
-                GatewayServer::from_arc(self).max_decoding_message_size(MAX_REQUEST_BYTES);
-            return service.call(request).await;
-        }
-        let reply = self.client.router().rpc().forward(request.map(Body::new)).await;
-        Ok(reply.unwrap_or_else(Status::into_http))
+    async fn answer(
+        &self,
+        service: String,
+        method: String,
+        request: Bytes,
+    ) -> Result<Bytes, Status> {
+        let reply = match (&service[..], &method[..]) {
+            (GATEWAY, "Hello") => self.hello().encode_to_vec(),
+            (GATEWAY, "ReadZnode") => self.read_znode(decode(request)?).await.encode_to_vec(),
+            (GATEWAY, "Control") => self.control(decode(request)?).await.encode_to_vec(),
+            (GATEWAY, "File") => self.files.serve(decode(request)?).await.encode_to_vec(),
+            _ => return self.client.router().rpc().forward(&method, request).await,
+        };
+        Ok(reply.into())
     }
-}
 
-type Reply<T> = Result<Response<T>, Status>;
-
-#[tonic::async_trait]
-impl Gateway for Connection {
-    async fn hello(self: Arc<Self>, _: Request<HelloRequest>) -> Reply<HelloReply> {
+    fn hello(&self) -> HelloReply {
         let world = self.cluster.world();
-        Ok(Response::new(HelloReply {
+        HelloReply {
             protocol_version: PROTOCOL_VERSION,
             client: self.client.id().to_string(),
             run: self.run,
             time: world.clock.to_wall(Instant::now()),
             rpc_timeout_ms: world.config.rpc_timeout.as_millis() as u64,
             operation_timeout_ms: world.config.operation_timeout.as_millis() as u64,
-        }))
+        }
     }
 
     async fn read_znode(
-        self: Arc<Self>,
-        request: Request<ReadZnodeRequest>,
-    ) -> Reply<ReadZnodeReply> {
-        let (ReadZnodeRequest { path, children }, catalog) =
-            (request.into_inner(), self.client.router().catalog());
-        let mut reply = ReadZnodeReply::default();
+        &self,
+        ReadZnodeRequest { path, children }: ReadZnodeRequest,
+    ) -> ReadZnodeReply {
+        let (catalog, mut reply) = (self.client.router().catalog(), ReadZnodeReply::default());
         let read = match children {
             true => catalog.children(&path).await.map(|names| reply.children = names),
             false => catalog.data(&path).await.map(|found| {
@@ -125,15 +124,10 @@ impl Gateway for Connection {
             }),
         };
         reply.failure = read.err().map(Into::into);
-        Ok(Response::new(reply))
+        reply
     }
 
-    async fn control(self: Arc<Self>, request: Request<Json>) -> Reply<Json> {
-        let answer = self.cluster.answer(&request.get_ref().text).await;
-        Ok(Response::new(Json { text: serde_json::json!(answer).to_string() }))
-    }
-
-    async fn file(self: Arc<Self>, request: Request<FileRequest>) -> Reply<FileReply> {
-        Ok(Response::new(self.files.serve(request.into_inner()).await))
+    async fn control(&self, request: Json) -> Json {
+        Json { text: serde_json::json!(self.cluster.answer(&request.text).await).to_string() }
     }
 }

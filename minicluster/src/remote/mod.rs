@@ -9,6 +9,7 @@ mod control;
 mod files;
 mod forward;
 mod gateway;
+mod grpc;
 mod uplink;
 
 pub use self::cluster::RemoteCluster;

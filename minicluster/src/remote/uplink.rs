@@ -10,25 +10,27 @@ use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use http_body_util::BodyExt;
 use hyper::client::conn::http2::{self, SendRequest};
 use hyper_util::rt::{TokioExecutor, TokioIo};
+use prost::Message;
 use tokio::net::TcpStream;
 use tokio::runtime::Handle;
 use tokio::sync::Mutex as AsyncMutex;
-use tonic::Status;
 use tonic::body::Body;
 use tonic::codegen::Service;
 use tonic::codegen::http::{Request, Response, Uri};
+use tonic::{Code, Status};
 
 use super::WINDOW_BYTES;
+use super::grpc::{self, GATEWAY};
 use crate::config::{Config, LONGEST_WAIT};
 use crate::error::{ErrorKind, Result, error};
-use crate::node::{Node, World};
-use crate::rpc::PROTOCOL_VERSION;
-use crate::rpc::proto::gateway_client::GatewayClient;
-use crate::rpc::proto::{HelloReply, HelloRequest};
+use crate::node::{Call, Node, World};
+use crate::rpc::proto::{EmptyReply, HelloReply, PingRequest, RequestEnvelope};
+use crate::rpc::{Answer, PROTOCOL_VERSION, Packet, Unanswered, name_of};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -74,8 +76,23 @@ impl Uplink {
         &self.0.address
     }
 
-    pub(super) fn gateway(&self) -> GatewayClient<Self> {
-        GatewayClient::new(self.clone()).max_decoding_message_size(usize::MAX)
+    /// Has the gateway take a call to the node that its envelope names.
+    pub(super) async fn forward(self, call: Call, request: Packet<RequestEnvelope>) -> Answer {
+        let request = grpc::join(&PingRequest { envelope: Some(request.envelope) }, &request.body);
+        let name = name_of(call).ok_or(Unanswered::Unimplemented)?;
+        let body = grpc::call(self, name, request).await.map_err(|status| {
+            let diagnosis = Some(status.message().to_owned());
+            match status.code() {
+                Code::Unavailable => Unanswered::Refused(diagnosis),
+                Code::Aborted => Unanswered::Reset(diagnosis),
+                Code::Unimplemented => Unanswered::Unimplemented,
+                _ => Unanswered::Malformed(status.to_string()),
+            }
+        })?;
+        Ok(Packet {
+            envelope: EmptyReply::decode(body.clone())?.envelope.unwrap_or_default(),
+            body,
+        })
     }
 
     /// Opens a new connection if the last has closed. Returns the run that it leads to.
@@ -87,16 +104,6 @@ impl Uplink {
             *current = (connection, hello.run);
         }
         Ok(current.1)
-    }
-
-    pub(super) fn send(
-        &self,
-        request: Request<Body>,
-    ) -> BoxFuture<'static, Result<Response<Body>, Infallible>> {
-        let uplink = self.clone();
-        Box::pin(
-            async move { Ok(uplink.exchange(request).await.unwrap_or_else(Status::into_http)) },
-        )
     }
 
     /// Fails as the gateway does, with words that complete "tserver-0, which …".
@@ -134,7 +141,10 @@ impl Service<Request<Body>> for Uplink {
     }
 
     fn call(&mut self, request: Request<Body>) -> Self::Future {
-        self.send(request)
+        let uplink = self.clone();
+        Box::pin(
+            async move { Ok(uplink.exchange(request).await.unwrap_or_else(Status::into_http)) },
+        )
     }
 }
 
@@ -172,11 +182,10 @@ impl Connection {
                 .handshake(TokioIo::new(stream))
                 .await?;
             tokio::spawn(driver);
-            let hello = GatewayClient::new(Self(sender.clone())).hello(HelloRequest {}).await;
-            Ok::<_, Failure>((
-                Self(sender),
-                hello.map_err(|status| status.message().to_owned())?.into_inner(),
-            ))
+            let hello = grpc::call(Self(sender.clone()), (GATEWAY, "Hello"), Bytes::new()).await;
+            let hello =
+                hello.and_then(grpc::decode).map_err(|status| status.message().to_owned())?;
+            Ok::<_, Failure>((Self(sender), hello))
         };
         greeted.await.map_err(|error| {
             error!(Unavailable, "{address} does not answer as a cluster's gateway: {error}")

@@ -1,33 +1,27 @@
-//! Ties each request type to its generated client method.
+//! Ties each request type to its reply, and to what traps and the gateway need to know of it.
 
 use bytes::Bytes;
 use prost::{DecodeError, Message};
-use tonic::Status;
 
-use super::network::Channel;
-use super::proto::manager_client::ManagerClient;
-use super::proto::scanner_client::ScannerClient;
-use super::proto::tablet_server_client::TabletServerClient;
 use super::proto::*;
 use crate::node::{Call, Subject};
 use crate::schema::TableId;
 
-pub(crate) trait Method: Send + Sized {
-    type Reply: Default + Send;
+pub(crate) trait Method: Message + Default + 'static {
+    type Reply: Message + Default;
     const CALL: Call;
-    /// Whether the caller has to wonder what an unanswered request did.
-    const HAS_EFFECT: bool =
-        matches!(Self::CALL, Call::Write | Call::ConditionalWrite | Call::Update | Call::Admin);
 
-    fn envelope(&mut self) -> &mut Option<RequestEnvelope>;
-    fn reply_envelope(reply: &mut Self::Reply) -> &mut Option<ReplyEnvelope>;
     /// The table that traps see the request as being about.
     fn table(&self) -> Option<TableId>;
     /// The rows that it gets or changes.
     fn rows(&self) -> Vec<Bytes> {
         Vec::new()
     }
-    fn send(self, channel: Channel) -> impl Future<Output = Result<Self::Reply, Status>> + Send;
+}
+
+/// Whether the caller has to wonder what an unanswered request did.
+pub(crate) fn has_effect(call: Call) -> bool {
+    matches!(call, Call::Write | Call::ConditionalWrite | Call::Update | Call::Admin)
 }
 
 pub(crate) struct Peeked {
@@ -37,7 +31,15 @@ pub(crate) struct Peeked {
 }
 
 macro_rules! methods {
-    ($($call:ident: $client:ident::$method:ident($request:ty) -> $reply:ty, $table:expr $(, $rows:expr)?;)*) => {
+    ($($service:ident.$call:ident($request:ty) -> $reply:ty, $table:expr $(, $rows:expr)?;)*) => {
+        /// The service and the method, as gRPC names them. ZooKeeper's calls have neither.
+        pub(crate) fn name_of(call: Call) -> Option<(&'static str, &'static str)> {
+            match call {
+                $(Call::$call => Some((stringify!($service), stringify!($call))),)*
+                Call::ZooKeeper(_) => None,
+            }
+        }
+
         /// What the gateway needs to know of an encoded request to `method`, if there is such a method.
         pub(crate) fn peek(method: &str, message: Bytes) -> Option<Result<Peeked, DecodeError>> {
             match method {
@@ -54,14 +56,6 @@ macro_rules! methods {
             type Reply = $reply;
             const CALL: Call = Call::$call;
 
-            fn envelope(&mut self) -> &mut Option<RequestEnvelope> {
-                &mut self.envelope
-            }
-
-            fn reply_envelope(reply: &mut $reply) -> &mut Option<ReplyEnvelope> {
-                &mut reply.envelope
-            }
-
             fn table(&self) -> Option<TableId> {
                 let table: fn(&Self) -> Option<u64> = $table;
                 table(self).map(TableId)
@@ -71,39 +65,34 @@ macro_rules! methods {
                 let rows: fn(&Self) -> Vec<&Bytes> = $rows;
                 rows(self).into_iter().cloned().collect()
             })?
-
-            async fn send(self, channel: Channel) -> Result<$reply, Status> {
-                let mut client = $client::new(channel).max_decoding_message_size(usize::MAX);
-                client.$method(self).await.map(tonic::Response::into_inner)
-            }
         })*
     };
 }
 
 methods! {
-    Get: TabletServerClient::get(GetRequest) -> GetReply, |r| Some(r.table), |r| vec![&r.row];
-    Scan: ScannerClient::scan(ScanRequest) -> ScanReply, |r| Some(r.table);
-    NextBatch: ScannerClient::next_batch(NextBatchRequest) -> ScanReply, |r| Some(r.table);
-    RenewScanner: ScannerClient::renew_scanner(RenewScannerRequest) -> EmptyReply, |r| Some(r.table);
-    CloseScanner: ScannerClient::close_scanner(CloseScannerRequest) -> EmptyReply, |r| Some(r.table);
-    Pins: ScannerClient::pins(PinsRequest) -> PinsReply, |_| None;
-    Update: TabletServerClient::update(UpdateRequest)
+    TabletServer.Get(GetRequest) -> GetReply, |r| Some(r.table), |r| vec![&r.row];
+    Scanner.Scan(ScanRequest) -> ScanReply, |r| Some(r.table);
+    Scanner.NextBatch(NextBatchRequest) -> ScanReply, |r| Some(r.table);
+    Scanner.RenewScanner(RenewScannerRequest) -> EmptyReply, |r| Some(r.table);
+    Scanner.CloseScanner(CloseScannerRequest) -> EmptyReply, |r| Some(r.table);
+    Scanner.Pins(PinsRequest) -> PinsReply, |_| None;
+    TabletServer.Update(UpdateRequest)
         -> UpdateReply, |r| Some(r.table), |r| vec![&r.row];
-    Write: TabletServerClient::write(WriteRequest)
+    TabletServer.Write(WriteRequest)
         -> WriteReply, |r| Some(r.table), |r| r.mutations.iter().map(|it| &it.row).collect();
-    ConditionalWrite: TabletServerClient::conditional_write(ConditionalWriteRequest)
+    TabletServer.ConditionalWrite(ConditionalWriteRequest)
         -> ConditionalWriteReply, |r| Some(r.table), |r| r.mutation.iter().map(|it| &it.row).collect();
-    Flush: TabletServerClient::flush(FlushRequest) -> FlushReply, |r| Some(r.table);
-    Compact: TabletServerClient::compact(CompactRequest) -> CompactReply, |r| Some(r.table);
-    Refresh: TabletServerClient::refresh(RefreshRequest)
+    TabletServer.Flush(FlushRequest) -> FlushReply, |r| Some(r.table);
+    TabletServer.Compact(CompactRequest) -> CompactReply, |r| Some(r.table);
+    TabletServer.Refresh(RefreshRequest)
         -> EmptyReply, |r| Some(r.tablet.as_ref()?.table);
-    Misplace: TabletServerClient::misplace(MisplaceRequest) -> EmptyReply, |_| None;
-    Stop: TabletServerClient::stop(StopRequest) -> EmptyReply, |_| None;
-    Status: TabletServerClient::status(StatusRequest) -> StatusReply, |_| None;
-    Ping: TabletServerClient::ping(PingRequest) -> EmptyReply, |_| None;
-    Load: TabletServerClient::load(LoadRequest) -> EmptyReply, |r| Some(r.tablet.as_ref()?.table);
-    Unload: TabletServerClient::unload(UnloadRequest)
+    TabletServer.Misplace(MisplaceRequest) -> EmptyReply, |_| None;
+    TabletServer.Stop(StopRequest) -> EmptyReply, |_| None;
+    TabletServer.Status(StatusRequest) -> StatusReply, |_| None;
+    TabletServer.Ping(PingRequest) -> EmptyReply, |_| None;
+    TabletServer.Load(LoadRequest) -> EmptyReply, |r| Some(r.tablet.as_ref()?.table);
+    TabletServer.Unload(UnloadRequest)
         -> EmptyReply, |r| Some(r.tablet.as_ref()?.table);
-    Admin: ManagerClient::admin(AdminRequest) -> AdminReply, |_| None;
-    Collect: ManagerClient::collect(CollectRequest) -> EmptyReply, |_| None;
+    Manager.Admin(AdminRequest) -> AdminReply, |_| None;
+    Manager.Collect(CollectRequest) -> EmptyReply, |_| None;
 }

@@ -1,8 +1,8 @@
-//! Remote procedure calls: generated tonic clients and services over an in-process [`Network`].
+//! Remote procedure calls: protobuf messages over an in-process [`Network`].
 //!
-//! [`Rpc::call`] puts a request in its envelope, and [`serve`] takes it out on the other side.
-//! Between them the message is really encoded, and its handler is a task of the target node: it
-//! waits while that node is paused, dies with it, and outlives a caller that has given up.
+//! [`Rpc::call`] gives a request its envelope, and the target's [`Services`] check that. Between them the
+//! request is really encoded, and its handler is a task of the target node: it waits while that node is
+//! paused, dies with it, and outlives a caller that has given up.
 
 mod cell_block;
 mod convert;
@@ -10,24 +10,28 @@ mod envelope;
 mod method;
 mod network;
 mod nonces;
+mod service;
 mod validate;
 
 use std::sync::Arc;
 
-use tonic::Code;
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use prost::Message;
 use tracing::Instrument;
 
 pub(crate) use self::cell_block::{CellBlock, encode_cell};
 pub(crate) use self::envelope::PROTOCOL_VERSION;
-pub(crate) use self::envelope::{Caller, check_deadline, serve, serve_rows};
-pub(crate) use self::method::{Method, Peeked, peek};
-pub(crate) use self::network::{Channel, Network, Services, Unreachable};
+pub(crate) use self::envelope::{Caller, check_deadline};
+pub(crate) use self::method::{Method, Peeked, has_effect, name_of, peek};
+pub(crate) use self::network::{Answer, Network, Packet, Unanswered};
 pub(crate) use self::nonces::{Answers, Nonce};
+pub(crate) use self::service::Services;
 pub(crate) use self::validate::{
     validate_authorizations, validate_row, validate_rows, validate_splits,
 };
 use crate::error::{Error, ErrorKind, Result, error};
-use crate::node::{Attempt, Node, NodeState, Party, Subject};
+use crate::node::{Attempt, Call, Node, NodeState, Party, Subject};
 use crate::schema::{Instance, LockId, limits};
 
 /// The largest request that a server decodes: a full batch and one more mutation, with room to spare.
@@ -83,59 +87,72 @@ impl Rpc {
         &self,
         target: Instance,
         attempt: Attempt,
-        mut request: M,
+        request: M,
         locations: &mut Vec<proto::Location>,
     ) -> Result<M::Reply> {
-        let mut envelope = envelope::request(
-            &self.node,
-            target,
-            self.network.allow_for_uplink(attempt),
-            &self.lock,
-        );
-        envelope.assumed = std::mem::take(locations);
-        self.node.ensure_alive()?;
-        self.node.counters().rpcs.increment();
-        let span = tracing::debug_span!(
-            "call",
-            node = %self.node.id(),
-            to = %target.node,
-            call = ?M::CALL,
-            trace_id = envelope.trace_id,
-            request_id = envelope.request_id,
-        );
-        *request.envelope() = Some(envelope);
         let rows = if self.node.world().traps.is_empty() { Vec::new() } else { request.rows() };
-        let subject = Subject { table: request.table(), rows };
-        let channel = Channel::new(&self.network, &self.node, target, M::CALL, subject);
-        let reply = request.send(channel).instrument(span);
+        let about = (M::CALL, Subject { table: request.table(), rows });
+        let body = request.encode_to_vec().into();
+        drop(request);
+        let reply = self.send(target, attempt, about, body, locations).await?;
+        M::Reply::decode(reply)
+            .map_err(|error| error!(Internal, "{} answered {error}", target.node))
+    }
 
-        let unanswered =
-            if M::HAS_EFFECT { ErrorKind::UnknownOutcome } else { ErrorKind::Unavailable };
-        let (kind, why) = match tokio::time::timeout_at(attempt.deadline, reply).await {
-            Ok(Ok(mut reply)) => {
-                let envelope = M::reply_envelope(&mut reply).take().unwrap_or_default();
-                *locations = envelope.locations;
-                return envelope.failure.map_or(Ok(reply), |failure| Err(refusal(target, failure)));
+    /// What all methods share. It is boxed, so that the future of each caller need not contain it.
+    fn send<'a>(
+        &'a self,
+        target: Instance,
+        attempt: Attempt,
+        (call, subject): (Call, Subject),
+        body: Bytes,
+        locations: &'a mut Vec<proto::Location>,
+    ) -> BoxFuture<'a, Result<Bytes>> {
+        Box::pin(async move {
+            let shortened = self.network.allow_for_uplink(attempt);
+            let mut envelope = envelope::request(&self.node, target, shortened, &self.lock);
+            envelope.assumed = std::mem::take(locations);
+            self.node.ensure_alive()?;
+            self.node.counters().rpcs.increment();
+            let span = tracing::debug_span!(
+                "call",
+                node = %self.node.id(),
+                to = %target.node,
+                ?call,
+                trace_id = envelope.trace_id,
+                request_id = envelope.request_id,
+            );
+            let answer = self.network.call(
+                &self.node,
+                target.node,
+                (call, subject),
+                Packet { envelope, body },
+            );
+            let answer = tokio::time::timeout_at(attempt.deadline, answer.instrument(span)).await;
+            let Packet { envelope, body } = answer
+                .unwrap_or(Err(Unanswered::Reset(None)))
+                .map_err(|why| self.explain(target, call, why))?;
+            *locations = envelope.locations;
+            envelope.failure.map_or(Ok(body), |failure| Err(refusal(target, failure)))
+        })
+    }
+
+    fn explain(&self, target: Instance, call: Call, why: Unanswered) -> Error {
+        let node = target.node;
+        let (kind, diagnosis) = match why {
+            Unanswered::Reset(diagnosis) if has_effect(call) => {
+                (ErrorKind::UnknownOutcome, diagnosis)
             }
-            Ok(Err(status)) => match (Unreachable::from_status(&status), status.code()) {
-                (Some(Unreachable::Refused), _) => (ErrorKind::Unavailable, self.diagnose(target)),
-                (Some(Unreachable::Reset), _) => (unanswered, self.diagnose(target)),
-                // The gateway says the same in gRPC's terms, with its own diagnosis.
-                (_, Code::Unavailable) => (ErrorKind::Unavailable, status.message().into()),
-                (_, Code::Aborted) => (unanswered, status.message().into()),
-                (_, Code::Unimplemented) => {
-                    return Err(error!(
-                        Unsupported,
-                        "{} does not serve {:?}",
-                        target.node,
-                        M::CALL
-                    ));
-                }
-                _ => return Err(error!(Internal, "{} answered {status}", target.node)),
-            },
-            Err(_) => (unanswered, self.diagnose(target)),
+            Unanswered::Reset(diagnosis) | Unanswered::Refused(diagnosis) => {
+                (ErrorKind::Unavailable, diagnosis)
+            }
+            Unanswered::Unimplemented => {
+                return error!(Unsupported, "{node} does not serve {call:?}");
+            }
+            Unanswered::Malformed(cause) => return error!(Internal, "{node} answered: {cause}"),
         };
-        Err(Error::new(kind, format_args!("{}, which {why}", target.node)))
+        let diagnosis = diagnosis.unwrap_or_else(|| self.diagnose(target));
+        Error::new(kind, format_args!("{node}, which {diagnosis}"))
     }
 
     /// Why `target` might not answer. For messages only: no node may act on this knowledge.

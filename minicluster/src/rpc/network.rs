@@ -1,27 +1,48 @@
-//! The in-process network: which node listens where, and the channel that carries one call.
+//! The in-process network: which node listens where, and the way of one call there and back.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
-use std::error::Error as _;
+use std::future;
 use std::sync::Arc;
-use std::task::{Context, Poll};
 use std::time::Duration;
-use std::{fmt, future};
 
-use futures_util::FutureExt;
+use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
-use tonic::body::Body;
-use tonic::codegen::Service;
-use tonic::codegen::http::{Request, Response};
-use tonic::server::NamedService;
 
-use crate::node::{Attempt, Call, InjectedFault, Node, Party, Point, Subject, World};
+use super::Services;
+use super::proto::{ReplyEnvelope, RequestEnvelope};
+use crate::node::{Attempt, Call, InjectedFault, Node, Party, Point, Subject};
 use crate::schema::{Instance, NodeId};
 
-type Reply = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+/// A request or a reply on its way. The body is an encoded message, whose own envelope is ignored.
+#[derive(Debug)]
+pub(crate) struct Packet<E> {
+    pub(crate) envelope: E,
+    pub(crate) body: Bytes,
+}
+
+/// Why a call got no reply. A gateway adds its diagnosis, which completes "tserver-0, which …".
+#[derive(Debug)]
+pub(crate) enum Unanswered {
+    /// Nobody listens: the request went nowhere.
+    Refused(Option<String>),
+    /// The target had the request, and it can have no further effect.
+    Reset(Option<String>),
+    /// The target is not of a kind that serves the call.
+    Unimplemented,
+    Malformed(String),
+}
+
+impl From<prost::DecodeError> for Unanswered {
+    fn from(error: prost::DecodeError) -> Self {
+        Self::Malformed(error.to_string())
+    }
+}
+
+pub(crate) type Answer = Result<Packet<ReplyEnvelope>, Unanswered>;
+type Uplink = dyn Fn(Call, Packet<RequestEnvelope>) -> BoxFuture<'static, Answer> + Send + Sync;
 
 #[derive(Clone)]
 struct Port {
@@ -29,44 +50,19 @@ struct Port {
     services: Arc<Services>,
 }
 
-type Handler = Box<dyn Fn(Request<Body>) -> Reply + Send + Sync>;
-
-/// Generated tonic services, by name.
-#[derive(Default)]
-pub(crate) struct Services(Vec<(&'static str, Handler)>);
-
-impl Services {
-    pub(crate) fn with<S>(mut self, service: S) -> Self
-    where
-        S: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future = Reply>,
-        S: NamedService + Clone + Send + Sync + 'static,
-    {
-        self.0.push((S::NAME, Box::new(move |request| service.clone().call(request))));
-        self
-    }
-
-    fn call(&self, request: Request<Body>) -> Reply {
-        let name = request.uri().path().split('/').nth(1);
-        match self.0.iter().find(|(known, _)| Some(*known) == name) {
-            Some((_, service)) => service(request),
-            None => Box::pin(future::ready(Ok(tonic::Status::unimplemented("").into_http()))),
-        }
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Network {
     ports: Mutex<BTreeMap<NodeId, Port>>,
     /// In another process than the cluster's, where every call goes instead.
-    uplink: Option<Arc<Handler>>,
+    uplink: Option<Box<Uplink>>,
 }
 
 impl Network {
     /// How long an answer may take to come back over an uplink.
     const UPLINK_MARGIN: Duration = Duration::from_millis(100);
 
-    pub(crate) fn behind(uplink: impl Fn(Request<Body>) -> Reply + Send + Sync + 'static) -> Self {
-        Self { uplink: Some(Arc::new(Box::new(uplink))), ..Self::default() }
+    pub(crate) fn behind(uplink: Box<Uplink>) -> Self {
+        Self { uplink: Some(uplink), ..Self::default() }
     }
 
     pub(super) fn has_uplink(&self) -> bool {
@@ -95,6 +91,47 @@ impl Network {
         // A node announces its lock before it listens, so a wait may have found it silent and gone to sleep.
         node.world().events.nudge();
     }
+
+    /// Has the node `to` serve a request, as a task of its own. It may never answer.
+    pub(crate) async fn call(
+        &self,
+        from: &Node,
+        to: NodeId,
+        (call, subject): (Call, Subject),
+        request: Packet<RequestEnvelope>,
+    ) -> Answer {
+        if let Some(uplink) = &self.uplink {
+            return uplink(call, request).await;
+        }
+        let (world, from, port) = (from.world(), from.id(), self.ports.lock().get(&to).cloned());
+        let [caller, callee] = [from, to].map(Party::Node);
+        let ((mut sender, receiver), arrives) = (oneshot::channel(), world.carry(caller, callee));
+        let is_accepted = port.is_some_and(|Port { node, services }| {
+            node.clone().spawn(async move {
+                let site = subject.site(from, to);
+                let served = async {
+                    arrives.await.then_some(()).ok_or(InjectedFault::Drop)?;
+                    node.passes(Point::Request(call), site).await?;
+                    let answer = services.serve(&node, call, request).await;
+                    node.passes(Point::Reply(call), site).await.map(|()| answer)
+                };
+                match served.await {
+                    // Silence: only a timeout or this node's death ends the caller's wait.
+                    Err(InjectedFault::Drop) => sender.closed().await,
+                    served => _ = sender.send(served.unwrap_or(Err(Unanswered::Refused(None)))),
+                }
+            })
+        });
+        let failure = if is_accepted { Unanswered::Reset(None) } else { Unanswered::Refused(None) };
+        let answer = receiver.await.unwrap_or(Err(failure));
+        // Even the news that a node is dead needs a way there and back.
+        if answer.is_err() && world.links.is_cut(caller, callee)
+            || !world.carry(callee, caller).await
+        {
+            return future::pending().await;
+        }
+        answer
+    }
 }
 
 /// Closes a port when its node's tasks are dropped, as the kernel does for a dead process.
@@ -111,111 +148,5 @@ impl Drop for Listener {
         let closed = is_mine.then(|| ports.remove(&id));
         drop(ports);
         drop(closed);
-    }
-}
-
-/// Why a call got no reply.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Unreachable {
-    /// Nobody listens: the request went nowhere.
-    Refused,
-    /// The target died while it had the request.
-    Reset,
-}
-
-impl Unreachable {
-    pub(super) fn from_status(status: &tonic::Status) -> Option<Self> {
-        status.source()?.downcast_ref().copied()
-    }
-}
-
-impl fmt::Display for Unreachable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Refused => "connection refused",
-            Self::Reset => "connection reset",
-        })
-    }
-}
-
-impl std::error::Error for Unreachable {}
-
-/// The tower service under a generated client. It runs the target's service on the target's node.
-pub(crate) struct Channel {
-    port: Option<Port>,
-    uplink: Option<Arc<Handler>>,
-    world: Arc<World>,
-    ends: [NodeId; 2],
-    call: Call,
-    subject: Subject,
-}
-
-impl Channel {
-    pub(crate) fn new(
-        network: &Network,
-        from: &Node,
-        to: Instance,
-        call: Call,
-        subject: Subject,
-    ) -> Self {
-        let port = network.ports.lock().get(&to.node).cloned();
-        Self {
-            port,
-            uplink: network.uplink.clone(),
-            world: from.world().clone(),
-            ends: [from.id(), to.node],
-            call,
-            subject,
-        }
-    }
-}
-
-impl Service<Request<Body>> for Channel {
-    type Response = Response<Body>;
-    type Error = Unreachable;
-    type Future = BoxFuture<'static, Result<Response<Body>, Unreachable>>;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Unreachable>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, request: Request<Body>) -> Self::Future {
-        if let Some(uplink) = &self.uplink {
-            return Box::pin(uplink(request).map(|Ok(reply)| Ok(reply)));
-        }
-        let (call, subject, [from, to]) = (self.call, std::mem::take(&mut self.subject), self.ends);
-        let [caller, callee] = self.ends.map(Party::Node);
-        let ((mut sender, receiver), arrives) =
-            (oneshot::channel(), self.world.carry(caller, callee));
-        let is_accepted = self.port.take().is_some_and(|Port { node, services }| {
-            node.clone().spawn(async move {
-                let site = subject.site(from, to);
-                let served = async {
-                    arrives.await.then_some(()).ok_or(InjectedFault::Drop)?;
-                    node.passes(Point::Request(call), site).await?;
-                    let Ok(reply) = services.call(request).await;
-                    node.passes(Point::Reply(call), site).await.map(|()| reply)
-                };
-                match served.await {
-                    // Silence: only a timeout or this node's death ends the caller's wait.
-                    Err(InjectedFault::Drop) => sender.closed().await,
-                    served => _ = sender.send(served.map_err(|_| Unreachable::Refused)),
-                }
-            })
-        });
-        let (world, failure) = (
-            self.world.clone(),
-            if is_accepted { Unreachable::Reset } else { Unreachable::Refused },
-        );
-        Box::pin(async move {
-            let reply = receiver.await.unwrap_or(Err(failure));
-            // Even the news that a node is dead needs a way there and back.
-            if reply.is_err() && world.links.is_cut(caller, callee)
-                || !world.carry(callee, caller).await
-            {
-                return future::pending().await;
-            }
-            reply
-        })
     }
 }

@@ -30,7 +30,7 @@ enum Load {
 
 impl TabletServer {
     pub(super) async fn load_on_request(
-        self: &Arc<Self>,
+        self: Arc<Self>,
         caller: Caller,
         request: LoadRequest,
     ) -> Result<EmptyReply> {
@@ -40,7 +40,7 @@ impl TabletServer {
     }
 
     pub(super) async fn unload_on_request(
-        self: &Arc<Self>,
+        self: Arc<Self>,
         caller: Caller,
         request: UnloadRequest,
     ) -> Result<EmptyReply> {
@@ -62,7 +62,7 @@ impl TabletServer {
     }
 
     /// Exits, and leaves no log behind. The caller hears of that through the lock.
-    pub(super) async fn stop_on_request(&self, caller: Caller) -> Result<EmptyReply> {
+    pub(super) async fn stop_on_request(self: Arc<Self>, caller: Caller) -> Result<EmptyReply> {
         self.zookeeper.confirm(managers_lock(&caller)?).await?;
         self.log.close().await;
         self.log.release().await?;

@@ -11,7 +11,7 @@ use crate::rpc::proto::{EmptyReply, MisplaceRequest};
 
 impl TabletServer {
     pub(super) async fn misplace_tablet(
-        self: &Arc<Self>,
+        self: Arc<Self>,
         caller: Caller,
         request: MisplaceRequest,
     ) -> Result<EmptyReply> {

@@ -49,10 +49,9 @@ use crate::coordination::{ZooKeeper, paths};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::metadata::Metadata;
 use crate::node::Node;
-use crate::reading::{Files, Scanners, scanner_service};
+use crate::reading::{Files, Scanners};
 use crate::rpc::proto::StatusReply;
-use crate::rpc::proto::tablet_server_server::TabletServerServer;
-use crate::rpc::{Answers, MAX_REQUEST_BYTES, Rpc, Services};
+use crate::rpc::{Answers, Rpc};
 use crate::schema::{Location, NonceFile, Server, TabletRow};
 
 pub(crate) struct TabletServer {
@@ -109,10 +108,7 @@ pub(crate) async fn start(
         rpc,
         fs,
     });
-    let service =
-        TabletServerServer::from_arc(server.clone()).max_decoding_message_size(MAX_REQUEST_BYTES);
-    let scanners = scanner_service(server.scanners.clone(), server.clone());
-    server.rpc.network().listen(&node, Services::default().with(service).with(scanners));
+    server.rpc.network().listen(&node, server.services());
     let maintained = server.clone();
     node.maintain("refresh its tablets", move || maintained.clone().maintain());
     Ok(server)

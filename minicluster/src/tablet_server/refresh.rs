@@ -16,7 +16,7 @@ use crate::schema::TabletRow;
 
 impl TabletServer {
     pub(super) async fn refresh_on_request(
-        self: &Arc<Self>,
+        self: Arc<Self>,
         caller: Caller,
         request: RefreshRequest,
     ) -> Result<EmptyReply> {

@@ -47,15 +47,11 @@ impl Host for TabletServer {
             _ => error,
         }
     }
-
-    fn corrections(&self, assumed: Vec<Location>) -> Vec<Location> {
-        self.tablets.corrections(assumed)
-    }
 }
 
 impl TabletServer {
     pub(super) async fn read_row(
-        self: &Arc<Self>,
+        self: Arc<Self>,
         caller: Caller,
         GetRequest { table, row, selection, verified, .. }: GetRequest,
     ) -> Result<GetReply> {
@@ -73,7 +69,7 @@ impl TabletServer {
 
     /// Applies each tablet's share of the mutations as one record.
     pub(super) async fn apply_all(
-        self: &Arc<Self>,
+        self: Arc<Self>,
         caller: Caller,
         WriteRequest { table, mutations, .. }: WriteRequest,
     ) -> Result<WriteReply> {
@@ -107,7 +103,7 @@ impl TabletServer {
     }
 
     pub(super) async fn apply_if(
-        self: &Arc<Self>,
+        self: Arc<Self>,
         caller: Caller,
         request: ConditionalWriteRequest,
     ) -> Result<ConditionalWriteReply> {
@@ -137,7 +133,7 @@ impl TabletServer {
 
     /// Increments a column, or appends to it.
     pub(super) async fn apply_update(
-        self: &Arc<Self>,
+        self: Arc<Self>,
         caller: Caller,
         UpdateRequest { table, row, column, authorizations, update, .. }: UpdateRequest,
     ) -> Result<UpdateReply> {
@@ -172,7 +168,7 @@ impl TabletServer {
     }
 
     pub(super) async fn flush_on_request(
-        self: &Arc<Self>,
+        self: Arc<Self>,
         caller: Caller,
         FlushRequest { table, row, .. }: FlushRequest,
     ) -> Result<FlushReply> {
@@ -182,7 +178,7 @@ impl TabletServer {
     }
 
     pub(super) async fn compact_on_request(
-        self: &Arc<Self>,
+        self: Arc<Self>,
         caller: Caller,
         CompactRequest { table, row, token, erased_families, .. }: CompactRequest,
     ) -> Result<CompactReply> {
