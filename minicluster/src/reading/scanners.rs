@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::{Instant, sleep_until};
 
@@ -26,6 +27,11 @@ const SPARE_BYTES: usize = 128 << 20;
 pub(crate) trait OpenScanner: Any + Send {
     /// Lets go of what it can read again, and says what it still holds.
     fn shrink(&mut self) -> Footprint;
+
+    /// What its client relies on to reopen it. If the scanner is evicted, this is kept until its lease ends.
+    fn read_point(&self) -> Option<Box<dyn Send>> {
+        None
+    }
 }
 
 pub(crate) struct Scanners {
@@ -48,6 +54,7 @@ struct Lease {
     tablet: Option<Extent>,
     expires: Instant,
     charge: Charge,
+    read_point: Option<Box<dyn Send>>,
     _counted: Counted,
 }
 
@@ -141,6 +148,7 @@ impl Scanners {
             let lease = Lease {
                 tablet,
                 charge: self.budget.charge(scanner.shrink()),
+                read_point: scanner.read_point(),
                 scanner: Arc::new(AsyncMutex::new(scanner)),
                 expires: self.new_expiry(),
                 _counted: self.node.counters().open_scanners.count_one(),
@@ -169,8 +177,12 @@ impl Scanners {
         let mut parked: Vec<_> = parked.map(|(id, lease)| (lease.expires, *id)).collect();
         parked.sort_unstable();
         for (_, id) in parked.into_iter().take_while(|_| self.budget.is_exceeded()) {
-            open.remove(&id).inspect(|lease| self.report_expiry(lease));
+            let Some(lease) = open.remove(&id) else { continue };
+            self.report_expiry(&lease);
             ended.insert(id, Ending::Evicted, 0);
+            if let Lease { read_point: Some(held), expires, .. } = lease {
+                self.node.spawn(sleep_until(expires).map(|()| drop(held)));
+            }
         }
     }
 

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use bytes::Bytes;
 use minicluster_storage::RowRange;
-use tokio::sync::Mutex as AsyncMutex;
 
 use super::{
     Cursor, Ending, Files, Footprint, Limits, OpenScanner, RowReader, RowSource, Scanners, Sink,
@@ -81,7 +80,8 @@ pub(crate) fn scanner_services(scanners: Arc<Scanners>, host: Arc<dyn Host>) -> 
         .on(service, Service::open)
         .on(service, Service::read_next)
         .on(service, |service, _, RenewScannerRequest { scanner, .. }| {
-            ready(service.renew(scanner).map(|_| EmptyReply::default()))
+            let renewed = service.scanners.renew::<Scanner>(scanner);
+            ready(renewed.map(|_| EmptyReply::default()).map_err(|it| service.scanners.explain(it)))
         })
         .on(service, |service, _, CloseScannerRequest { scanner, .. }| {
             service.scanners.close(scanner, Ending::Closed);
@@ -131,20 +131,16 @@ impl Service {
         Ok(reply)
     }
 
-    fn renew(&self, id: u64) -> Result<Arc<AsyncMutex<Scanner>>> {
-        self.scanners.renew(id).map_err(|ending| match ending {
-            // The client has kept its lease. It opens another scanner, as it does when a server has died.
-            Ending::Evicted => self.scanners.explain(ending).into_kind(ErrorKind::NotServing),
-            _ => self.scanners.explain(ending),
-        })
-    }
-
     async fn read_next(
         self: Arc<Self>,
         caller: Caller,
         NextBatchRequest { scanner: id, sequence, .. }: NextBatchRequest,
     ) -> Result<ScanReply> {
-        let scanner = self.renew(id)?;
+        let scanner = self.scanners.renew::<Scanner>(id).map_err(|ending| match ending {
+            // The client has kept its lease. It opens another scanner, as it does when a server has died.
+            Ending::Evicted => self.scanners.explain(ending).into_kind(ErrorKind::NotServing),
+            _ => self.scanners.explain(ending),
+        })?;
         let mut scanner = scanner.lock().await;
         let (last, has_more) = (scanner.last.0, |reply: &ScanReply| reply.lease.is_some());
         if sequence == last + 1 && (last == 0 || scanner.last.1.as_ref().is_ok_and(has_more)) {

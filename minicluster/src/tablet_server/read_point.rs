@@ -12,7 +12,8 @@ use super::TabletHandle;
 /// How many of a token's bits hold the sequence. The tablet's generation is above them.
 const SEQUENCE_BITS: u32 = 44;
 
-/// It is held until it is dropped.
+/// It is held until its last clone is dropped.
+#[derive(Clone)]
 pub(crate) struct ReadPoint {
     pub(super) sequence: Arc<u64>,
     generation: u32,

@@ -158,6 +158,10 @@ impl OpenScanner for Scanner {
     fn shrink(&mut self) -> Footprint {
         self.cursor.shrink()
     }
+
+    fn read_point(&self) -> Option<Box<dyn Send>> {
+        Some(Box::new(self.read_point.clone()?))
+    }
 }
 
 impl Scanner {

@@ -149,3 +149,37 @@ async fn a_scanner_that_is_gone_is_told_the_true_cause() -> Result<()> {
     assert_eq!(never.reached().await.unwrap_err().kind(), ErrorKind::InvalidInput);
     cluster.shutdown().await
 }
+
+#[tokio::test]
+async fn an_evicted_scanner_can_be_reopened_at_its_read_point() -> Result<()> {
+    let cluster = builder().memtable_budget(32 << 20).start().await?;
+    let descriptor = minicluster_hbase_client::TableDescriptor::new("t").family("info");
+    cluster.hbase_client().admin().create_table(&descriptor).await.unwrap();
+    let table = cluster.client().table("t").await?;
+    for (row, value) in [("a", &[][..]), ("large", &vec![0; 4 << 20]), ("z", b"old")] {
+        table.put(row, "info", "q", value).await?;
+    }
+    let (region, _, mut connection) = cluster.region("t").await;
+    let scan = |scan, rows| pb::ScanRequest {
+        region: Some(region.clone()),
+        scan: Some(scan),
+        results: Some(rows),
+        ..Default::default()
+    };
+    let pb::ScanResponse { scanner, read_point, .. } =
+        connection.call("Scan", &scan(pb::Scan::default(), 1)).await.unwrap();
+    table.put("z", "info", "q", "new").await?;
+    // Each of these is left holding the large cell.
+    for _ in 0..45 {
+        open(&mut connection, region.clone(), 1).await;
+    }
+    let next = pb::ScanRequest { scanner, results: Some(1), ..Default::default() };
+    assert_throws(connection.run("Scan", &next).await, "UnknownScannerException", "waited longest");
+
+    table.compact().await?;
+    let again =
+        pb::Scan { start: "z".into(), read_point: read_point.unwrap(), ..Default::default() };
+    let reply: pb::ScanResponse = connection.call("Scan", &scan(again, 1)).await.unwrap();
+    assert_eq!(reply.rows[0].cells[0].value, "old");
+    cluster.shutdown().await
+}
