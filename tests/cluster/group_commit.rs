@@ -1,11 +1,14 @@
 //! Writes that wait for the log together share a sync, and one fate.
 
+use std::time::Duration;
+
 use futures_util::future::{join_all, try_join_all};
 use minicluster::hbase::{self, Increment, TableDescriptor};
 use minicluster::{
-    Breakpoint, Condition, DiskOp, ErrorKind, FileKind, MiniCluster, Mutation, ReadLevel, Result,
-    Table, Trap,
+    Breakpoint, Call, Condition, DiskOp, ErrorKind, FileKind, MiniCluster, Mutation, ReadLevel,
+    Result, Table, Trap,
 };
+use tokio::time::Instant;
 
 use crate::fixture::*;
 
@@ -122,4 +125,40 @@ async fn a_group_in_doubt_that_a_verified_read_has_missed_never_returns() -> Res
         cluster.shutdown().await?;
     }
     Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_hold_on_one_write_does_not_hold_the_one_before_it() -> Result<()> {
+    for point in [Breakpoint::BeforeLogAppend, Breakpoint::AfterLogSync] {
+        let (cluster, users, _) = users_on(builder(2)).await?;
+        let (held, is_held) = tokio::sync::oneshot::channel();
+        let first = async {
+            users.put("a", "f", "q", "").await?;
+            let second: Trap = is_held.await.unwrap();
+            second.reached().await.map(drop)
+        };
+        let writes = async { tokio::try_join!(biased; first, users.put("b", "f", "q", "")) };
+        let hold = || held.send(cluster.at(point).table(users.id()).skip(1).hold()).unwrap();
+        let started = Instant::now();
+        behind_a_put(&cluster, &users, writes, hold).await?.0?;
+        assert!(started.elapsed() < Duration::from_secs(5), "an attempt has timed out");
+        cluster.shutdown().await?;
+    }
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_that_is_too_late_does_not_fail_the_next_one() -> Result<()> {
+    let (cluster, users, _) = users_on(builder(2)).await?;
+    let held = cluster.at(Breakpoint::BeforeLogAppend).table(users.id()).hold();
+    let release = async {
+        held.reached().await?;
+        // By then the held attempt has timed out, and the next one waits behind it.
+        tokio::time::sleep(Duration::from_secs(15)).await;
+        drop(held);
+        Ok(cluster.intercept(Call::Write).always().observe())
+    };
+    let ((), further_attempts) = tokio::try_join!(biased; users.put("a", "f", "q", ""), release)?;
+    assert_eq!(further_attempts.hits(), 0);
+    cluster.shutdown().await
 }

@@ -216,6 +216,14 @@ impl Traps {
         self.armed.lock().iter().any(|trap| trap.point == point && trap.has_fired())
     }
 
+    /// Whether a trap at `point` may do more than observe the next pass.
+    pub(crate) fn may_act_at(&self, point: Point) -> bool {
+        let may_act = |trap: &Arc<Armed>| {
+            trap.point == point && trap.action != Action::Observe && !trap.is_used_up()
+        };
+        !self.is_empty() && self.armed.lock().iter().any(may_act)
+    }
+
     /// Whether any trap has begun to take passes, and still holds one or will take more.
     pub(crate) fn are_interfering(&self) -> bool {
         self.armed.lock().iter().any(|trap| trap.has_fired() && !trap.is_used_up())

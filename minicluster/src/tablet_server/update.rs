@@ -18,7 +18,7 @@ use super::group::Ticket;
 use super::tablet::Tablet;
 use super::timestamps::TimestampPolicy;
 use crate::error::Error;
-use crate::node::DataTime;
+use crate::node::{Breakpoint, DataTime, Point};
 use crate::rpc::proto::Mutation;
 use crate::rpc::{Caller, Nonce};
 
@@ -124,6 +124,10 @@ impl TabletHandle {
                     tablet.timestamps.lock().note_chosen(mutations.iter().zip(times), clock);
                 }
                 let (batch, ticket) = self.stage(&mut guard, &mutations, nonce, caller).await?;
+                if self.must_commit_alone() {
+                    // The ticket has the outcome.
+                    _ = Box::pin(self.commit_group(&mut guard)).await;
+                }
                 return Ok(Staged { tablet: self, batch: Some(batch), ticket: Some(ticket) });
             }
             unwritten => unwritten.map(|held| held.map(|_| BatchBuilder::after(0).finish())),
@@ -133,6 +137,12 @@ impl TabletHandle {
         drop(guard);
         server.confirm_lock().await?;
         Ok(Staged { tablet: self, batch: unwritten?, ticket: None })
+    }
+
+    /// A trap in the middle of one write must not hold up or fail another, so no groups form while one is set.
+    fn must_commit_alone(&self) -> bool {
+        let points = [Breakpoint::BeforeLogAppend, Breakpoint::AfterLogSync].map(Point::Breakpoint);
+        points.into_iter().any(|point| self.server.node.world().traps.may_act_at(point))
     }
 
     /// Waits for the next millisecond, if a call that [follows the clock](TimestampPolicy::FollowClock) would

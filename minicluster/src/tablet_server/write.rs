@@ -61,7 +61,9 @@ impl TabletHandle {
             self.record(guard.group.last_sequence().unwrap_or(guard.sequence), mutations);
         record.nonce = nonce.map(|Nonce(nonce)| nonce);
         self.server.time.fetch_max(record.time, Ordering::SeqCst);
-        if let Err(error) = self.breakpoint(Breakpoint::BeforeLogAppend, &record).await {
+        let passed = self.breakpoint(Breakpoint::BeforeLogAppend, &record).await;
+        // A writer that is too late would have its whole group refused.
+        if let Err(error) = passed.and_then(|()| caller.check_deadline()) {
             return Err(Box::pin(self.refuse(LogFailure::clean(error))).await);
         }
         Ok((record.batch.clone(), guard.group.stage(record, caller.deadline)))
