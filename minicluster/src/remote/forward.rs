@@ -12,7 +12,7 @@ use crate::rpc::{Packet, Peeked, Rpc, Unanswered, peek};
 use crate::schema::Instance;
 
 impl Rpc {
-    pub(super) async fn forward(&self, method: &str, body: Bytes) -> Result<Bytes, Status> {
+    pub(super) async fn forward(&self, method: (&str, &str), body: Bytes) -> Result<Bytes, Status> {
         let peeked = peek(method, body.clone());
         let peeked = peeked.ok_or_else(|| Status::unimplemented("there is no such method"))?;
         let Peeked { call, subject, envelope } =

@@ -21,7 +21,7 @@ use crate::client::Client;
 use crate::cluster::MiniCluster;
 use crate::error::Result;
 use crate::rpc::PROTOCOL_VERSION;
-use crate::rpc::proto::{HelloReply, Json, ReadZnodeReply, ReadZnodeRequest};
+use crate::rpc::proto::{HelloReply, HelloRequest, Json, ReadZnodeReply, ReadZnodeRequest};
 
 /// The calls that one client can have under way. Further ones wait.
 const MAX_CALLS: u32 = 10_000;
@@ -90,16 +90,16 @@ impl Connection {
         request: Bytes,
     ) -> Result<Bytes, Status> {
         let reply = match (&service[..], &method[..]) {
-            (GATEWAY, "Hello") => self.hello().encode_to_vec(),
+            (GATEWAY, "Hello") => self.hello(decode(request)?).encode_to_vec(),
             (GATEWAY, "ReadZnode") => self.read_znode(decode(request)?).await.encode_to_vec(),
             (GATEWAY, "Control") => self.control(decode(request)?).await.encode_to_vec(),
             (GATEWAY, "File") => self.files.serve(decode(request)?).await.encode_to_vec(),
-            _ => return self.client.router().rpc().forward(&method, request).await,
+            _ => return self.client.router().rpc().forward((&service, &method), request).await,
         };
         Ok(reply.into())
     }
 
-    fn hello(&self) -> HelloReply {
+    fn hello(&self, HelloRequest {}: HelloRequest) -> HelloReply {
         let world = self.cluster.world();
         HelloReply {
             protocol_version: PROTOCOL_VERSION,

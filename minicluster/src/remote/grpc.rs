@@ -47,7 +47,7 @@ pub(super) async fn serve<F: Future<Output = Result<Bytes, Status>>>(
 }
 
 pub(super) fn decode<M: Message + Default>(message: Bytes) -> Result<M, Status> {
-    M::decode(message).map_err(|error| Status::invalid_argument(error.to_string()))
+    M::decode(message).map_err(|error| Status::internal(error.to_string()))
 }
 
 /// A message with the fields of `head`, and then those of the encoded `body`.

@@ -40,10 +40,10 @@ macro_rules! methods {
             }
         }
 
-        /// What the gateway needs to know of an encoded request to `method`, if there is such a method.
-        pub(crate) fn peek(method: &str, message: Bytes) -> Option<Result<Peeked, DecodeError>> {
+        /// What the gateway needs to know of an encoded request to a service's `method`, if there is such a method.
+        pub(crate) fn peek(method: (&str, &str), message: Bytes) -> Option<Result<Peeked, DecodeError>> {
             match method {
-                $(stringify!($call) => Some(<$request>::decode(message).map(|mut request| Peeked {
+                $((stringify!($service), stringify!($call)) => Some(<$request>::decode(message).map(|mut request| Peeked {
                     call: Call::$call,
                     subject: Subject { table: request.table(), rows: request.rows() },
                     envelope: request.envelope.take().unwrap_or_default(),
@@ -95,4 +95,15 @@ methods! {
         -> EmptyReply, |r| Some(r.tablet.as_ref()?.table);
     Manager.Admin(AdminRequest) -> AdminReply, |_| None;
     Manager.Collect(CollectRequest) -> EmptyReply, |_| None;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_method_belongs_to_one_service() {
+        let call = |service| Some(peek((service, "Write"), Bytes::new())?.unwrap().call);
+        assert_eq!(["TabletServer", "Scanner"].map(call), [Some(Call::Write), None]);
+    }
 }
