@@ -54,6 +54,9 @@ impl Serialize for Text {
 impl<'de> Deserialize<'de> for Text {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
+        if text.is_ascii() {
+            return Ok(Self(text.into()));
+        }
         let bytes: Result<Bytes, _> = text.chars().map(u8::try_from).collect();
         bytes.map(Self).map_err(serde::de::Error::custom)
     }

@@ -259,10 +259,8 @@ pub(crate) mod metadata_key {
     pub(crate) const OVERHEAD: usize = 17;
 
     fn key(table: TableId, end: Option<&[u8]>) -> Vec<u8> {
-        let mut key = format!("{:016x}", table.0).into_bytes();
-        key.push(if end.is_some() { b';' } else { b'<' });
-        key.extend_from_slice(end.unwrap_or_default());
-        key
+        let separator = if end.is_some() { b";" } else { b"<" };
+        [format!("{:016x}", table.0).as_bytes(), separator, end.unwrap_or_default()].concat()
     }
 
     pub(crate) fn of(extent: &Extent) -> Vec<u8> {

@@ -83,8 +83,11 @@ impl ReadCache {
 
     /// For a file that is cut or removed.
     pub(super) fn forget(&mut self, file: FileId) {
-        self.young.retain(|place, _| place.0 != file);
-        self.old.retain(|place, _| place.0 != file);
+        for kept in [&mut self.young, &mut self.old] {
+            while let Some((&place, _)) = kept.range((file, 0, 0)..(file + 1, 0, 0)).next() {
+                kept.remove(&place);
+            }
+        }
         self.streams.retain(|stream| stream.position.0 != file);
     }
 }

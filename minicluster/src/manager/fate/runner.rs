@@ -62,12 +62,18 @@ impl Manager {
         }
         self.set_status(&txn, Status::Ended(outcome.and_then(|ended| ended)));
         if is_ended {
-            tokio::time::sleep_until(self.node.world().clock.to_instant(txn.retry_until)).await;
-            // Or a copy of the record that was read earlier could be adopted afresh.
-            let _admitting = self.transactions.admitting.lock().await;
-            _ = self.erase(&txn).await;
-            self.transactions.running.update(|running| running.remove(&txn.token));
+            // A task of its own, since this one is many times larger.
+            self.node.spawn(self.clone().forget(txn.token, txn.retry_until));
         }
+    }
+
+    /// Erases an ended transaction once its client can no longer repeat its request.
+    async fn forget(self: Arc<Self>, token: u64, retry_until: u64) {
+        tokio::time::sleep_until(self.node.world().clock.to_instant(retry_until)).await;
+        // Or a copy of the record that was read earlier could be adopted afresh.
+        let _admitting = self.transactions.admitting.lock().await;
+        _ = Box::pin(self.erase(token)).await;
+        self.transactions.running.update(|running| running.remove(&token));
     }
 
     /// Returns the transaction's outcome. Fails only if this manager cannot record its progress.

@@ -74,8 +74,8 @@ impl Manager {
         self.write_record(overwrite(txn)).await
     }
 
-    pub(super) async fn erase(&self, txn: &Transaction) -> Result<()> {
-        self.write_record(Op::delete(&paths::transaction(txn.token), None)).await
+    pub(super) async fn erase(&self, token: u64) -> Result<()> {
+        self.write_record(Op::delete(&paths::transaction(token), None)).await
     }
 
     async fn write_record(&self, op: Op) -> Result<()> {
