@@ -5,17 +5,18 @@ import platform
 import sys
 from pathlib import Path
 
-from bench import cargo, client, coordination, launch, rust_client, shapes
+from bench import cargo, client, coordination, launch, rust_client, shapes, upstream
 from bench.report import NotMeasured
 
 SECTIONS = {
     "launch": ("Launch and rest", launch.main),
     "client": ("HBase's Java client", client.main),
+    "upstream": ("HBase's own tests", upstream.main),
     "shapes": ("Awkward shapes", shapes.main),
     "rust-client": ("The Rust client of HBase", rust_client.main),
     "in-process": ("In process", cargo.in_process),
     "zookeeper": ("ZooKeeper", coordination.main),
-    "build": ("Cold debug build", cargo.cold_builds),
+    "build": ("Cold builds", cargo.cold_builds),
 }
 
 

@@ -26,28 +26,33 @@ def in_process() -> None:
         print()
 
 
-def cold_build(*features: str) -> list[str]:
-    """The seconds that the library takes in a fresh target directory, and its crates."""
-    build = ["cargo", "build", "--frozen", "--quiet", "--package=minicluster", "--lib", *features]
+def children_cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def cold_build(*options: str) -> list[str]:
+    """The seconds and the CPU seconds of a build in a fresh target directory, and its crates."""
+    build = ["cargo", "build", "--frozen", "--quiet", "--package=minicluster", *options]
     with tempfile.TemporaryDirectory() as target:
-        began = time.perf_counter()
+        began, cpu_before = time.perf_counter(), children_cpu_seconds()
         output = subprocess.check_output(
             [*build, f"--target-dir={target}", "--message-format=json-render-diagnostics"],
             cwd=ROOT,
             env={**os.environ, **AS_A_DEPENDENCY},
         )
-        seconds = time.perf_counter() - began
+        seconds, cpu_seconds = time.perf_counter() - began, children_cpu_seconds() - cpu_before
     messages = map(json.loads, output.splitlines())
     crates = {each["package_id"] for each in messages if each["reason"] == "compiler-artifact"}
-    return [figure(seconds), str(len(crates))]
+    return [figure(seconds), figure(cpu_seconds), str(len(crates))]
 
 
 def cold_builds() -> None:
     """The sources are there already, since `run` has built the binary."""
-    table(
-        ["The library", "Seconds", "Crates"],
-        [
-            ["Without default features", *cold_build("--no-default-features")],
-            ["With default features", *cold_build()],
-        ],
-    )
+    builds = {
+        "The library in debug, without default features": ["--lib", "--no-default-features"],
+        "The library in debug": ["--lib"],
+        "The command in release": ["--release"],
+    }
+    rows = [[title, *cold_build(*options)] for title, options in builds.items()]
+    table(["", "Seconds", "CPU seconds", "Crates"], rows)

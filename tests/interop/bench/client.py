@@ -1,6 +1,7 @@
-"""The rates of HBase's Java client on minicluster and on HBase's test cluster."""
+"""What HBase's Java client costs minicluster and HBase's test cluster, and how fast it goes."""
 
 from bench.group import Group
+from bench.meter import Cost, meter
 from bench.report import at_least, attempt, figure, table
 from bench.servers import HBASE, MINICLUSTER, OPENS, Server
 from processes import java
@@ -8,26 +9,25 @@ from processes import java
 LOADS = {"puts": "Single puts", "gets": "Single gets", "scans": "Full scans"}
 
 
-def read_rates(client: Group) -> dict[str, float]:
-    lines = [client.read_line().split() for _ in LOADS]
-    return {load: float(rate) for load, rate in lines}
-
-
-def measure(server: Server) -> dict[str, float]:
+def measure(server: Server) -> dict[str, Cost]:
     assert server.zookeeper
     with server.start() as running:
-        command = [*java("bench", "Rates", OPENS), server.zookeeper(running.greeting)]
-        with Group(f"rates-{server.name}", command) as client:
-            return read_rates(client)
+        command = [*java("bench", "Costs", OPENS), server.zookeeper(running.greeting)]
+        with Group(f"costs-{server.name}", command) as client:
+            return meter(running.group, client)
 
 
 def main() -> None:
     ours = measure(MINICLUSTER)
     theirs = attempt(HBASE.title, lambda: measure(HBASE))
-    header = ["Rows per second", MINICLUSTER.title]
-    rows = {load: [title, figure(ours[load])] for load, title in LOADS.items()}
+    header = [MINICLUSTER.title]
+    costs = {load: [title, figure(ours[load].cpu_microseconds)] for load, title in LOADS.items()}
+    rates = {load: [title, figure(ours[load].rate)] for load, title in LOADS.items()}
     if theirs:
-        header += [HBASE.title, "Ratio", "Target", ""]
-        for load, row in rows.items():
-            row += [figure(theirs[load]), *at_least(2, ours[load] / theirs[load])]
-    table(header, list(rows.values()))
+        header += [HBASE.title, "Times better", "Target", ""]
+        for load in LOADS:
+            cost, rate = theirs[load].cpu_microseconds, theirs[load].rate
+            costs[load] += [figure(cost), *at_least(3, cost / ours[load].cpu_microseconds)]
+            rates[load] += [figure(rate), *at_least(1, ours[load].rate / rate)]
+    table(["Server CPU for each row (µs)", *header], list(costs.values()))
+    table(["Rows per second", *header], list(rates.values()))

@@ -4,7 +4,7 @@ import statistics
 import subprocess
 
 from bench.cargo import ROOT
-from bench.client import LOADS, read_rates
+from bench.client import LOADS
 from bench.group import WORK, Group
 from bench.report import at_least, figure, table
 from bench.servers import HBASE, OPENS
@@ -28,7 +28,8 @@ def measure(client: str) -> dict[str, float]:
             "gohbase": [str(WORK / "gohbase-rates"), zookeeper],
         }[client]
         with Group(f"rates-{client}", command, {"HBASE_NODE": master}) as program:
-            return read_rates(program)
+            lines = [program.read_line().split() for _ in LOADS]
+    return {load: float(rate) for load, rate in lines}
 
 
 def main() -> None:
