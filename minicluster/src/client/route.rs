@@ -6,6 +6,9 @@
 use crate::rpc::proto;
 use crate::schema::{Extent, ExtentMap, Instance, NodeId, Spot, TableId, TabletRow};
 
+/// A client never hears that a table has been deleted, so with routes for more tables it starts afresh.
+const MAX_TABLES: usize = 1024;
+
 /// Where to send requests for a tablet.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Route {
@@ -55,6 +58,9 @@ impl RouteCache {
 
     /// Takes a route from the metadata, unless a newer one is known for any of its rows.
     pub(super) fn remember(&mut self, route: Route) {
+        if self.0.tables() > MAX_TABLES {
+            *self = Self::default();
+        }
         if self.newest(&route.extent) <= route.epoch {
             self.0.insert(route.extent.clone(), route);
         }
@@ -76,5 +82,21 @@ impl RouteCache {
 
     fn newest(&self, extent: &Extent) -> Option<u64> {
         self.0.overlapping(extent).filter_map(|(_, known)| known.epoch).max()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn routes_to_tables_that_come_and_go_do_not_pile_up() {
+        let (mut cache, server) = (RouteCache::default(), "tserver-0".parse().unwrap());
+        for table in (1..=3 * MAX_TABLES as u64).map(TableId) {
+            let route = Route { epoch: Some(1), ..Route::pinned(table, server) };
+            cache.remember(route.clone());
+            assert_eq!(cache.find(table, Spot::At(b"")), Some(route));
+            assert!(cache.0.tables() <= MAX_TABLES + 1);
+        }
     }
 }

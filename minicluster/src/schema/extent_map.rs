@@ -75,6 +75,11 @@ impl<T> ExtentMap<T> {
         }
     }
 
+    /// How many tables have an entry.
+    pub(crate) fn tables(&self) -> usize {
+        self.0.len()
+    }
+
     pub(crate) fn values(&self) -> impl Iterator<Item = &T> {
         self.0.values().flat_map(BTreeMap::values).map(|(_, value)| value)
     }
