@@ -16,6 +16,9 @@ jobs:
           - { platform: darwin-arm64, runner: macos-15 }
           - { platform: windows-amd64, runner: windows-2022 }
     runs-on: ${{ matrix.runner }}
+    env:
+      # Cargo's default, which optimizes across a crate's codegen units. See Cargo.toml.
+      CARGO_PROFILE_RELEASE_LTO: "false"
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-java@v4
