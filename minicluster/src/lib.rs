@@ -140,3 +140,19 @@ struct Readme;
 #[cfg(all(doctest, feature = "hbase"))]
 #[doc = include_str!("../../docs/rust.md")]
 struct RustApplications;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/faults.md")]
+struct Faults;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/fencing.md")]
+struct Fencing;
+
+#[cfg(all(doctest, feature = "chaos"))]
+#[doc = include_str!("../../docs/simulation.md")]
+struct Simulation;
+
+#[cfg(all(doctest, feature = "net"))]
+#[doc = include_str!("../../docs/zookeeper.md")]
+struct ZooKeeperEmulator;
