@@ -49,6 +49,11 @@ impl TableOptions {
         self
     }
 
+    /// The families that have been declared with [`family`](Self::family) or by an HBase client, in order.
+    pub fn families(&self) -> impl Iterator<Item = &[u8]> {
+        self.settings.families.keys().map(|family| &family.0[..])
+    }
+
     /// Adds an iterator, which runs after those added before. It sees every stored version; a family's
     /// limit applies to what it leaves.
     pub fn iterator(mut self, iterator: IteratorOptions) -> Self {

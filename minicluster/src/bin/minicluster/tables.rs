@@ -17,12 +17,16 @@ pub(crate) enum Command {
     /// Creates a table
     #[command(after_help = "Examples:
   minicluster create-table users --splits g,p
+  minicluster create-table orders --families info,items
   minicluster create-table sessions --versions 3 --ttl 10m")]
     CreateTable {
         table: String,
         /// Starts a tablet at each of these rows
         #[arg(long, value_name = "A,B", value_delimiter = ',')]
         splits: Vec<Argument>,
+        /// Declares these families, which HBase's clients then find in the table's descriptor
+        #[arg(long, visible_alias = "family", value_name = "A,B", value_delimiter = ',')]
+        families: Vec<Argument>,
         /// How many versions of each column to keep
         #[arg(long, value_name = "N", default_value_t = 1)]
         versions: u32,
@@ -90,12 +94,15 @@ impl Command {
                     .try_for_each(|name| context.out.print(name, &json!({ "name": name })));
             }
             Self::Tablets { table } => return list_tablets(context, &table).await,
-            Self::CreateTable { table, splits, versions, ttl } => {
+            Self::CreateTable { table, splits, families, versions, ttl } => {
                 let family = ttl
                     .into_iter()
                     .fold(FamilyOptions::new().max_versions(versions), FamilyOptions::ttl);
-                let options =
-                    TableOptions::new().splits(context.all_bytes(&splits)?).default_family(family);
+                let mut options = TableOptions::new().splits(context.all_bytes(&splits)?);
+                for name in context.all_bytes(&families)? {
+                    options = options.family(name, family.clone());
+                }
+                let options = options.default_family(family);
                 client.create_table_with(&table, options).await?;
             }
             Self::DeleteTable { table } => client.delete_table(&table).await?,

@@ -1,100 +1,118 @@
-//! CSV and TSV, quoted as RFC 4180 and spreadsheets do it. A backslash is an ordinary character.
-//!
-//! A CSV parser makes something of any input: a quote that is never closed swallows the rest of the file. So
-//! each field is compared with the text that it came from, and refused if anything went missing.
+//! Reads CSV and TSV: a header, and under it lines that have to fit it.
 
-use std::io::{self, Write};
+use minicluster::{Bytes, Result};
 
-use clap::ValueEnum;
-use csv_core::ReadFieldResult;
-use minicluster::{Cell, Result};
-
-use super::header::{Header, MAX_FIELDS, is_padded};
+use super::header::{Header, is_padded};
+use super::layout::Layout;
 use super::record::{Column, Record, bare, same_name};
-use super::text::{self, Text, is_line_end};
+use super::rows::{self, Role, Rows};
+use super::splitter::{Dialect, Spaces, Splitter};
+use super::text::{Text, is_line_end};
 use super::{at_line, excerpt, invalid, percent};
-
-/// What a file cannot say about itself.
-#[derive(Clone, Copy, clap::Args)]
-pub(super) struct Dialect {
-    /// CSV and TSV: what to do with spaces around fields [default: trim if one follows each delimiter of
-    /// the header and of the first cell, or else keep]
-    #[arg(long, value_name = "HOW")]
-    spaces: Option<Spaces>,
-    /// CSV and TSV: take " for an ordinary character, even at the start of a field
-    #[arg(long)]
-    no_quoting: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-enum Spaces {
-    /// They are data
-    Keep,
-    /// They are padding, unless they are within quotes
-    Trim,
-}
 
 pub(super) struct Reader {
     splitter: Splitter,
     header: Header,
-    /// What each field is. Those beyond the header's, or under no name, have to be empty.
-    columns: Vec<Option<Column>>,
-    ignores_unnamed: bool,
+    meaning: Meaning,
+    /// Which field says how the others are spelled.
+    encoding: Option<usize>,
+    /// Which fields have to be empty, since they are under no name. So do those beyond the header's.
+    unnamed: Vec<usize>,
+}
+
+/// What each field is.
+enum Meaning {
+    Cells(Vec<Option<Column>>),
+    Rows(Vec<Role>),
 }
 
 impl Reader {
-    pub(super) fn new(mut text: Text, mut dialect: Dialect, ignored: &[String]) -> Result<Self> {
-        let header = Header::find(&mut text)?;
+    pub(super) fn new(
+        mut text: Text,
+        dialect: Dialect,
+        layout: Option<Layout>,
+        ignored: &[String],
+        rows: &mut Rows,
+    ) -> Result<Self> {
+        let mut header = text.preview(|text| Header::find(text, layout))?;
+        let line = header.line;
+        let mut splitter = Splitter::new(text, header.delimiter, dialect);
+        let (meaning, encoding) = match header.layout {
+            Layout::Cells => {
+                while splitter.text.next_line()?.is_some_and(|(number, _)| number < line) {}
+                Meaning::of_cells(&header, ignored)
+            }
+            Layout::Rows => splitter.names().and_then(|names| {
+                header.names = names;
+                Meaning::of_rows(&header, rows)
+            }),
+        }
+        .map_err(|error| at_line(line, error))?;
+        if splitter
+            .text
+            .preview(Text::next_line)?
+            .is_some_and(|(_, first)| header.is_padded_like(&first))
+        {
+            splitter.dialect.spaces.get_or_insert(Spaces::Trim);
+        }
         let ignores_unnamed = ignored.iter().any(|name| bare(name).is_empty());
-        let unused = [ignored, &[String::new()]].concat();
-        let columns = Column::resolve(header.names.iter().map(String::as_str), &unused)
-            .map_err(|error| at_line(header.line, error))?;
-        if let Some((number, first)) = text.next_line()? {
-            if header.is_padded_like(&first) {
-                dialect.spaces.get_or_insert(Spaces::Trim);
-            }
-            text = text.unread(number, first);
-        }
-        let splitter = Splitter::new(text, header.delimiter, dialect);
-        Ok(Self { splitter, header, columns, ignores_unnamed })
+        let is_unnamed = |&at: &usize| bare(&header.names[at]).is_empty() && !meaning.is_key(at);
+        let unnamed =
+            (0..header.names.len()).filter(|at| !ignores_unnamed && is_unnamed(at)).collect();
+        Ok(Self { splitter, header, meaning, encoding, unnamed })
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<Record>> {
-        while self.splitter.text.skip_while(is_line_end)?.is_some() {
-            let line = self.splitter.text.line();
-            let record = self.splitter.fields().and_then(|fields| self.record(line, fields));
-            if let Some(record) = record.map_err(|error| at_line(line, error))? {
-                return Ok(Some(record));
-            }
-        }
-        Ok(None)
+    pub(super) fn layout(&self) -> Layout {
+        self.header.layout
     }
 
-    fn record(&self, line: u64, fields: Vec<String>) -> Result<Option<Record>> {
+    /// The cells of the next line.
+    pub(super) fn next(&mut self, rows: &mut Rows) -> Result<Option<Vec<Record>>> {
+        if self.splitter.text.skip_while(is_line_end)?.is_none() {
+            return Ok(None);
+        }
+        let line = self.splitter.text.line();
+        let records = self.splitter.fields().and_then(|fields| self.records(line, fields, rows));
+        records.map(Some).map_err(|error| at_line(line, error))
+    }
+
+    fn records(&self, line: u64, fields: Vec<String>, rows: &mut Rows) -> Result<Vec<Record>> {
         if fields.iter().all(|field| bare(field).is_empty())
             || self.header.is_repeated_by(&fields)?
         {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         self.check_padding(&fields)?;
         self.check_width(&fields)?;
         let is_encoded = self.is_encoded(&fields)?;
-        let mut record = Record { line, ..Record::default() };
-        for (column, field) in self.columns.iter().zip(fields) {
-            if let Some(column) = *column {
-                record.set(
-                    column,
-                    if is_encoded { percent::decode(&field)? } else { field.into() },
-                )?;
+        let bytes = |field: String| match is_encoded {
+            true => percent::decode(&field).map(Bytes::from),
+            false => Ok(field.into()),
+        };
+        match &self.meaning {
+            Meaning::Cells(columns) => {
+                let mut record = Record { line, ..Record::default() };
+                for (column, field) in columns.iter().zip(fields) {
+                    if let Some(column) = *column {
+                        record.set(column, bytes(field)?)?;
+                    }
+                }
+                Ok(vec![record])
+            }
+            Meaning::Rows(roles) => {
+                let fields = roles.iter().zip(fields).map(|(role, field)| match role {
+                    Role::Ignored => Ok(Bytes::new()),
+                    _ => bytes(field),
+                });
+                rows.records(line, roles, fields.collect::<Result<_>>()?)
             }
         }
-        Ok(Some(record))
     }
 
     /// Padding that starts in the middle of a file may be data.
     fn check_padding(&self, fields: &[String]) -> Result<()> {
         let is_undecided = self.splitter.dialect.spaces.is_none();
-        if is_undecided && is_padded(&self.header.names) && is_padded(fields) {
+        if is_undecided && self.header.is_padded && is_padded(fields) {
             return Err(invalid(
                 "a space follows each delimiter, as in the header but not in the first cell; drop such \
                  spaces with --spaces trim, or make them part of the cells with --spaces keep",
@@ -115,26 +133,25 @@ impl Reader {
         if found < wanted {
             return Err(invalid(mismatch()));
         }
-        let is_stray = |&at: &usize| {
-            !bare(&fields[at]).is_empty() && names.get(at).is_none_or(|name| bare(name).is_empty())
-        };
-        match (0..found).find(is_stray) {
-            Some(at) if at >= wanted => Err(invalid(format_args!(
-                "{}; put quotes around a field that contains {delimiter:?}",
-                mismatch()
-            ))),
-            Some(at) if !self.ignores_unnamed => Err(invalid(format_args!(
+        let is_filled = |&at: &usize| !bare(&fields[at]).is_empty();
+        if let Some(at) = self.unnamed.iter().copied().find(is_filled) {
+            return Err(invalid(format_args!(
                 "{} is in column {}, which has no name; name it, or leave it out with --ignore \"\"",
                 excerpt(&fields[at]),
                 at + 1
+            )));
+        }
+        match (wanted..found).find(is_filled) {
+            Some(_) => Err(invalid(format_args!(
+                "{}; put quotes around a field that contains {delimiter:?}",
+                mismatch()
             ))),
-            _ => Ok(()),
+            None => Ok(()),
         }
     }
 
     fn is_encoded(&self, fields: &[String]) -> Result<bool> {
-        let at = self.columns.iter().position(|column| *column == Some(Column::Encoding));
-        match at.map_or("", |at| bare(&fields[at])) {
+        match self.encoding.map_or("", |at| bare(&fields[at])) {
             "" => Ok(false),
             name if same_name(name, percent::NAME) => Ok(true),
             name => Err(invalid(format_args!(
@@ -146,132 +163,27 @@ impl Reader {
     }
 }
 
-/// Cuts text into fields.
-struct Splitter {
-    text: Text,
-    parser: csv_core::Reader,
-    delimiter: u8,
-    dialect: Dialect,
-    buffer: Vec<u8>,
-}
-
-impl Splitter {
-    fn new(text: Text, delimiter: u8, dialect: Dialect) -> Self {
-        let mut parser = csv_core::ReaderBuilder::new()
-            .delimiter(delimiter)
-            .quoting(!dialect.no_quoting)
-            .build();
-        // This is not the start of the file, where the parser would drop a U+FEFF.
-        parser.read_field(b"\n", &mut [0]);
-        Self { text, parser, delimiter, dialect, buffer: vec![0; 64 << 10] }
+impl Meaning {
+    /// Also returns where the encoding is.
+    fn of_cells(header: &Header, ignored: &[String]) -> Result<(Self, Option<usize>)> {
+        let unused = [ignored, &[String::new()]].concat();
+        let columns = Column::resolve(header.names.iter().map(String::as_str), &unused)?;
+        let encoding = columns.iter().position(|column| *column == Some(Column::Encoding));
+        Ok((Self::Cells(columns), encoding))
     }
 
-    /// The fields of the record that starts here.
-    fn fields(&mut self) -> Result<Vec<String>> {
-        let (mut fields, mut length) = (Vec::new(), 0);
-        while fields.len() < MAX_FIELDS {
-            let (field, is_last) = self.field(fields.is_empty(), &mut length)?;
-            fields.push(text::to_string(field)?);
-            if is_last {
-                return Ok(fields);
-            }
+    fn of_rows(header: &Header, rows: &mut Rows) -> Result<(Self, Option<usize>)> {
+        let names: Vec<_> = header.names.iter().map(|name| bare(name)).collect();
+        if names.len() < 2 {
+            return Err(invalid(format_args!(
+                "the header {} needs a column for the key and one to store; if it is a title, remove it",
+                excerpt(&names.concat())
+            )));
         }
-        Err(invalid(format_args!("there are more than {MAX_FIELDS} fields")))
+        Ok((Self::Rows(rows.roles(&names)?), names.iter().position(|name| *name == rows::ENCODING)))
     }
 
-    /// The next field, and whether it ends its record, to whose `length` it adds.
-    fn field(&mut self, is_first: bool, length: &mut usize) -> Result<(Vec<u8>, bool)> {
-        let trims = self.dialect.spaces == Some(Spaces::Trim);
-        if trims && self.text.skip_while(|byte| byte == b' ')?.is_none_or(is_line_end) && is_first {
-            return Ok((Vec::new(), true));
-        }
-        let (mut source, mut field) = (Vec::new(), Vec::new());
-        let is_last = loop {
-            let (outcome, read, written) =
-                self.parser.read_field(self.text.peek()?, &mut self.buffer);
-            self.text.take(read, &mut source);
-            field.extend_from_slice(&self.buffer[..written]);
-            *length += read;
-            text::check_length(*length)?;
-            match outcome {
-                ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => {}
-                ReadFieldResult::Field { record_end } => break record_end,
-                ReadFieldResult::End => break true,
-            }
-        };
-        source.pop_if(|last| *last == self.delimiter || is_line_end(*last));
-        while trims && source.pop_if(|last| *last == b' ').is_some() {
-            field.pop();
-        }
-        if !self.dialect.no_quoting && source.starts_with(b"\"") {
-            check_quotes(&source)?;
-        }
-        Ok((field, is_last))
-    }
-}
-
-/// A field that starts with a quote has to end with one, and those between have to come in pairs.
-fn check_quotes(source: &[u8]) -> Result<()> {
-    let mut rest = source[1..].iter();
-    let cause = loop {
-        if !rest.any(|byte| *byte == b'"') {
-            break "its quote is never closed";
-        }
-        match rest.next() {
-            None => return Ok(()),
-            Some(b'"') => {}
-            Some(_) => break "text follows its closing quote",
-        }
-    };
-    Err(invalid(format_args!(
-        "in the field {}, {cause}; write a quote within quotes as \"\", or take all quotes as they \
-         are with --no-quoting",
-        excerpt(&String::from_utf8_lossy(source))
-    )))
-}
-
-pub(super) struct Writer<W: Write> {
-    csv: csv::Writer<W>,
-    /// The control characters that a field may hold as they are.
-    allowed: &'static [char],
-}
-
-impl<W: Write> Writer<W> {
-    pub(super) fn csv(out: W) -> io::Result<Self> {
-        Self::start(out, b',', &['\t', '\n'])
-    }
-
-    /// Each cell is one line, and each tab a delimiter, as `cut` and `awk` expect.
-    pub(super) fn tsv(out: W) -> io::Result<Self> {
-        Self::start(out, b'\t', &[])
-    }
-
-    fn start(out: W, delimiter: u8, allowed: &'static [char]) -> io::Result<Self> {
-        let csv = csv::WriterBuilder::new().delimiter(delimiter).from_writer(out);
-        let mut writer = Self { csv, allowed };
-        writer.line(Column::ALL.map(|column| column.name().as_bytes()))?;
-        Ok(writer)
-    }
-
-    pub(super) fn write(&mut self, cell: &Cell) -> io::Result<()> {
-        let parts = [&cell.row, &cell.family, &cell.qualifier, &cell.value, &cell.visibility];
-        let (parts, timestamp) = (parts.map(|part| &part[..]), cell.timestamp.to_string());
-        if parts.iter().any(|part| percent::is_needed(part, self.allowed)) {
-            let encoded = parts.map(percent::encode);
-            let fields = encoded.iter().map(String::as_str).chain([&timestamp, percent::NAME]);
-            return self.line(fields.map(str::as_bytes));
-        }
-        self.line(parts.into_iter().chain([timestamp.as_bytes(), b""]))
-    }
-
-    fn line<'a>(&mut self, fields: impl IntoIterator<Item = &'a [u8]>) -> io::Result<()> {
-        self.csv.write_record(fields).map_err(|error| match error.kind() {
-            csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
-            _ => error.into(),
-        })
-    }
-
-    pub(super) fn finish(mut self) -> io::Result<()> {
-        self.csv.flush()
+    fn is_key(&self, at: usize) -> bool {
+        matches!(self, Self::Rows(roles) if matches!(roles[at], Role::Key))
     }
 }

@@ -1,12 +1,15 @@
-//! `minicluster export`. It streams one scan, so it takes little memory, and no row is torn.
+//! `minicluster export`. It streams a scan, so it takes little memory, and no row is torn.
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use minicluster::{Cell, Scan, Scanner};
+use minicluster::{Cell, Scan, Scanner, Table};
 
+use super::delimited_writer::Writer;
+use super::layout::Layout;
+use super::record::Column;
 use super::replacement::Replacement;
-use super::{Format, delimited};
+use super::{Format, row_export};
 use crate::argument::Argument;
 use crate::command::Context;
 use crate::data::Line;
@@ -19,6 +22,7 @@ control characters or a spreadsheet formula is percent-encoded, and says so in t
 Examples:
   minicluster export users
   minicluster export users users.csv
+  minicluster export users users.csv --layout rows
   minicluster export users backup.jsonl --all-versions --auth admin --auth audit
   minicluster export users --format tsv | cut -f 1,4";
 
@@ -33,6 +37,9 @@ pub(crate) struct ExportArgs {
     /// The format [default: by the file's extension, or else csv; with --json and no file, jsonl]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
+    /// What each line holds
+    #[arg(long, default_value = "cells")]
+    layout: Layout,
     /// Reads with this authorization; can be repeated
     #[arg(long, value_name = "LABEL")]
     auth: Vec<Argument>,
@@ -43,20 +50,25 @@ pub(crate) struct ExportArgs {
 
 /// Returns how many cells it wrote, if that was to a file and not to standard output.
 pub(super) async fn export(args: ExportArgs, context: &mut Context<'_>) -> Outcome<Option<u64>> {
+    if args.all_versions && args.layout == Layout::Rows {
+        return Err(Failure::usage(
+            "a line for each row has room for one version; --all-versions needs --layout cells",
+        ));
+    }
     let scan = Scan::new(..)
         .versions(if args.all_versions { u32::MAX } else { 1 })
         .authorizations(context.all_bytes(&args.auth)?)
         // A pager may hold the output up for longer than a scanner's lease.
         .resume_if_expired();
-    let scanner = context.table(&args.table).await?.scan(scan).await?;
+    let source = Source { table: context.table(&args.table).await?, scan, layout: args.layout };
 
     let Some(path) = args.file.filter(|file| file != Path::new("-")) else {
         let usual = if context.out.is_json { Format::Jsonl } else { Format::Csv };
-        write(scanner, args.format.unwrap_or(usual), &mut context.out.writer).await?;
+        source.write(args.format.unwrap_or(usual), &mut context.out.writer).await?;
         return Ok(None);
     };
     let format = args.format.or(Format::of(&path)).unwrap_or(Format::Csv);
-    replace(scanner, format, &path).await.map(Some).map_err(|failure| match failure {
+    source.replace(format, &path).await.map(Some).map_err(|failure| match failure {
         Failure::Io(error) => {
             io::Error::new(error.kind(), format!("{}: {error}", path.display())).into()
         }
@@ -64,24 +76,50 @@ pub(super) async fn export(args: ExportArgs, context: &mut Context<'_>) -> Outco
     })
 }
 
-async fn replace(scanner: Scanner, format: Format, path: &Path) -> Outcome<u64> {
-    let replacement = Replacement::start(path)?;
-    let cells = write(scanner, format, BufWriter::new(&replacement.file)).await?;
-    replacement.commit()?;
-    Ok(cells)
+struct Source {
+    table: Table,
+    scan: Scan,
+    layout: Layout,
 }
 
-async fn write(scanner: Scanner, format: Format, mut out: impl Write) -> Outcome<u64> {
-    let mut writer = match format {
-        Format::Csv => delimited::Writer::csv(out)?,
-        Format::Tsv => delimited::Writer::tsv(out)?,
-        Format::Jsonl => {
-            let cells = each(scanner, |cell| output::write_json(&mut out, &Line::of(cell))).await?;
-            out.flush()?;
-            return Ok(cells);
-        }
-    };
-    let cells = each(scanner, |cell| Ok(writer.write(cell)?)).await?;
+impl Source {
+    async fn replace(self, format: Format, path: &Path) -> Outcome<u64> {
+        let replacement = Replacement::start(path)?;
+        let cells = self.write(format, &mut BufWriter::new(&replacement.file)).await?;
+        replacement.commit()?;
+        Ok(cells)
+    }
+
+    async fn write(self, format: Format, out: &mut dyn Write) -> Outcome<u64> {
+        let cells = match self.layout {
+            Layout::Cells => {
+                write_cells(self.table.scan(self.scan).await?, format, &mut *out).await?
+            }
+            Layout::Rows => row_export::write(&self.table, self.scan, format, &mut *out).await?,
+        };
+        out.flush()?;
+        Ok(cells)
+    }
+}
+
+async fn write_cells(scanner: Scanner, format: Format, mut out: impl Write) -> Outcome<u64> {
+    if format == Format::Jsonl {
+        return each(scanner, |cell| output::write_json(&mut out, &Line::of(cell))).await;
+    }
+    let mut writer = Writer::start(out, format, &Column::ALL.map(Column::name))?;
+    let cells = each(scanner, |cell| {
+        let Cell { row, family, qualifier, value, visibility, timestamp, .. } = cell;
+        let timestamp = timestamp.to_string();
+        Ok(writer.line_with_encoding(&[
+            row,
+            family,
+            qualifier,
+            value,
+            visibility,
+            timestamp.as_bytes(),
+        ])?)
+    })
+    .await?;
     writer.finish()?;
     Ok(cells)
 }

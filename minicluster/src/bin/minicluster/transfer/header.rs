@@ -1,52 +1,103 @@
 //! Finds the header of a CSV or TSV file. It alone decides the delimiter, so no data can mislead that.
 
-use minicluster::Result;
+use minicluster::{Error, Result};
 
+use super::layout::{Layout, OR_ROWS};
 use super::record::{Column, bare, same_name};
 use super::text::Text;
 use super::{at_line, excerpt, invalid};
 
-const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
+pub(super) const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
+const NUL_BYTES: &str =
+    "has NUL bytes; if the file is text, name its encoding, as in --encoding utf-16le";
 /// How many lines, blank ones aside, may stand above the header.
 const MAX_TITLE_LINES: usize = 100;
 /// As wide as a spreadsheet gets.
 pub(super) const MAX_FIELDS: usize = 16_384;
 /// How much of a line is looked at, to see if it is the header.
 const MAX_HEADER_BYTES: usize = 256 << 10;
+/// How much text is searched for a header of cells. It stays in memory until it is read again.
+const MAX_TITLE_BYTES: usize = 16 << 20;
 
 pub(super) struct Header {
+    pub(super) layout: Layout,
     pub(super) line: u64,
     pub(super) delimiter: u8,
     /// As they are written, without the empty ones at the end.
     pub(super) names: Vec<String>,
+    /// Whether a space follows each delimiter.
+    pub(super) is_padded: bool,
 }
 
 impl Header {
-    /// Reads up to the header's end. A title above it is passed over, but not a line that may be a cell.
-    pub(super) fn find(text: &mut Text) -> Result<Self> {
-        let mut above = Vec::new();
+    /// A header of cells is known by its names, so a title above it is passed over, though not a line that
+    /// may be a cell. A header of rows can have any names, so it has to be the first line.
+    pub(super) fn find(text: &mut Text, layout: Option<Layout>) -> Result<Self> {
+        let (mut above, mut size) = (Vec::new(), 0);
         while above.len() <= MAX_TITLE_LINES
+            && size < MAX_TITLE_BYTES
             && let Some((number, line)) = text.next_line()?
         {
             let start = start_of(&line).to_vec();
-            let readings = DELIMITERS.map(|delimiter| Self::read(number, &start, delimiter));
-            if let Some(header) = readings.into_iter().find(|header| header.missing().is_empty()) {
+            if layout == Some(Layout::Rows) {
+                return Self::of_rows(number, &start);
+            }
+            if let Some(header) =
+                Self::readings(number, &start).find(|header| header.missing().is_empty())
+            {
                 return header.below(&above);
             }
             above.push((number, start));
+            size += line.len();
         }
-        Err(not_found(&above))
+        let readings = || {
+            above
+                .iter()
+                .flat_map(|(line, text)| Self::readings(*line, text).map(move |it| (it, text)))
+        };
+        let may_be_meant =
+            |header: &Self| layout.is_some() || Layout::of(&header.names) == Layout::Cells;
+        let nearest = readings()
+            .filter(|(header, _)| may_be_meant(header))
+            .min_by_key(|(header, _)| header.missing().len());
+        match (nearest, above.first()) {
+            (Some((header, text)), _) => Err(header.blame(text)),
+            (None, Some((line, text))) => Self::of_rows(*line, text),
+            (None, None) => Err(invalid("there is nothing in it, not even a header")),
+        }
     }
 
-    fn read(line: u64, text: &[u8], delimiter: u8) -> Self {
-        let mut reader =
-            csv::ReaderBuilder::new().has_headers(false).delimiter(delimiter).from_reader(text);
-        let fields = reader.byte_records().flatten().next().unwrap_or_default();
-        // A quote after a space is no quote to the parser.
-        let name = |field| String::from_utf8_lossy(field).replace('"', "");
-        let mut names: Vec<_> = fields.iter().map(name).collect();
-        while names.pop_if(|name| bare(name).is_empty()).is_some() {}
-        Self { line, delimiter, names }
+    /// The delimiter is the one that the line has outside quotes. A tab is never part of a name.
+    fn of_rows(line: u64, text: &[u8]) -> Result<Self> {
+        let unquoted = || text.split(|byte| *byte == b'"').step_by(2);
+        let found: Vec<_> =
+            DELIMITERS.into_iter().filter(|it| unquoted().any(|part| part.contains(it))).collect();
+        let is_control = |byte: &u8| byte.is_ascii_control() && *byte != b'\t';
+        let cause = match found[..] {
+            _ if text.contains(&0) => NUL_BYTES.into(),
+            _ if text.iter().any(is_control) => "has a control character".into(),
+            _ if found.contains(&b'\t') => return Ok(Self::read(line, text, b'\t', Layout::Rows)),
+            [] => return Ok(Self::read(line, text, b',', Layout::Rows)),
+            [delimiter] => return Ok(Self::read(line, text, delimiter, Layout::Rows)),
+            [a, b, ..] => format!(
+                "has both {:?} and {:?}; put quotes around the names that contain one",
+                char::from(a),
+                char::from(b)
+            ),
+        };
+        Err(about(line, text, &cause))
+    }
+
+    /// The line as a header of cells, with each delimiter in turn.
+    fn readings(line: u64, text: &[u8]) -> impl Iterator<Item = Self> {
+        DELIMITERS
+            .into_iter()
+            .map(move |delimiter| Self::read(line, text, delimiter, Layout::Cells))
+    }
+
+    fn read(line: u64, text: &[u8], delimiter: u8, layout: Layout) -> Self {
+        let names = split(text, delimiter);
+        Self { layout, line, delimiter, is_padded: is_padded(&names), names }
     }
 
     fn missing(&self) -> Vec<&'static str> {
@@ -56,7 +107,7 @@ impl Header {
 
     fn below(self, above: &[(u64, Vec<u8>)]) -> Result<Self> {
         for (line, text) in above {
-            let fields = Self::read(*line, text, self.delimiter).names;
+            let fields = split(text, self.delimiter);
             let filled = fields.iter().filter(|field| !bare(field).is_empty()).count();
             if filled >= Column::REQUIRED.len() && !text.starts_with(b"#") {
                 let cause = format!(
@@ -70,22 +121,34 @@ impl Header {
         Ok(self)
     }
 
+    /// Says why this line, which is `text`, is no header of cells.
+    fn blame(&self, text: &[u8]) -> Error {
+        let cause = match text.contains(&0) {
+            true => NUL_BYTES.into(),
+            false => format!("has no column \"{}\"; {OR_ROWS}", self.missing().join("\" or \"")),
+        };
+        about(self.line, text, &cause)
+    }
+
     /// Whether a space follows each delimiter, both here and in `line`.
     pub(super) fn is_padded_like(&self, line: &str) -> bool {
-        is_padded(&self.names) && is_padded(&Self::read(0, start_of(line), self.delimiter).names)
+        self.is_padded && is_padded(&split(start_of(line), self.delimiter))
     }
 
     /// Whether `fields` are this header again, as in files that were joined end to end.
     pub(super) fn is_repeated_by(&self, fields: &[String]) -> Result<bool> {
-        let names_it = |column: Column| fields.iter().any(|field| same_name(field, column.name()));
-        let is_data = |field: &String| field.starts_with(|c: char| c.is_ascii_digit());
-        if !Column::REQUIRED.into_iter().all(names_it) || fields.iter().any(is_data) {
-            return Ok(false);
-        }
         let filled = fields.iter().rposition(|field| !bare(field).is_empty()).map_or(0, |i| i + 1);
         if filled == self.names.len() && self.names.iter().zip(fields).all(|(a, b)| same_name(a, b))
         {
             return Ok(true);
+        }
+        let names_it = |column: Column| fields.iter().any(|field| same_name(field, column.name()));
+        let is_data = |field: &String| field.starts_with(|c: char| c.is_ascii_digit());
+        if self.layout == Layout::Rows
+            || !Column::REQUIRED.into_iter().all(names_it)
+            || fields.iter().any(is_data)
+        {
+            return Ok(false);
         }
         Err(invalid(format_args!(
             "this is a second header, unlike that on line {}; import each part by itself",
@@ -104,23 +167,22 @@ pub(super) fn is_padded(fields: &[String]) -> bool {
     filled.peek().is_some() && filled.all(|field| field.starts_with(' '))
 }
 
-/// Blames the line that comes nearest to being a header.
-fn not_found(lines: &[(u64, Vec<u8>)]) -> minicluster::Error {
-    const WANTED: &str = "a header such as row,family,qualifier,value";
-    let readings = lines.iter().flat_map(|(line, text)| {
-        DELIMITERS.map(|delimiter| (*line, text, Header::read(*line, text, delimiter).missing()))
-    });
-    let Some((line, text, missing)) = readings.min_by_key(|(.., missing)| missing.len()) else {
-        return invalid(format_args!("there is nothing in it, not even {WANTED}"));
-    };
-    let found = excerpt(&String::from_utf8_lossy(text));
-    let cause = match missing.len() {
-        1 | 2 => format!("the header {found} has no column \"{}\"", missing.join("\" or \"")),
-        _ if text.contains(&0) => format!(
-            "expected {WANTED}, but found NUL bytes; if the file is text, name its encoding, as in \
-             --encoding utf-16le"
-        ),
-        _ => format!("expected {WANTED}, but found {found}"),
-    };
-    at_line(line, invalid(cause))
+fn split(text: &[u8], delimiter: u8) -> Vec<String> {
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).delimiter(delimiter).from_reader(text);
+    let fields = reader.byte_records().flatten().next().unwrap_or_default();
+    // A quote after a space is no quote to the parser.
+    without_blank_end(
+        fields.iter().map(|field| String::from_utf8_lossy(field).replace('"', "")).collect(),
+    )
+}
+
+pub(super) fn without_blank_end(mut names: Vec<String>) -> Vec<String> {
+    while names.pop_if(|name| bare(name).is_empty()).is_some() {}
+    names
+}
+
+fn about(line: u64, header: &[u8], cause: &str) -> Error {
+    let header = excerpt(&String::from_utf8_lossy(header));
+    at_line(line, invalid(format_args!("the header {header} {cause}")))
 }

@@ -10,20 +10,29 @@ use encoding_rs::Encoding;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use minicluster::{Import, Result, Table};
 
-use super::delimited::{self, Dialect};
+use super::layout::Layout;
 use super::record::Record;
+use super::report::Report;
+use super::rows::Rows;
 use super::runs::Runs;
+use super::splitter::Dialect;
 use super::text::{Text, is_line_end};
-use super::{Format, at_line, in_file, invalid, io_failure, json_lines};
+use super::{Format, at_line, delimited, in_file, invalid, io_failure, json_lines};
+use crate::argument::Argument;
 use crate::command::Context;
-use crate::output::Outcome;
+use crate::output::{Failure, Outcome};
+
+/// The name that HBase's own guide gives a family in its examples.
+const DEFAULT_FAMILY: &str = "cf";
 
 const EXAMPLES: &str = "\
-The columns are row, family, qualifier, value and optionally visibility and timestamp. Without timestamps, the \
-cells get the time of the import. If any line is bad, nothing is imported.
+Each line is a row: its key, and then its columns, which the header names as in \"city\" or \"info:city\". If the \
+header has row, family, qualifier and value, each line is a cell instead, and can have a visibility and a \
+timestamp. Without timestamps, the cells get the time of the import. If any line is bad, nothing is imported.
 
 Examples:
   minicluster import users users.csv
+  minicluster import users users.jsonl --row-key email --family info
   minicluster import users edited.csv --ignore timestamp
   minicluster import users old.tsv --encoding windows-1252
   minicluster scan users --json | minicluster import copy -";
@@ -39,6 +48,16 @@ pub(crate) struct ImportArgs {
     /// The file's format [default: by its extension, or else jsonl if it starts with {, or else csv]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
+    /// What each line holds [default: cells if the columns are those of a cell, or else rows]
+    #[arg(long)]
+    layout: Option<Layout>,
+    /// The column that holds each row's key [default: the first]. Implies --layout rows
+    #[arg(long, value_name = "COLUMN")]
+    row_key: Option<String>,
+    /// The family of columns whose names give none [default: the table's only declared family, or else cf].
+    /// Implies --layout rows
+    #[arg(long)]
+    family: Option<Argument>,
     /// The encoding of a file without a byte-order mark, such as windows-1252 [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = encoding)]
     encoding: Option<&'static Encoding>,
@@ -60,16 +79,30 @@ fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
         .ok_or("expected a name such as utf-8, utf-16le, windows-1252, macintosh or shift_jis")
 }
 
-/// Returns how many cells the file gave.
-pub(super) async fn import(args: ImportArgs, context: &Context<'_>) -> Outcome<u64> {
+pub(super) async fn import(mut args: ImportArgs, context: &Context<'_>) -> Outcome<Report> {
+    let is_about_rows = args.row_key.is_some() || args.family.is_some();
+    if is_about_rows && *args.layout.get_or_insert(Layout::Rows) == Layout::Cells {
+        return Err(Failure::usage("--row-key and --family do not go with --layout cells"));
+    }
     let (table, fs) = (context.table(&args.table).await?, context.cluster.filesystem());
+    let options = table.options().await?;
+    let declared: Vec<_> = options.families().collect();
+    let family = match (&args.family, &declared[..]) {
+        (Some(family), _) => context.bytes(family)?,
+        (None, [only]) => only.to_vec(),
+        (None, _) => DEFAULT_FAMILY.into(),
+    };
+    let is_undeclared = !declared.is_empty() && !declared.contains(&&family[..]);
+    let mut rows = Rows::new(args.row_key.as_deref(), family.into(), &args.ignore);
     let mut runs = Runs::new(&*fs, usize::from(args.sort_memory).saturating_mul(1 << 20));
-    let outcome = args.load(&table, &mut runs).await;
+    let outcome = args.load(&table, &mut rows, &mut runs).await;
     // Files that stay behind only take room, which is no reason to misreport the import.
     if let Err(error) = runs.delete().await {
         tracing::warn!("cannot delete an import's temporary files: {error}");
     }
-    Ok(outcome?)
+    let (cells, layout) = outcome?;
+    let rows = (layout == Layout::Rows).then(|| rows.finish());
+    Ok(Report { verb: "imported", cells, rows, is_undeclared })
 }
 
 impl ImportArgs {
@@ -77,11 +110,18 @@ impl ImportArgs {
         self.file == Path::new("-")
     }
 
-    async fn load(&self, table: &Table, runs: &mut Runs<'_>) -> Result<u64> {
+    /// Returns how many cells the file gave, and how they were laid out.
+    async fn load(
+        &self,
+        table: &Table,
+        rows: &mut Rows,
+        runs: &mut Runs<'_>,
+    ) -> Result<(u64, Layout)> {
         let name =
             if self.reads_standard_input() { Path::new("standard input") } else { &self.file };
         let (text, progress) = self.open().map_err(|error| in_file(name, io_failure(error)))?;
-        let tally = self.sort(text, runs).await.map_err(|error| in_file(name, error))?;
+        let (tally, layout) =
+            self.sort(text, rows, runs).await.map_err(|error| in_file(name, error))?;
         let directory = runs.finish().await.map_err(|error| in_file(name, error))?;
         if tally.cells > 0 {
             progress.set_style(style("{spinner} loading into the table, {elapsed}"));
@@ -90,7 +130,7 @@ impl ImportArgs {
                 .import(if tally.untimed.is_some() { import.stamp_time() } else { import })
                 .await?;
         }
-        Ok(tally.cells)
+        Ok((tally.cells, layout))
     }
 
     /// The bar follows the reading, if standard error is a terminal, and vanishes when it is dropped.
@@ -115,27 +155,34 @@ impl ImportArgs {
         Ok((Text::new(progress.wrap_read(input), self.encoding), progress))
     }
 
-    async fn sort(&self, text: Text, runs: &mut Runs<'_>) -> Result<Tally> {
-        let (mut reader, mut tally) = (self.reader(text)?, Tally::default());
-        while let Some(mut record) = reader.next()? {
-            record.timestamp = record.timestamp.or(self.default_timestamp);
-            tally.add(&record)?;
-            runs.add(record).await?;
+    async fn sort(
+        &self,
+        text: Text,
+        rows: &mut Rows,
+        runs: &mut Runs<'_>,
+    ) -> Result<(Tally, Layout)> {
+        let (mut reader, mut tally) = (self.reader(text, rows)?, Tally::default());
+        while let Some(records) = reader.next(rows)? {
+            for mut record in records {
+                record.timestamp = record.timestamp.or(self.default_timestamp);
+                tally.add(&record)?;
+                runs.add(record).await?;
+            }
         }
-        Ok(tally)
+        Ok((tally, reader.layout()))
     }
 
-    fn reader(&self, mut text: Text) -> Result<Reader> {
+    fn reader(&self, mut text: Text, rows: &mut Rows) -> Result<Reader> {
         let is_json = match self.format.or(Format::of(&self.file)) {
             Some(format) => format == Format::Jsonl,
             // The scan of an empty table is empty, which only JSON Lines can be.
             None => matches!(text.skip_while(|b| b == b' ' || is_line_end(b))?, Some(b'{') | None),
         };
         Ok(match is_json {
-            true => Reader::JsonLines(json_lines::Reader::new(text, &self.ignore)),
-            false => {
-                Reader::Delimited(delimited::Reader::new(text, self.dialect, &self.ignore)?.into())
-            }
+            true => Reader::JsonLines(json_lines::Reader::new(text, self.layout, &self.ignore)),
+            false => Reader::Delimited(
+                delimited::Reader::new(text, self.dialect, self.layout, &self.ignore, rows)?.into(),
+            ),
         })
     }
 }
@@ -150,10 +197,17 @@ enum Reader {
 }
 
 impl Reader {
-    fn next(&mut self) -> Result<Option<Record>> {
+    fn next(&mut self, rows: &mut Rows) -> Result<Option<Vec<Record>>> {
         match self {
-            Self::Delimited(reader) => reader.next(),
-            Self::JsonLines(reader) => reader.next(),
+            Self::Delimited(reader) => reader.next(rows),
+            Self::JsonLines(reader) => reader.next(rows),
+        }
+    }
+
+    fn layout(&self) -> Layout {
+        match self {
+            Self::Delimited(reader) => reader.layout(),
+            Self::JsonLines(reader) => reader.layout(),
         }
     }
 }

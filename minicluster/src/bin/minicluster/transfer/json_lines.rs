@@ -1,61 +1,102 @@
-//! Reads JSON Lines as `scan --json` prints them: an object for each cell, in which bytes that are not UTF-8 are
-//! `{"base64": "..."}`. A number or a boolean stands for its own text, so `1.10` stays `1.10`.
+//! Reads JSON Lines: an object for each row, or for each cell as `scan --json` prints them. Bytes that are not
+//! UTF-8 are `{"base64": "..."}`. A number or a boolean stands for its own text, so `1.10` stays `1.10`.
 
 use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use minicluster::Result;
+use minicluster::{Bytes, Result};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::header::MAX_FIELDS;
-use super::record::{Column, Record, bare};
+use super::layout::{Layout, OR_ROWS};
+use super::record::{Column, Record, bare, same_name};
+use super::rows::{Role, Rows};
 use super::text::Text;
 use super::{at_line, excerpt, invalid};
 
 pub(super) struct Reader {
     text: Text,
+    /// Unless the user has given it, the first object decides it.
+    layout: Option<Layout>,
     ignored: Vec<String>,
 }
 
+type Members<'a> = Vec<(String, &'a RawValue)>;
+
 impl Reader {
-    pub(super) fn new(text: Text, ignored: &[String]) -> Self {
-        Self { text, ignored: ignored.to_vec() }
+    pub(super) fn new(text: Text, layout: Option<Layout>, ignored: &[String]) -> Self {
+        Self { text, layout, ignored: ignored.to_vec() }
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<Record>> {
+    pub(super) fn layout(&self) -> Layout {
+        self.layout.unwrap_or(Layout::Cells)
+    }
+
+    /// The cells of the next line.
+    pub(super) fn next(&mut self, rows: &mut Rows) -> Result<Option<Vec<Record>>> {
         let Some((line, json)) = self.text.next_line()? else { return Ok(None) };
-        self.record(line, bare(&json)).map(Some).map_err(|error| at_line(line, error))
+        self.records(line, bare(&json), rows).map(Some).map_err(|error| at_line(line, error))
     }
 
-    fn record(&self, line: u64, json: &str) -> Result<Record> {
+    fn records(&mut self, line: u64, json: &str, rows: &mut Rows) -> Result<Vec<Record>> {
         let members = members(json)?;
-        let columns = Column::resolve(members.iter().map(|(name, _)| &**name), &self.ignored)?;
-        let mut record = Record { line, ..Record::default() };
-        for (column, (_, value)) in columns.into_iter().zip(members) {
-            match (column, value.get()) {
-                (None, _)
-                | (Some(Column::Visibility | Column::Timestamp), "null")
-                | (Some(Column::Encoding), "null" | "\"\"") => {}
-                (Some(Column::Encoding), _) => {
-                    return Err(invalid(
-                        r#""encoding" is for CSV and TSV; here, write bytes as {"base64": "..."}"#,
-                    ));
-                }
-                (Some(column), json) => record.set(column, bytes(column, json)?)?,
-            }
+        let names: Vec<_> = members.iter().map(|(name, _)| &**name).collect();
+        let is_first = self.layout.is_none();
+        if *self.layout.get_or_insert_with(|| Layout::of(&names)) == Layout::Rows {
+            let roles = rows.roles(&names)?;
+            let fields = roles
+                .iter()
+                .zip(&members)
+                .map(|(role, (name, value))| self.field(role, name, value.get()));
+            return rows.records(line, &roles, fields.collect::<Result<_>>()?);
         }
-        Ok(record)
+        let columns = Column::resolve(names, &self.ignored).map_err(|error| match is_first {
+            true => invalid(format_args!("{error}; {OR_ROWS}")),
+            false => error,
+        })?;
+        Ok(vec![cell(line, columns, members)?])
+    }
+
+    fn field(&self, role: &Role, name: &str, json: &str) -> Result<Bytes> {
+        let is_wanted = || !self.ignored.iter().any(|ignored| same_name(ignored, name));
+        match (role, json) {
+            (_, "null" | "\"\"") => Ok(Bytes::new()),
+            (Role::Ignored, _) if is_wanted() => Err(invalid(format_args!(
+                "{0} cannot name a column; rename it, or leave it out with --ignore {0}",
+                excerpt(name)
+            ))),
+            (Role::Ignored, _) => Ok(Bytes::new()),
+            _ => bytes(format_args!("member {}", excerpt(name)), json),
+        }
     }
 }
 
-/// An object's members in order. A map would hide a name that is there twice.
-fn members(json: &str) -> Result<Vec<(String, &RawValue)>> {
-    struct Members;
+fn cell(line: u64, columns: Vec<Option<Column>>, members: Members<'_>) -> Result<Record> {
+    let mut record = Record { line, ..Record::default() };
+    for (column, (_, value)) in columns.into_iter().zip(members) {
+        match (column, value.get()) {
+            (None, _)
+            | (Some(Column::Visibility | Column::Timestamp), "null")
+            | (Some(Column::Encoding), "null" | "\"\"") => {}
+            (Some(Column::Encoding), _) => {
+                return Err(invalid(
+                    r#""encoding" is for CSV and TSV; here, write bytes as {"base64": "..."}"#,
+                ));
+            }
+            (Some(column), json) => record.set(column, bytes(column.name(), json)?)?,
+        }
+    }
+    Ok(record)
+}
 
-    impl<'a> Visitor<'a> for Members {
-        type Value = Vec<(String, &'a RawValue)>;
+/// An object's members in order. A map would hide a name that is there twice.
+fn members(json: &str) -> Result<Members<'_>> {
+    struct InOrder;
+
+    impl<'a> Visitor<'a> for InOrder {
+        type Value = Members<'a>;
 
         fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
             f.write_str("an object")
@@ -75,7 +116,7 @@ fn members(json: &str) -> Result<Vec<(String, &RawValue)>> {
         return Err(invalid(format_args!("expected a JSON object, but found {}", excerpt(json))));
     }
     let mut parser = serde_json::Deserializer::from_str(json);
-    let members = parser.deserialize_map(Members);
+    let members = parser.deserialize_map(InOrder);
     members.and_then(|members| parser.end().map(|()| members)).map_err(|error| {
         if error.is_eof() {
             return invalid(
@@ -86,7 +127,7 @@ fn members(json: &str) -> Result<Vec<(String, &RawValue)>> {
     })
 }
 
-fn bytes(column: Column, json: &str) -> Result<Vec<u8>> {
+fn bytes(name: impl fmt::Display, json: &str) -> Result<Bytes> {
     const NESTED: &str = r#"is nested JSON; write it as a string, or as {"base64": "..."}"#;
 
     #[derive(Deserialize)]
@@ -95,18 +136,21 @@ fn bytes(column: Column, json: &str) -> Result<Vec<u8>> {
         base64: String,
     }
 
-    let refuse = |why: &dyn fmt::Display| invalid(format_args!("the {} {why}", column.name()));
+    let refuse = |why: &dyn fmt::Display| invalid(format_args!("the {name} {why}"));
     match json.as_bytes().first() {
         Some(b'"') => serde_json::from_str::<String>(json)
-            .map(String::into_bytes)
+            .map(Bytes::from)
             .map_err(|error| refuse(&format_args!("is not Unicode: {}", cause(&error)))),
         Some(b'n') => Err(refuse(&r#"is null; write "" for an empty one"#)),
         Some(b'[') => Err(refuse(&NESTED)),
         Some(b'{') => {
             let Binary { base64 } = serde_json::from_str(json).map_err(|_| refuse(&NESTED))?;
-            BASE64_STANDARD.decode(base64).map_err(|e| refuse(&format_args!("is not base64: {e}")))
+            BASE64_STANDARD
+                .decode(base64)
+                .map(Bytes::from)
+                .map_err(|e| refuse(&format_args!("is not base64: {e}")))
         }
-        _ => Ok(json.into()),
+        _ => Ok(json.to_owned().into()),
     }
 }
 

@@ -1,22 +1,28 @@
-//! `import` and `export`: a table's cells as CSV, TSV or JSON Lines.
+//! `import` and `export`: a table as CSV, TSV or JSON Lines, with a cell or a row on each line.
 //!
 //! What is exported imports as the same bytes. What a person saved means what it says; where it could mean
 //! two things, the import stops at that line, before the table has changed.
 //!
 //! ```text
-//! file -> text -> delimited | json_lines -> record -> runs -> Table::import
-//! Table::scan -> delimited | json_lines -> standard output | replacement
+//! file -> text -> delimited | json_lines -> record | rows -> runs -> Table::import
+//! Table::scan -> export | row_export -> standard output | replacement
 //! ```
 
 mod delimited;
+mod delimited_writer;
 mod export;
 mod header;
 mod import;
 mod json_lines;
+mod layout;
 mod percent;
 mod record;
 mod replacement;
+mod report;
+mod row_export;
+mod rows;
 mod runs;
+mod splitter;
 mod text;
 
 use std::fmt::Display;
@@ -25,10 +31,10 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use minicluster::{Error, ErrorKind};
-use serde_json::json;
 
 use self::export::{ExportArgs, export};
 use self::import::{ImportArgs, import};
+use self::report::Report;
 use crate::command::Context;
 use crate::output::Outcome;
 
@@ -40,15 +46,14 @@ pub(crate) enum Command {
 
 impl Command {
     pub(crate) async fn run(self, context: &mut Context<'_>) -> Outcome {
-        let (verb, cells) = match self {
-            Self::Import(args) => ("imported", import(args, context).await?),
+        let report = match self {
+            Self::Import(args) => import(args, context).await?,
             Self::Export(args) => match export(args, context).await? {
-                Some(cells) => ("exported", cells),
+                Some(cells) => Report { verb: "exported", cells, rows: None, is_undeclared: false },
                 None => return Ok(()),
             },
         };
-        let noun = if cells == 1 { "cell" } else { "cells" };
-        context.out.print(format_args!("{verb} {cells} {noun}"), &json!({ "cells": cells }))
+        report.print(&mut context.out)
     }
 }
 
@@ -58,7 +63,7 @@ enum Format {
     Csv,
     /// Tab-separated values under a header
     Tsv,
-    /// JSON Lines: an object for each cell
+    /// JSON Lines: an object on each line
     #[value(alias = "json", alias = "ndjson")]
     Jsonl,
 }

@@ -1,6 +1,6 @@
 //! A cell as a file gives it, and the columns that it is made of, whatever the format.
 
-use minicluster::Result;
+use minicluster::{Bytes, Result};
 
 use super::{excerpt, invalid};
 
@@ -85,16 +85,16 @@ pub(super) fn bare(text: &str) -> &str {
 pub(super) struct Record {
     /// Where it starts in the file.
     pub(super) line: u64,
-    pub(super) row: Vec<u8>,
-    pub(super) family: Vec<u8>,
-    pub(super) qualifier: Vec<u8>,
-    pub(super) visibility: Vec<u8>,
+    pub(super) row: Bytes,
+    pub(super) family: Bytes,
+    pub(super) qualifier: Bytes,
+    pub(super) visibility: Bytes,
     pub(super) timestamp: Option<u64>,
-    pub(super) value: Vec<u8>,
+    pub(super) value: Bytes,
 }
 
 impl Record {
-    pub(super) fn set(&mut self, column: Column, bytes: Vec<u8>) -> Result<()> {
+    pub(super) fn set(&mut self, column: Column, bytes: Bytes) -> Result<()> {
         match column {
             Column::Row => self.row = bytes,
             Column::Family => self.family = bytes,
@@ -110,7 +110,7 @@ impl Record {
     /// About how much memory it takes.
     pub(super) fn size(&self) -> usize {
         let parts = [&self.row, &self.family, &self.qualifier, &self.visibility, &self.value];
-        size_of::<Self>() + parts.iter().map(|part| part.capacity()).sum::<usize>()
+        size_of::<Self>() + parts.iter().map(|part| part.len()).sum::<usize>()
     }
 }
 

@@ -1,6 +1,7 @@
 //! An import's input as UTF-8, with its lines counted. No line is held that is too long to be a cell.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::mem;
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -15,6 +16,8 @@ pub(super) struct Text {
     input: BufReader<Box<dyn Read + Send>>,
     line: u64,
     is_after_return: bool,
+    /// What a [preview](Self::preview) has taken so far.
+    previewed: Option<Vec<u8>>,
 }
 
 impl Text {
@@ -31,17 +34,19 @@ impl Text {
             .bom_override(true)
             .strip_bom(true)
             .build(input);
-        Self::starting_at(1, decoded)
+        Self { input: buffered(decoded), line: 1, is_after_return: false, previewed: None }
     }
 
-    fn starting_at(line: u64, utf8: impl Read + Send + 'static) -> Self {
-        let input = BufReader::with_capacity(64 << 10, Box::new(utf8) as _);
-        Self { input, line, is_after_return: false }
-    }
-
-    /// Puts back what [`next_line`](Self::next_line) has just returned.
-    pub(super) fn unread(self, number: u64, line: String) -> Self {
-        Self::starting_at(number, io::Cursor::new(line).chain(self.input))
+    /// Lets `read` take as much as it likes, and then puts that back.
+    pub(super) fn preview<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let position = (self.line, self.is_after_return);
+        self.previewed = Some(Vec::new());
+        let outcome = read(self);
+        let taken = io::Cursor::new(self.previewed.take().unwrap_or_default());
+        let rest = mem::replace(&mut self.input, buffered(io::empty()));
+        self.input = buffered(taken.chain(rest));
+        (self.line, self.is_after_return) = position;
+        outcome
     }
 
     /// The number of the line that the next byte is on.
@@ -64,6 +69,9 @@ impl Text {
         for &byte in &self.input.buffer()[..count] {
             self.line += u64::from(byte == b'\r' || (byte == b'\n' && !self.is_after_return));
             self.is_after_return = byte == b'\r';
+        }
+        if let Some(previewed) = &mut self.previewed {
+            previewed.extend_from_slice(&self.input.buffer()[..count]);
         }
         self.input.consume(count);
     }
@@ -95,6 +103,10 @@ impl Text {
         }
         Ok(None)
     }
+}
+
+fn buffered(input: impl Read + Send + 'static) -> BufReader<Box<dyn Read + Send>> {
+    BufReader::with_capacity(64 << 10, Box::new(input))
 }
 
 pub(super) fn is_line_end(byte: u8) -> bool {

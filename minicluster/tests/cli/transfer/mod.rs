@@ -1,5 +1,7 @@
 //! `import` and `export`. What they did is checked through the library.
 
+mod rows;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fs;
@@ -225,10 +227,7 @@ fn a_bad_file_is_refused_by_line_and_cause_and_imports_nothing() {
     };
     for (content, expected) in [
         ("", "there is nothing in it"),
-        (
-            "a,f,q,\x1b\n",
-            "line 1: expected a header such as row,family,qualifier,value, but found \"a,f,q,\\u{1b}\"",
-        ),
+        ("a,f,q,\x1b\n", "line 1: the header \"a,f,q,\\u{1b}\" has a control character"),
         (
             "Title\nrow;family;value\n",
             "line 2: the header \"row;family;value\" has no column \"qualifier\"",
