@@ -89,15 +89,14 @@ fn it_warns_before_it_listens_beyond_loopback() {
 #[test]
 fn every_command_has_an_example_and_a_completion() {
     let ((_, help, _), (_, script, _)) = (minicluster("--help"), minicluster("completions bash"));
-    let listed = help
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
-    let names: Vec<_> = listed
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help")
+    let groups = help.split("\n\n").skip(2).take_while(|group| !group.starts_with("Options:"));
+    let groups: Vec<Vec<_>> = groups
+        .map(|group| {
+            group.lines().skip(1).filter_map(|line| line.split_whitespace().next()).collect()
+        })
         .collect();
+    assert_eq!(groups.last().unwrap(), &["completions"], "a command has no group");
+    let names = groups.concat();
     assert!(names.len() > 30, "{help}");
     for name in names {
         let (_, help, _) = minicluster(&format!("{name} --help"));

@@ -5,6 +5,7 @@ mod chaos;
 mod command;
 mod data;
 mod faults;
+mod help;
 mod inspect;
 mod output;
 mod reply;
@@ -18,7 +19,7 @@ mod up;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use minicluster::RemoteCluster;
 use tokio::runtime;
 use tracing_subscriber::filter::{LevelFilter, Targets};
@@ -68,7 +69,8 @@ enum Action {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let mut matches = help::grouped(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches_mut(&mut matches).unwrap_or_else(|error| error.exit());
     // A simulation provokes warnings on purpose.
     let is_chaos = matches!(cli.action, Action::Chaos(_));
     start_logging(if is_chaos { LevelFilter::ERROR } else { LevelFilter::WARN });

@@ -17,6 +17,7 @@ use tokio::runtime::Runtime;
 
 use self::complete::Completions;
 use crate::command::{Command, Options};
+use crate::help;
 use crate::output::{self, Failure, Outcome, Output};
 
 /// Words are split and quoted as in a Unix shell. `help COMMAND` says more.
@@ -47,7 +48,7 @@ struct Shell<'a> {
 }
 
 pub(crate) fn run(runtime: &Runtime, cluster: RemoteCluster, options: &Options) -> Outcome {
-    let mut shell = Shell { runtime, cluster, options, parser: Line::command() };
+    let mut shell = Shell { runtime, cluster, options, parser: help::grouped(Line::command()) };
     if io::stdin().is_terminal() { shell.converse() } else { shell.run_script() }
 }
 
