@@ -30,6 +30,8 @@ func TestAPutThatIsHeldAfterItsLogSyncSurvivesItsServer(t *testing.T) {
 	equal(t, hold.Reached().ID, first.ID)
 	reader := tb.through()
 	equal(t, reader.get("ada"), "")
+	// gohbase has sent that get in a batch, which is no write.
+	equal(t, retry.Hits(), 0)
 
 	first.Kill()
 	loaded := loads.Next()

@@ -95,8 +95,9 @@ impl RegionServer {
         }))
     }
 
-    /// What traps see a call as being about.
-    pub(super) fn subject_of(call: &Call) -> Option<Subject> {
+    /// What traps see a call as being about, and whether it is a batch of gets alone.
+    pub(super) fn subject_of(call: &Call) -> Option<(Subject, bool)> {
+        let mut only_gets = false;
         let (region, rows) = match &call.method[..] {
             "Get" => call.request().map(|pb::GetRequest { region, get }| (region, vec![get.row])),
             "Mutate" => {
@@ -104,6 +105,8 @@ impl RegionServer {
             }
             "Multi" => call.request().map(|pb::MultiRequest { batches, .. }| {
                 let region = batches.first().map(|batch| batch.region.clone()).unwrap_or_default();
+                only_gets =
+                    batches.iter().flat_map(|batch| &batch.actions).all(|it| it.get.is_some());
                 let actions = batches.into_iter().flat_map(|batch| batch.actions);
                 let rows = actions
                     .filter_map(|it| it.mutation.map(|it| it.row).or(it.get.map(|it| it.row)));
@@ -112,7 +115,8 @@ impl RegionServer {
             _ => call.request().map(|pb::RegionRequest { region }| (region, Vec::new())),
         }
         .ok()?;
-        Some(Subject { table: MetaKey::new(&region.value).region().map(|(table, ..)| table), rows })
+        let table = MetaKey::new(&region.value).region().map(|(table, ..)| table);
+        Some((Subject { table, rows }, only_gets))
     }
 
     async fn get(&self, region: &Region, get: pb::Get, call: &mut Call) -> Answer<pb::Row> {

@@ -201,13 +201,16 @@ impl Connection {
         // Finding the subject means decoding the request a second time.
         let is_watched = !self.link.node.world().traps.is_empty();
         let subject = call.as_ref().ok().filter(|_| is_watched).and_then(RegionServer::subject_of);
+        let (subject, only_gets) = subject.unwrap_or_default();
+        // gohbase sends even a single get in a batch, which a trap for writes must not take.
+        let kind = if only_gets { node::Call::Get } else { kind };
         let serve = async {
             // HBase's timeout counts from a call's arrival. So one that was held up on its way can still apply,
             // long after its client has given it up.
             let mut call = Call { caller: caller(), ..call? };
             self.port.answer(dialect.service(), &mut call).await.map(|reply| (call, reply))
         };
-        Ok(dialect.close(id, self.link.carry(kind, subject.unwrap_or_default(), serve).await?))
+        Ok(dialect.close(id, self.link.carry(kind, subject, serve).await?))
     }
 }
 
