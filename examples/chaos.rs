@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use minicluster::chaos::FaultKind::{Kill, LostReplies, LostRequests, Pause, Zombie};
 use minicluster::chaos::{Simulation, Trial};
-use minicluster::{Condition, ErrorKind, MiniCluster, Mutation, ReadLevel, Result, Table};
+use minicluster::{ErrorKind, MiniCluster, Mutation, ReadLevel, Result, Table};
 
 pub(crate) fn main() -> Result<()> {
     let cluster = || MiniCluster::builder().tablet_servers(2);
@@ -22,7 +22,7 @@ pub(crate) fn main() -> Result<()> {
     println!(
         "\nThe increment had applied, and only its reply was lost. Now one that is safe to repeat:\n"
     );
-    let report = simulation.run(|trial| count(trial, compare_and_set))?;
+    let report = simulation.run(|trial| count(trial, set_own_count))?;
     println!(
         "{} runs passed, through {} faults.",
         report.runs,
@@ -31,35 +31,39 @@ pub(crate) fn main() -> Result<()> {
     Ok(())
 }
 
-/// Takes the counter from `from` to the next number, or fails.
-async fn increment(table: &Table, _from: i64) -> Result<()> {
+/// Counts the visit that `writer` knows by this number.
+async fn increment(table: &Table, _writer: &str, _visit: u64) -> Result<()> {
     table.increment("visits", "n", "total", 1).await.map(drop)
 }
 
-/// If the condition no longer holds, an earlier attempt has done the work.
-async fn compare_and_set(table: &Table, from: i64) -> Result<()> {
-    let next = Mutation::new("visits").put("n", "total", (from + 1).to_be_bytes());
-    table.mutate_if([Condition::equals("n", "total", from.to_be_bytes())], next).await.map(drop)
+/// Each writer has a column of its own, and the total is their sum.
+async fn set_own_count(table: &Table, writer: &str, visit: u64) -> Result<()> {
+    table.mutate(Mutation::new("visits").put_at("n", writer, visit, visit.to_be_bytes())).await
 }
 
-async fn count(trial: Trial, step: impl AsyncFn(&Table, i64) -> Result<()>) -> Result<()> {
+async fn count(trial: Trial, step: impl AsyncFn(&Table, &str, u64) -> Result<()>) -> Result<()> {
     let table = trial.cluster().client().create_table("counters").await?;
-    table.increment("visits", "n", "total", 0).await?;
-
-    trial.start_faults();
-    let mut visits = 0;
-    while trial.has_faults_to_come() {
-        while step(&table, visits).await.is_err() {
+    let write = async |writer| {
+        let mut visits = 0;
+        while trial.has_faults_to_come() {
+            visits += 1;
+            while step(&table, writer, visits).await.is_err() {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
             tokio::time::sleep(Duration::from_secs(1)).await;
         }
-        visits += 1;
-        tokio::time::sleep(Duration::from_secs(1)).await;
-    }
+        visits
+    };
 
+    trial.start_faults();
+    let (a, b) = tokio::join!(write("a"), write("b"));
     trial.heal().await?;
-    let stored = table.with_read_level(ReadLevel::Verified).get("visits", "n", "total").await?;
-    if stored.as_deref() != Some(&visits.to_be_bytes()) {
-        trial.violation("miscount", format_args!("the counter is not at {visits}"));
+
+    let cells = table.with_read_level(ReadLevel::Verified).get_row("visits").await?;
+    let numbers = cells.iter().map(|cell| cell.value[..].try_into().expect("it has 8 bytes"));
+    let stored: u64 = numbers.map(u64::from_be_bytes).sum();
+    if stored != a + b {
+        trial.violation("miscount", format_args!("{} visits were counted as {stored}", a + b));
     }
     Ok(())
 }

@@ -2,10 +2,13 @@
 //!
 //! Run with `cargo run --example zombie`.
 
-use minicluster::{ErrorKind, MiniCluster};
+use std::time::Duration;
+
+use minicluster::fs::{AcquireLease, HoldLease, Leases, LogCloser};
+use minicluster::{Bytes, ErrorKind, MiniCluster, Result};
 
 #[tokio::main(flavor = "current_thread", start_paused = true)]
-pub(crate) async fn main() -> minicluster::Result<()> {
+pub(crate) async fn main() -> Result<()> {
     let cluster = MiniCluster::builder().tablet_servers(2).seed(1).start().await?;
     let users = cluster.client().create_table("users").await?;
     users.put("ada", "info", "city", "London").await?;
@@ -35,5 +38,33 @@ pub(crate) async fn main() -> minicluster::Result<()> {
     println!("\nThe zombie still reads {}, as it would in production.", stale.escape_ascii());
     println!("The cluster reads {}: no acknowledged write was lost.", fresh.escape_ascii());
     assert_eq!((&*stale, &*fresh), (&b"London"[..], &b"Paris"[..]));
-    cluster.shutdown().await
+    cluster.shutdown().await?;
+
+    println!("\nOn a blob store, a zombie that has been quiet for two minutes gets ada = Paris:");
+    let city = write_to_a_quiet_zombie(AcquireLease::default()).await?;
+    println!("With AcquireLease, the cluster reads {}.", city.escape_ascii());
+    assert_eq!(city, "London");
+
+    let city = write_to_a_quiet_zombie(HoldLease::default()).await?;
+    println!("With HoldLease, the cluster reads {}.", city.escape_ascii());
+    assert_eq!(city, "Paris");
+    Ok(())
+}
+
+/// Returns what a new client reads, after the write of Paris has been acknowledged.
+async fn write_to_a_quiet_zombie(closer: impl LogCloser) -> Result<Bytes> {
+    let builder = MiniCluster::builder().tablet_servers(2).leases(Leases::Blob).log_closer(closer);
+    let cluster = builder.start().await?;
+    let users = cluster.client().create_table("users").await?;
+    users.put("ada", "info", "city", "London").await?;
+
+    let zombie = cluster.server_for("users", "ada").await?;
+    zombie.suppress_halt();
+    zombie.delete_lock().await?;
+    tokio::time::sleep(Duration::from_secs(120)).await;
+    users.put("ada", "info", "city", "Paris").await?;
+
+    let city = cluster.new_client().table("users").await?.get("ada", "info", "city").await?;
+    cluster.shutdown().await?;
+    Ok(city.expect("ada has a city"))
 }

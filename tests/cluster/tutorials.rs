@@ -19,6 +19,10 @@ macro_rules! println {
 
 #[path = "../../examples/chaos.rs"]
 mod chaos;
+#[path = "../../examples/leader_election.rs"]
+mod leader_election;
+#[path = "../../examples/tablets.rs"]
+mod tablets;
 #[path = "../../examples/write_path.rs"]
 mod write_path;
 #[path = "../../examples/zombie.rs"]
@@ -37,6 +41,8 @@ macro_rules! tutorial {
 tutorial!(first_test_is_as_shown, "first-test.md", "first_test.rs", || Ok(()));
 tutorial!(write_path_is_as_shown, "write-path.md", "write_path.rs", write_path::main);
 tutorial!(zombie_is_as_shown, "zombie.md", "zombie.rs", zombie::main);
+tutorial!(tablets_are_as_shown, "tablets.md", "tablets.rs", tablets::main);
+tutorial!(election_is_as_shown, "leader-election.md", "leader_election.rs", leader_election::main);
 tutorial!(seeds_are_as_shown, "seeds.md", "chaos.rs", chaos::main);
 
 fn check(page: &str, source: &str, main: fn() -> Result<()>) -> Result<()> {

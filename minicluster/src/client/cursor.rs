@@ -137,7 +137,7 @@ impl Cursor {
         retry.run(|attempt| self.open_on_tablet_server(attempt)).await
     }
 
-    /// By rendezvous hashing, so that a tablet keeps going to the server that has it cached.
+    /// By rendezvous hashing, so that reads from one row keep going to the server that has its tablet cached.
     fn choose_scan_server(&self) -> Option<Instance> {
         let place = xxh3_64_with_seed(self.spot()?.key(), self.table.id().0);
         let weight = |server: &Instance| xxh3_64_with_seed(&server.node.index.to_be_bytes(), place);

@@ -122,7 +122,7 @@ impl Builder {
     }
 
     /// Fixes every random choice, and starts the wall clock at 2030-01-01T00:00:00Z. On a
-    /// current-thread runtime with a paused clock, one seed gives one run.
+    /// current-thread runtime that is built with `start_paused`, one seed gives one run.
     pub fn seed(mut self, seed: u64) -> Self {
         self.seed = Some(seed);
         self
