@@ -181,6 +181,12 @@ impl Emulator {
         self.with_state(|state, _| state.data(path))?
     }
 
+    /// The longest that a session stays open if its client sends nothing more. It goes down a tick at a time.
+    #[doc(hidden)]
+    pub fn time_left(&self, session: SessionId) -> Option<Duration> {
+        self.with_state(|state, _| state.time_left(session, self.config().tick))?
+    }
+
     /// How many calls of [`lose_reply`](Self::lose_reply) still wait for their request.
     #[doc(hidden)]
     pub fn replies_to_lose(&self) -> usize {

@@ -41,6 +41,8 @@ const (
 	EventLogCloseFailed EventKind = "LogCloseFailed"
 	// The manager chose a server for a tablet.
 	EventTabletAssigned EventKind = "TabletAssigned"
+	// The balancer decided to move a tablet to a server that has fewer tablets than its host.
+	EventTabletRebalanced EventKind = "TabletRebalanced"
 	// The manager deleted a sorted file that nothing needs.
 	EventFileCollected EventKind = "FileCollected"
 	// The manager deleted a dead server's log, after the grace period.

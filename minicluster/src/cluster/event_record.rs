@@ -153,7 +153,9 @@ fn fields_of(kind: EventKind) -> EventFields {
         | LogOpened { path }
         | LogReleased { path } => with!(path),
         LogCloseFailed { path, error } => with!(path, error),
-        TabletAssigned { tablet, server } => with!(tablet, server),
+        TabletAssigned { tablet, server } | TabletRebalanced { tablet, server } => {
+            with!(tablet, server)
+        }
         TabletLoaded { tablet, replayed } => with!(tablet, replayed),
         Compacted { tablet, files, is_full } => with!(tablet, files, is_full),
         TabletUnloaded { tablet }

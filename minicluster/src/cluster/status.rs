@@ -144,9 +144,23 @@ pub struct LinkStatus {
     pub delay_ms: Option<u64>,
 }
 
+/// A status, with the exact tablets that it names only in short.
+pub(crate) struct Survey {
+    pub(crate) status: Status,
+    /// For each of the status's tablets.
+    pub(crate) tablets: Vec<Extent>,
+    /// For each of the status's nodes, what it is serving.
+    pub(crate) serving: Vec<Vec<Extent>>,
+    pub(crate) names: Names,
+}
+
 impl MiniCluster {
     /// Looks at the whole cluster. It takes at most a few seconds, whatever is down.
     pub async fn status(&self) -> Status {
+        self.survey().await.status
+    }
+
+    pub(crate) async fn survey(&self) -> Survey {
         let (machines, world) = (&self.machines, self.world());
         let mut status = Status { next_event: world.events.end(), ..Status::default() };
         let tables = status.note(Source::Tables, briefly(machines.tables()).await);
@@ -162,7 +176,8 @@ impl MiniCluster {
             briefly(self.logs()),
         )
         .await;
-        let tablets = status.note(Source::Tablets, tablets);
+        let (nodes, serving) = nodes.into_iter().unzip();
+        let (tablets, extents) = status.note(Source::Tablets, tablets).into_iter().unzip();
         let transactions = status.note(Source::Transactions, transactions);
         let logs = status.note(Source::Logs, logs).into_iter();
         let links = world.links.all().into_iter().map(|((from, to), fault)| LinkStatus {
@@ -174,7 +189,7 @@ impl MiniCluster {
             },
         });
         let clock = world.data_time();
-        Status {
+        let status = Status {
             nodes,
             tables,
             tablets,
@@ -186,14 +201,15 @@ impl MiniCluster {
             is_zookeeper_paused: machines.emulator.is_paused(),
             clock_frozen_at_ms: clock.is_frozen.then_some(clock.millis),
             ..status
-        }
+        };
+        Survey { status, tablets: extents, serving, names }
     }
 }
 
-type Names = BTreeMap<TableId, String>;
+pub(crate) type Names = BTreeMap<TableId, String>;
 
-fn name(names: &Names, tablet: &Extent) -> String {
-    names.get(&tablet.table).cloned().unwrap_or_else(|| format!("#{}", tablet.table))
+pub(crate) fn name(names: &Names, table: TableId) -> String {
+    names.get(&table).cloned().unwrap_or_else(|| format!("#{table}"))
 }
 
 async fn briefly<T>(source: impl Future<Output = Result<T>>) -> Result<T> {
@@ -248,7 +264,7 @@ impl Machines {
         Ok(tables)
     }
 
-    async fn tablets(&self, names: &Names) -> Result<Vec<TabletStatus>> {
+    async fn tablets(&self, names: &Names) -> Result<Vec<(TabletStatus, Extent)>> {
         let root = self.root().await?;
         if let Some(host) = root.host() {
             self.running(host.instance, "the metadata tablet is on")?;
@@ -257,17 +273,14 @@ impl Machines {
         let attempt = Retry::forever(self.observer.node(), &"").attempt();
         let rows = self.observer.scan_metadata(RowRange::all(), attempt).await?;
         let tablets = [root].into_iter().chain(rows).map(TabletInfo::new);
-        let describe = |TabletInfo { extent, server, files, logs }| TabletStatus {
-            table: name(names, &extent),
-            rows: extent.rows.to_string(),
-            server,
-            files: files.len(),
-            logs,
+        let describe = |TabletInfo { extent, server, files, logs }| {
+            let (table, rows) = (name(names, extent.table), extent.rows.to_string());
+            (TabletStatus { table, rows, server, files: files.len(), logs }, extent)
         };
         Ok(tablets.map(describe).collect())
     }
 
-    async fn describe(&self, node: &Node, names: &Names) -> NodeStatus {
+    async fn describe(&self, node: &Node, names: &Names) -> (NodeStatus, Vec<Extent>) {
         let has_lost_lock = briefly(self.has_lost_lock(node)).await;
         let has_lost_lock = has_lost_lock.unwrap_or_else(|_| node.knows_lock_is_lost());
         let mut serving = Vec::new();
@@ -275,16 +288,16 @@ impl Machines {
             let attempt = Retry::forever(self.observer.node(), &"").attempt();
             let reply =
                 self.observer.rpc().call(node.instance(), attempt, StatusRequest::default());
-            let tablets =
-                briefly(reply).await.unwrap_or_default().serving.into_iter().map(Extent::from);
-            serving
-                .extend(tablets.map(|tablet| format!("{}{}", name(names, &tablet), tablet.rows)));
+            serving.extend(
+                briefly(reply).await.unwrap_or_default().serving.into_iter().map(Extent::from),
+            );
         }
         let (state, front_ends) = (node.state(), self.front_ends.all());
         let server_names = front_ends.iter().filter_map(|(protocol, front_end)| {
             Some((protocol.to_string(), front_end.server_name(node.instance())?))
         });
-        NodeStatus {
+        let describe = |tablet: &Extent| format!("{}{}", name(names, tablet.table), tablet.rows);
+        let status = NodeStatus {
             id: node.id(),
             incarnation: node.instance().incarnation,
             state,
@@ -292,8 +305,9 @@ impl Machines {
             is_zombie: state.is_alive() && has_lost_lock,
             is_halt_suppressed: node.is_halt_suppressed(),
             open_scanners: node.counters().open_scanners.get(),
-            serving,
+            serving: serving.iter().map(describe).collect(),
             server_names: server_names.collect(),
-        }
+        };
+        (status, serving)
     }
 }

@@ -43,7 +43,7 @@ impl ZooKeeper {
         let timeout = self.node.config().session_timeout;
         let (session, heartbeat) = self.emulator.connect_over(Link(self.node.clone()), timeout);
         let (emulator, id) = (self.emulator.clone(), session.session_id());
-        self.node.add_session(move || _ = emulator.expire_session(id));
+        self.node.add_session(id, move || _ = emulator.expire_session(id));
         self.node.spawn(heartbeat);
         session
     }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::Manager;
 use crate::coordination::Switch;
 use crate::error::Result;
+use crate::node::EventKind;
 use crate::schema::{NodeId, TableId, TabletRow};
 
 #[derive(Default)]
@@ -80,7 +81,11 @@ impl Manager {
                     row.destination = Some(to);
                 }
             };
-            self.metadata.update(&seen.extent, send).await?;
+            let row = self.metadata.update(&seen.extent, send).await?;
+            if row.is_some_and(|row| row.destination == Some(to)) {
+                self.node
+                    .emit(EventKind::TabletRebalanced { tablet: seen.extent.clone(), server: to });
+            }
             self.tend(seen.extent.clone());
         }
         Ok(())

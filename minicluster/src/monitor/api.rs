@@ -11,21 +11,23 @@ use axum::http::StatusCode;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use zk_emulator as zk;
 
+use super::text::{TabletName, show};
+use super::{data, view};
 use crate::client::{Client, Table, TableOptions};
 use crate::cluster::MiniCluster;
-use crate::cluster::status::{EventRecord, Status};
 use crate::control::hook::Hook;
 use crate::control::{Command, EventQuery, Reply};
 use crate::error::{ErrorKind, Result, error};
+use crate::node::{Breakpoint, Call};
 use crate::schema::{NodeId, NodeKind};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// Short, since a browser shares six connections among all its tabs.
 const EVENT_WAIT: Duration = Duration::from_secs(1);
 const MAX_ZNODES: usize = 500;
-const MAX_SHOWN_BYTES: usize = 1024;
 
 struct Monitor {
     cluster: Arc<MiniCluster>,
@@ -42,6 +44,10 @@ pub(super) fn routes(cluster: &MiniCluster) -> Router {
         .route("/status", get(status))
         .route("/events", get(events))
         .route("/znodes", get(znodes))
+        .route("/points", get(points))
+        .route("/rows", post(rows))
+        .route("/row", post(row))
+        .route("/tablet", post(tablet))
         .route("/act", post(act))
         .with_state(Arc::new(Monitor {
             cluster: cluster.share(),
@@ -50,15 +56,47 @@ pub(super) fn routes(cluster: &MiniCluster) -> Router {
         }))
 }
 
-#[derive(Serialize)]
-struct Snapshot {
-    run: String,
-    #[serde(flatten)]
-    status: Status,
+type Shared = State<Arc<Monitor>>;
+
+/// A result, or else why there is none, as plain text.
+type Answer<T> = Result<Json<T>, (StatusCode, String)>;
+
+async fn answer<T>(work: impl Future<Output = Result<T>>, if_late: &str) -> Answer<T> {
+    let late = |_| Err(error!(TimedOut, "it has not ended after {TIMEOUT:?}{if_late}"));
+    tokio::time::timeout(TIMEOUT, work).await.unwrap_or_else(late).map(Json).map_err(|error| {
+        let code = match error.kind() {
+            ErrorKind::InvalidInput | ErrorKind::TooLarge => StatusCode::BAD_REQUEST,
+            _ => StatusCode::CONFLICT,
+        };
+        (code, error.to_string())
+    })
 }
 
-async fn status(State(monitor): State<Arc<Monitor>>) -> Json<Snapshot> {
-    Json(Snapshot { run: monitor.run.clone(), status: monitor.cluster.status().await })
+async fn status(State(monitor): Shared) -> Json<Value> {
+    let mut status = view::status(&monitor.cluster).await;
+    status["run"] = json!(monitor.run);
+    Json(status)
+}
+
+/// Where a trap can be armed.
+async fn points() -> Json<Value> {
+    let breakpoints: Vec<_> = Breakpoint::all().map(|it| it.to_string()).collect();
+    let calls: Vec<_> = Call::all().map(|it| it.to_string()).collect();
+    Json(json!({ "at": breakpoints, "call": calls }))
+}
+
+const IS_DOWN: &str = "; a server that it needs may be paused, cut off or held by a trap";
+
+async fn rows(State(monitor): Shared, Json(query): Json<data::Query>) -> Answer<data::Page> {
+    answer(query.page(&monitor.client), IS_DOWN).await
+}
+
+async fn row(State(monitor): Shared, Json(query): Json<data::Query>) -> Answer<Option<data::Row>> {
+    answer(query.row(&monitor.client), IS_DOWN).await
+}
+
+async fn tablet(State(monitor): Shared, Json(query): Json<data::Query>) -> Answer<TabletName> {
+    answer(query.tablet(&monitor.client), IS_DOWN).await
 }
 
 #[derive(Deserialize)]
@@ -67,12 +105,12 @@ struct Position {
 }
 
 async fn events(
-    State(monitor): State<Arc<Monitor>>,
+    State(monitor): Shared,
     Query(Position { from }): Query<Position>,
-) -> Json<Vec<EventRecord>> {
+) -> Json<Vec<view::Event>> {
     let query = EventQuery::since(from).wait(EVENT_WAIT);
     match monitor.cluster.execute(Command::Events(query)).await {
-        Ok(Reply::Events { events, .. }) => Json(events),
+        Ok(Reply::Events { events, .. }) => Json(events.into_iter().map(Into::into).collect()),
         _ => Json(Vec::new()),
     }
 }
@@ -97,9 +135,9 @@ struct Znode {
     is_ephemeral: bool,
 }
 
-async fn znodes(State(monitor): State<Arc<Monitor>>, Query(filter): Query<Filter>) -> Json<Tree> {
+async fn znodes(State(monitor): Shared, Query(filter): Query<Filter>) -> Json<Tree> {
     let mut all = monitor.cluster.zookeeper().dump();
-    all.retain(|znode| znode.path.contains(&filter.containing));
+    all.retain(|znode| matches(&znode.path, &filter.containing));
     all.sort_by(|a, b| a.path.split('/').cmp(b.path.split('/')));
     let describe = |zk::Znode { path, data, stat, .. }| Znode {
         path,
@@ -112,22 +150,13 @@ async fn znodes(State(monitor): State<Arc<Monitor>>, Query(filter): Query<Filter
     })
 }
 
-/// The start of `bytes`, with escapes for what is not printable text.
-fn show(bytes: &[u8]) -> String {
-    let mut text = String::new();
-    for chunk in bytes[..bytes.len().min(MAX_SHOWN_BYTES)].utf8_chunks() {
-        for character in chunk.valid().chars() {
-            match character {
-                '"' | '\'' => text.push(character),
-                _ => text.extend(character.escape_debug()),
-            }
-        }
-        text.extend(chunk.invalid().escape_ascii().map(char::from));
-    }
-    if bytes.len() > MAX_SHOWN_BYTES {
-        text += &format!("… ({} bytes)", bytes.len());
-    }
-    text
+/// A filter that ends in a node's name, such as `tserver-1`, does not match `tserver-10`.
+fn matches(path: &str, filter: &str) -> bool {
+    let is_digit = |character: char| character.is_ascii_digit();
+    let ends_in_node =
+        filter.ends_with(is_digit) && filter.trim_end_matches(is_digit).ends_with('-');
+    path.match_indices(filter)
+        .any(|(at, _)| !(ends_in_node && path[at + filter.len()..].starts_with(is_digit)))
 }
 
 /// What a button does: a [`Command`], or a read or a write through the page's client.
@@ -157,21 +186,11 @@ struct Place {
     server: Option<NodeId>,
 }
 
-/// Answers with a cell's value, a new node's name or null; or else with why not, as plain text.
-async fn act(
-    State(monitor): State<Arc<Monitor>>,
-    Json(action): Json<Action>,
-) -> Result<Json<Option<String>>, (StatusCode, String)> {
-    let outcome = tokio::time::timeout(TIMEOUT, monitor.perform(action)).await;
-    let late =
-        |_| Err(error!(TimedOut, "it has not ended after {TIMEOUT:?}, and may yet take effect"));
-    outcome.unwrap_or_else(late).map(Json).map_err(|error| {
-        let code = match error.kind() {
-            ErrorKind::InvalidInput | ErrorKind::TooLarge => StatusCode::BAD_REQUEST,
-            _ => StatusCode::CONFLICT,
-        };
-        (code, error.to_string())
-    })
+/// Answers with a cell's value, a new node's name or null.
+async fn act(State(monitor): Shared, Json(action): Json<Action>) -> Answer<Option<String>> {
+    let if_late =
+        if matches!(action, Action::Get(_)) { IS_DOWN } else { ", and may yet take effect" };
+    answer(monitor.perform(action), if_late).await
 }
 
 impl Monitor {

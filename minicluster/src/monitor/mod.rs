@@ -2,14 +2,17 @@
 //! and metrics for Prometheus.
 //!
 //! It runs on the observer's node, so it answers under any fault and ends with the cluster. The page in
-//! `page/` is served as it is written, and asks for nothing but [`api`].
+//! `page/` is served as it is written, and asks for nothing but [`api`] and [`v1`].
 
 mod api;
+mod data;
 mod guard;
 mod metrics;
 #[cfg(test)]
 mod openapi;
+mod text;
 mod v1;
+mod view;
 
 use std::net::SocketAddr;
 
@@ -26,17 +29,20 @@ use crate::error::Result;
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// Each file of the page: its path, its type and its text.
-const PAGE: [(&str, &str, &str); 10] = [
+const PAGE: [(&str, &str, &str); 13] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
     ("/style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
     ("/api.js", SCRIPT, include_str!("page/api.js")),
+    ("/cell.js", SCRIPT, include_str!("page/cell.js")),
+    ("/data.js", SCRIPT, include_str!("page/data.js")),
     ("/dom.js", SCRIPT, include_str!("page/dom.js")),
     ("/main.js", SCRIPT, include_str!("page/main.js")),
     ("/nodes.js", SCRIPT, include_str!("page/nodes.js")),
     ("/panels.js", SCRIPT, include_str!("page/panels.js")),
     ("/sample.js", SCRIPT, include_str!("page/sample.js")),
     ("/story.js", SCRIPT, include_str!("page/story.js")),
+    ("/traps.js", SCRIPT, include_str!("page/traps.js")),
 ];
 
 impl MiniCluster {

@@ -102,6 +102,9 @@ pub enum EventKind {
     /// The manager chose a server for a tablet.
     #[non_exhaustive]
     TabletAssigned { tablet: Extent, server: NodeId },
+    /// The balancer decided to move a tablet to this server, which has fewer tablets than its host.
+    #[non_exhaustive]
+    TabletRebalanced { tablet: Extent, server: NodeId },
     /// The manager deleted a sorted file that nothing needs.
     #[non_exhaustive]
     FileCollected { path: String },

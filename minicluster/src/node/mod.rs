@@ -32,9 +32,10 @@ use std::{fmt, future};
 
 use minicluster_storage::internal::Batch;
 use parking_lot::Mutex;
+use zk_emulator::SessionId;
 
 pub(crate) use self::counters::Counted;
-use self::counters::{Counters, Gauge};
+use self::counters::Counters;
 pub(crate) use self::data_clock::DataTime;
 pub(crate) use self::disk::NodeDisk;
 pub use self::event::{Event, EventKind, Events, LossDetection};
@@ -45,7 +46,7 @@ pub(crate) use self::pacer::Pacer;
 pub use self::point::{Breakpoint, Call, DiskOp};
 pub(crate) use self::recent::Recent;
 pub(crate) use self::retry::{Attempt, Retry};
-pub(crate) use self::trap::{Action, InjectedFault, Point, Rule, Site, Subject};
+pub(crate) use self::trap::{Action, InjectedFault, Pass, Point, Rule, Site, Subject};
 pub use self::trap::{Hit, Trap};
 pub(crate) use self::watched::Watched;
 pub(crate) use self::world::{Past, World};
@@ -111,8 +112,8 @@ struct Inner {
     /// The locks that the node has taken and not released, oldest first. Only a user's node can have several.
     locks: Mutex<Vec<LockId>>,
     knows_lock_is_lost: AtomicBool,
-    /// What ends each of its ZooKeeper sessions. A death does, unless it is silent.
-    sessions: Mutex<Vec<Expiry>>,
+    /// Its ZooKeeper sessions, and what ends each. A death does, unless it is silent.
+    sessions: Mutex<Vec<(SessionId, Expiry)>>,
     is_silent: AtomicBool,
     /// For the hooks: ends the leases of a server's scanners, and says how many there were.
     expire_scanners: OnceLock<Box<dyn Fn() -> usize + Send + Sync>>,
@@ -273,14 +274,19 @@ impl Node {
         }
     }
 
-    pub(crate) fn add_session(&self, expire: impl FnOnce() + Send + 'static) {
-        self.0.sessions.lock().push(Box::new(expire));
+    pub(crate) fn add_session(&self, id: SessionId, expire: impl FnOnce() + Send + 'static) {
+        self.0.sessions.lock().push((id, Box::new(expire)));
+    }
+
+    /// The ZooKeeper session that it opened last. That may have timed out since.
+    pub(crate) fn session(&self) -> Option<SessionId> {
+        self.0.sessions.lock().last().map(|(id, _)| *id)
     }
 
     /// Returns whether there were any.
     pub(crate) fn expire_sessions(&self) -> bool {
         let sessions = std::mem::take(&mut *self.0.sessions.lock());
-        sessions.into_iter().map(|expire| expire()).count() > 0
+        sessions.into_iter().map(|(_, expire)| expire()).count() > 0
     }
 
     pub(crate) fn set_scanners(&self, expire: impl Fn() -> usize + Send + Sync + 'static) {

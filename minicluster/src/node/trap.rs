@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 use std::{fmt, future};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
 
-use super::{Breakpoint, Call, Counted, DiskOp, EventKind, Gauge, Node, Watched, World};
+use super::{Breakpoint, Call, DiskOp, EventKind, Node, Watched, World};
 use crate::error::{Result, error};
 use crate::schema::{NodeId, NodeKind, TableId};
 
@@ -140,6 +140,15 @@ pub struct Hit {
     pub table: Option<TableId>,
 }
 
+/// What a trap holds: a [`Site`], with the first of its rows and paths.
+pub(crate) struct Pass {
+    pub(crate) node: NodeId,
+    pub(crate) peer: Option<NodeId>,
+    pub(crate) table: Option<TableId>,
+    pub(crate) row: Option<Bytes>,
+    pub(crate) path: Option<String>,
+}
+
 struct Armed {
     point: Point,
     action: Action,
@@ -149,7 +158,7 @@ struct Armed {
     /// Set when it takes a pass to act on, which is before it acts and counts the hit.
     has_fired: AtomicBool,
     /// The passes that it is acting on.
-    holding: Gauge,
+    holding: Mutex<Vec<Weak<Pass>>>,
     progress: Watched<Progress>,
 }
 
@@ -177,7 +186,21 @@ impl Armed {
     }
 
     fn is_used_up(&self) -> bool {
-        self.rule.lock().times == 0 && self.holding.get() == 0
+        self.rule.lock().times == 0
+            && self.holding.lock().iter().all(|pass| pass.strong_count() == 0)
+    }
+
+    /// The pass counts as held until the result is dropped.
+    fn hold(&self, site: &Site<'_>) -> Arc<Pass> {
+        let Site { node, peer, table, rows, paths, .. } = *site;
+        let (row, path) = (rows.first().cloned(), paths.first().map(|path| path.to_string()));
+        let (pass, mut holding) =
+            (Arc::new(Pass { node, peer, table, row, path }), self.holding.lock());
+        if holding.len() == holding.capacity() {
+            holding.retain(|pass| pass.strong_count() > 0);
+        }
+        holding.push(Arc::downgrade(&pass));
+        pass
     }
 }
 
@@ -280,7 +303,7 @@ impl Traps {
             (_, Some(op)) => EventKind::DiskIntercepted { op, path: site.paths.concat() },
             (_, None) => EventKind::WatchEventWithheld,
         };
-        Some(Sprung { trap: trap.clone(), hit, event, _held: trap.holding.count_one() })
+        Some(Sprung { trap: trap.clone(), hit, event, _held: trap.hold(site) })
     }
 
     fn change(&self, change: impl FnOnce(&mut Vec<Arc<Armed>>)) {
@@ -294,7 +317,7 @@ pub(super) struct Sprung {
     trap: Arc<Armed>,
     hit: Hit,
     event: EventKind,
-    _held: Counted,
+    _held: Arc<Pass>,
 }
 
 impl Sprung {
@@ -348,7 +371,7 @@ impl Trap {
             times: rule.times,
             rule: rule.into(),
             has_fired: AtomicBool::new(false),
-            holding: Gauge::default(),
+            holding: Mutex::default(),
             progress: Watched::default(),
         });
         world.traps.change(|traps| traps.push(armed.clone()));
@@ -409,6 +432,11 @@ impl Trap {
 
     pub(crate) fn first_hit(&self) -> Option<Hit> {
         self.armed.progress.read(|progress| progress.first_hit.clone())
+    }
+
+    /// The passes that it holds now, oldest first.
+    pub(crate) fn held(&self) -> Vec<Arc<Pass>> {
+        self.armed.holding.lock().iter().filter_map(Weak::upgrade).collect()
     }
 
     /// Whether it holds nothing, and will take no more passes.

@@ -30,7 +30,7 @@ def page(browser: Browser, cluster: Cluster) -> Iterator[Page]:
     faults: list[str] = []
 
     def on_console(message: ConsoleMessage) -> None:
-        is_refusal = "/api/" in message.location["url"]
+        is_refusal = any(route in message.location["url"] for route in ["/api/", "/v1/"])
         if message.type == "error" and not is_refusal:
             faults.append(message.text)
 

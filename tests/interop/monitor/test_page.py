@@ -1,46 +1,14 @@
-"""The page as a user works it. Screenshots go to `target/interop/monitor/`."""
+"""The page as a user works it."""
 
 import re
 from contextlib import closing
 
 from kazoo.client import KazooClient
-from playwright.sync_api import Browser, Locator, Page, expect
+from playwright.sync_api import Browser, Page, expect
 from prometheus_client.parser import text_string_to_metric_families
 
+from monitor.actions import add_sample, ask, card, click, host_of, screenshot
 from monitor.cluster import Cluster
-from processes import TARGET
-
-
-def screenshot(page: Page, name: str, *, whole: bool = True) -> None:
-    page.screenshot(path=TARGET / "interop" / "monitor" / f"{name}.png", full_page=whole)
-
-
-def click(within: Page | Locator, label: str) -> None:
-    within.get_by_role("button", name=label, exact=True).click()
-
-
-def card(page: Page, node: str) -> Locator:
-    return page.locator(".node").filter(has=page.locator("h3", has_text=node))
-
-
-def host_of(page: Page, tablet: str) -> str:
-    name = page.locator(".node", has_text=tablet).locator("h3").text_content()
-    found = re.match(r"tserver-\d+", name or "")
-    assert found
-    return found[0]
-
-
-def add_sample(page: Page) -> None:
-    with page.expect_response(lambda response: "Oxford" in (response.request.post_data or "")):
-        click(page, "Add sample data")
-    expect(page.locator(".tablet.served")).to_have_count(7)
-
-
-def ask(page: Page, verb: str, **fields: str) -> Locator:
-    for name, value in fields.items():
-        page.locator(f"#cell [name={name}]").fill(value)
-    click(page, verb)
-    return page.locator("#cell-result")
 
 
 def test_a_learner_makes_a_zombie_and_sees_it_fenced(page: Page) -> None:
@@ -127,6 +95,9 @@ def test_keys_values_and_znodes_stay_text(page: Page, cluster: Cluster) -> None:
     expect(data).to_have_text(re.compile(r"^<script>f\(\)</script>\\0x+… \(900021 bytes\)$"))
     expect(ask(page, "Put", row=markup, value=markup)).to_have_text("Acknowledged.")
     expect(ask(page, "Get")).to_have_text(f"= {markup}")
+    page.locator("#browse-table").select_option("users")
+    click(page.locator("#rows"), markup)
+    expect(page.locator("#row td").last).to_have_text(markup)
     expect(page.locator("main img, main script")).to_have_count(0)
     screenshot(page, "markup")
 
@@ -139,7 +110,7 @@ def test_a_thousand_tablets_are_drawn_and_can_be_searched(page: Page, cluster: C
     page.get_by_label("Filter tablets").fill("[777..")
     expect(page.locator("#tablets td code")).to_have_text(["[777..778]"])
     click(card(page, "tserver-1"), "Make zombie")
-    expect(page.locator(".story li.done")).to_have_count(4)
+    expect(page.locator(".story li.done")).to_have_count(5)
     screenshot(page, "thousand")
 
 

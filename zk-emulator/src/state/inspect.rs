@@ -1,5 +1,7 @@
 //! Looks at the state without changing it.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 
 use super::State;
@@ -32,6 +34,11 @@ impl State {
             watches: self.watches.paths_of(*id),
         });
         sessions.collect()
+    }
+
+    pub(crate) fn time_left(&self, id: SessionId, tick: Duration) -> Option<Duration> {
+        let session = self.sessions.get(&id)?;
+        Some((session.timeout + tick).saturating_sub(tick * session.silent_ticks))
     }
 
     pub(crate) fn dump(&self) -> Vec<Znode> {

@@ -1,4 +1,4 @@
-// The monitor's API, with the types of `api.rs` and `cluster/status.rs`.
+// The monitor's API, with the types of `api.rs`, `view.rs`, `data.rs` and `cluster/status.rs`.
 
 /**
  * @typedef {object} NodeStatus
@@ -9,7 +9,8 @@
  * @property {boolean} is_zombie
  * @property {boolean} is_halt_suppressed
  * @property {number} open_scanners
- * @property {string[]} serving
+ * @property {TabletName[]} tablets Those that it believes it serves.
+ * @property {number | null} session_seconds_left If ZooKeeper hears no more from it.
  *
  * @typedef {object} Status
  * @property {string} run
@@ -19,11 +20,31 @@
  * @property {{id: number, operation: string, step: string, is_undoing: boolean}[]} transactions
  * @property {{path: string, size: number, is_leased: boolean}[]} logs
  * @property {{from: string, to: string, delay_ms: number | null}[]} links
+ * @property {Trap[]} traps
+ * @property {boolean} is_zookeeper_paused
  * @property {number} next_event
  * @property {string[]} problems
  *
- * @typedef {{table: string, rows: string, server: string | null, files: number, logs: string[]}} Tablet
- * @typedef {{index: number, at: number, node: string, kind: string, detail: string}} EventRecord
+ * @typedef {object} EventRecord
+ * @property {number} index
+ * @property {number} at
+ * @property {string} node
+ * @property {string} kind
+ * @property {string} detail
+ * @property {TabletName | null} about
+ * @property {string} [server]
+ * @property {string} [path]
+ * @property {string} [hook]
+ * @property {number} [replayed]
+ *
+ * @typedef {{id: string, name: string}} TabletName Only the id is unique.
+ * @typedef {{table: string, tablet: TabletName, server: string | null, files: number, logs: string[]}} Tablet
+ * @typedef {{id: number, description: string, hits: number, is_used_up: boolean, held: string[], held_count: number}} Trap
+ * @typedef {string | {base64: string}} Key
+ * @typedef {{table: string, row: Key, prefix: string, authorizations: string[]}} Query
+ * @typedef {{column: string, visibility: string, timestamp: string, value: string}} Cell
+ * @typedef {{key: Key, name: string, cells: Cell[], has_more: boolean}} Row
+ * @typedef {{rows: Row[], next: Key | null}} Page
  * @typedef {{total: number, znodes: {path: string, data: string, is_ephemeral: boolean}[]}} Tree
  * @typedef {{table: string, row: string, family: string, qualifier: string, server: string | null}} Place
  */
@@ -34,41 +55,51 @@ const PATIENCE_MS = 15_000;
 /** The cluster answered, and said no. */
 export class Refusal extends Error {}
 
-/** @param {string} path @param {RequestInit} [options] */
-async function request(path, options) {
-  const response = await fetch(`api/${path}`, {
-    ...options,
-    signal: AbortSignal.timeout(PATIENCE_MS),
-  });
-  if (!response.ok) throw new Refusal(await response.text());
-  return response.json();
+/** A POST if there is a body. @param {string} path @param {unknown} [body] */
+async function request(path, body) {
+  const headers = { "Content-Type": "application/json" };
+  const post = body === undefined ? {} : { method: "POST", headers, body: JSON.stringify(body) };
+  const response = await fetch(path, { ...post, signal: AbortSignal.timeout(PATIENCE_MS) });
+  if (response.ok) return response.json();
+  const isJson = response.headers.get("Content-Type") === headers["Content-Type"];
+  throw new Refusal(isJson ? (await response.json()).message : await response.text());
 }
 
 /** @returns {Promise<Status>} */
-export const readStatus = () => request("status");
+export const readStatus = () => request("api/status");
 
 /** Waits a second for one. @param {number} from @returns {Promise<EventRecord[]>} */
-export const readEvents = (from) => request(`events?from=${from}`);
+export const readEvents = (from) => request(`api/events?from=${from}`);
 
 /** @param {string} containing @returns {Promise<Tree>} */
-export const readTree = (containing) => request(`znodes?${new URLSearchParams({ containing })}`);
+export const readTree = (containing) =>
+  request(`api/znodes?${new URLSearchParams({ containing })}`);
+
+/** The breakpoints and the calls that a trap can be armed for. @returns {Promise<{at: string[], call: string[]}>} */
+export const readPoints = () => request("api/points");
+
+/** @param {Query} query @returns {Promise<Page>} */
+export const readPage = (query) => request("api/rows", query);
+
+/** @param {Query} query @returns {Promise<Row | null>} */
+export const readRow = (query) => request("api/row", query);
+
+/** @param {Query} query @returns {Promise<TabletName>} */
+export const findTablet = (query) => request("api/tablet", query);
 
 /** @param {string | object} action @returns {Promise<string | null>} */
-export function act(action) {
-  const headers = { "Content-Type": "application/json" };
-  return request("act", { method: "POST", headers, body: JSON.stringify(action) });
-}
+export const act = (action) => request("api/act", action);
+
+/** @param {string} name @param {object} fields @returns {Promise<object>} */
+export const command = (name, fields) => request(`v1/${name}`, fields);
 
 /** What to tell the user about a failed request. @param {unknown} error */
 export const explain = (error) =>
   error instanceof Refusal ? error.message : "the cluster does not answer";
 
-/** A tablet as servers name it. @param {Tablet} tablet */
-export const nameOf = (tablet) => tablet.table + tablet.rows;
-
-/** The server of each tablet, according to the metadata. @param {Status} status */
+/** The server of each tablet, by its id, according to the metadata. @param {Status} status */
 export const hostsOf = (status) =>
-  new Map(status.tablets.map((tablet) => [nameOf(tablet), tablet.server]));
+  new Map(status.tablets.map(({ tablet, server }) => [tablet.id, server]));
 
 /** @param {NodeStatus} node */
 export const isTabletServer = (node) => node.id.startsWith("tserver");
@@ -79,10 +110,8 @@ export function conditionOf(node) {
   return node.state === "paused" ? "paused" : "dead";
 }
 
-/** An event's detail, with its table's name for the id. @param {EventRecord} event @param {Status} status */
-export function detailOf(event, status) {
-  return event.detail.replace(/^tablet: #(\d+)/, (all, id) => {
-    const table = status.tables.find((table) => table.id === Number(id));
-    return table ? `tablet: ${table.name}` : all;
-  });
-}
+/** The events since the node was last started. @param {NodeStatus} node @param {EventRecord[]} events */
+export const sinceStartOf = (node, events) =>
+  events.slice(
+    events.findLastIndex((event) => event.node === node.id && event.kind === "Started") + 1,
+  );

@@ -22,9 +22,18 @@ export function h(kind, ...children) {
 /** @param {string} title @param {HTMLElement} element */
 export const titled = (title, element) => Object.assign(element, { title });
 
+/**
+ * Says what an element stands for among its siblings. An update never turns it into one with another key.
+ * @param {string | number} key @param {HTMLElement} element
+ */
+export function keyed(key, element) {
+  element.dataset.key = String(key);
+  return element;
+}
+
 /** @param {string} label @param {string} help @param {Task} task @param {string} [kind] */
 export function button(label, help, task, kind = "button") {
-  const element = titled(help, h(kind, label));
+  const element = keyed(label, titled(help, h(kind, label)));
   tasks.set(element, task);
   return element;
 }
@@ -44,26 +53,44 @@ export function byId(id) {
 export const show = (id, children) => patch(byId(id), present(children));
 
 /**
- * Changes only what differs, so that focus, selections and half-made clicks survive an update.
- * @param {Element} parent @param {Node[]} wanted
+ * Each node under its identity: its key, or else its place among the siblings of its kind that have none.
+ * @template {Node} T
+ * @param {T[]} nodes
  */
-function patch(parent, wanted) {
-  const existing = [...parent.childNodes];
-  existing.slice(wanted.length).forEach((node) => node.remove());
-  wanted.forEach((next, index) => {
-    const node = existing[index];
-    if (!node) {
-      parent.append(next);
-    } else if (
-      node instanceof Element &&
-      next instanceof Element &&
-      node.tagName === next.tagName
-    ) {
-      adopt(node, next);
-    } else if (!node.isEqualNode(next)) {
-      node.replaceWith(next);
-    }
-  });
+function byIdentity(nodes) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  return new Map(
+    nodes.map((node) => {
+      const kind = `${node.nodeName} ${node instanceof HTMLElement ? node.dataset.key : ""}`;
+      const place = counts.get(kind) ?? 0;
+      counts.set(kind, place + 1);
+      return [`${place} ${kind}`, node];
+    }),
+  );
+}
+
+/**
+ * Changes only what differs, so that focus, selections and half-made clicks survive an update. If the focused
+ * element goes, its parent takes the focus: a neighbouring button would take the next press of Enter too.
+ * @param {Element} parent @param {Node[]} children
+ */
+function patch(parent, children) {
+  const [existing, wanted] = [byIdentity([...parent.childNodes]), byIdentity(children)];
+  const hadFocus = parent.contains(document.activeElement);
+  existing.forEach((node, identity) => wanted.has(identity) || node.remove());
+  let place = parent.firstChild;
+  for (const [identity, next] of wanted) {
+    const node = existing.get(identity);
+    if (node && node === place) place = node.nextSibling;
+    else parent.insertBefore(node ?? next, place);
+    if (node instanceof Element && next instanceof Element) adopt(node, next);
+    else if (node && node.nodeValue !== next.nodeValue) node.nodeValue = next.nodeValue;
+  }
+  if (hadFocus && !parent.contains(document.activeElement) && parent instanceof HTMLElement) {
+    parent.tabIndex = -1;
+    parent.focus({ preventScroll: true });
+  }
 }
 
 /** @param {Element} element @param {Element} next */
@@ -85,7 +112,7 @@ export function offer(id, options) {
   const chosen = select.value;
   show(
     id,
-    options.map(([value, label = value]) => new Option(label, value)),
+    options.map(([value, label = value]) => keyed(value, new Option(label, value))),
   );
   if (select.value !== chosen && options.some(([value]) => value === chosen)) select.value = chosen;
 }
@@ -94,13 +121,13 @@ export function offer(id, options) {
  * A table of the first `limit` items, which says how many it leaves out.
  * @template T
  * @param {string[]} headings @param {T[]} items @param {(item: T) => Child[]} cells
- * @param {{empty: string, limit?: number}} options
+ * @param {{key: (item: T) => string | number, empty: string, limit?: number}} options
  */
-export function table(headings, items, cells, { empty, limit = 200 }) {
+export function table(headings, items, cells, { key, empty, limit = 200 }) {
   if (items.length === 0) return [h("p.hint", empty)];
   const rows = items
     .slice(0, limit)
-    .map((item) => h("tr", ...cells(item).map((cell) => h("td", cell))));
+    .map((item) => keyed(key(item), h("tr", ...cells(item).map((cell) => h("td", cell)))));
   const head = h("thead", h("tr", ...headings.map((heading) => h("th", heading))));
   return [h("table", head, h("tbody", ...rows)), more(items.length - limit)];
 }
@@ -108,3 +135,41 @@ export function table(headings, items, cells, { empty, limit = 200 }) {
 /** @param {number} count */
 export const more = (count) =>
   count > 0 && h("p.hint.more", `and ${count.toLocaleString("en")} more`);
+
+/** @param {string} id */
+export const formOf = (id) => /** @type {HTMLFormElement} */ (byId(id));
+
+/** Reads a form's fields as they are now. @param {string} id @returns {(name: string) => string} */
+export function fieldsOf(id) {
+  const fields = new FormData(formOf(id));
+  return (name) => String(fields.get(name) ?? "");
+}
+
+/** @param {string} id @param {(submitter: HTMLElement) => unknown} submit */
+export function onSubmit(id, submit) {
+  formOf(id).addEventListener("submit", (event) => {
+    event.preventDefault();
+    submit(event.submitter ?? formOf(id));
+  });
+}
+
+/**
+ * A part of the page that shows the answer to the latest question, and never that to an earlier one.
+ * @param {string} id
+ */
+export function answersIn(id) {
+  /** @type {() => Child[]} */
+  let content = () => [];
+  const draw = () => show(id, content());
+  return {
+    draw,
+    /** @param {Child} [meanwhile] @param {Promise<() => Child[]>} [answer] Says how to draw it. */
+    async ask(meanwhile, answer) {
+      const waiting = (content = () => [meanwhile]);
+      draw();
+      const answered = await answer;
+      if (answered && content === waiting) content = answered;
+      draw();
+    },
+  };
+}

@@ -1,11 +1,14 @@
 // Keeps the page in step with the cluster, and carries out clicks. If the cluster goes, the page says so
 // and keeps asking.
 
-import { act, explain, isTabletServer, readEvents, readStatus, readTree } from "./api.js";
-import { button, byId, h, offer, plural, show, tasks } from "./dom.js";
+import { act, explain, readEvents, readStatus, readTree } from "./api.js";
+import { drawCell } from "./cell.js";
+import { drawData } from "./data.js";
+import { button, byId, fieldsOf, h, offer, onSubmit, plural, show, tasks } from "./dom.js";
 import { nodeCards } from "./nodes.js";
 import { linkList, logList, tabletList, timeline, transactionList, znodeList } from "./panels.js";
-import { stories } from "./story.js";
+import { drawStories } from "./story.js";
+import { arm, drawTraps, offerPoints } from "./traps.js";
 
 /** @import { EventRecord, Status } from "./api.js" */
 /** @import { Task } from "./dom.js" */
@@ -36,31 +39,28 @@ function draw() {
   show("summary", [
     counts.concat(tablets.length > 0 ? plural(tablets.length, "tablet") : []).join(" · "),
   ]);
-  show("story", stories(status, events));
-  show("nodes", nodeCards(status));
+  drawStories(status, events);
+  show("nodes", nodeCards(status, events));
   show("tablets", tabletList(status, valueOf("tablet-filter")));
   show("logs", logList(status));
   show("transactions", transactionList(status));
   show("links", linkList(status));
-  show("events", timeline(status, events, valueOf("event-filter")));
+  show("events", timeline(events, valueOf("event-filter")));
 
   const parties = nodes.map((node) => [node.id]);
   offer("party-a", parties);
   offer("party-b", [["zookeeper"], ["everyone"], ...parties]);
-  offer(
-    "cell-table",
-    tables.map((table) => [table.name]),
-  );
-  offer("cell-server", [
-    ["", "the cluster"],
-    ...nodes.filter(isTabletServer).map((node) => [node.id, `only ${node.id}`]),
-  ]);
+  drawData(status);
+  drawTraps(status);
+  drawCell(status);
 }
 
 async function look() {
   const [next, tree] = await Promise.all([readStatus(), readTree(valueOf("znode-filter"))]);
-  if (next.run !== status?.run)
+  if (next.run !== status?.run) {
+    await offerPoints();
     [events, nextEvent] = [[], Math.max(0, next.next_event - KEPT_EVENTS)];
+  }
   status = next;
   return { tree, problems: next.problems };
 }
@@ -116,30 +116,13 @@ async function run(control, task) {
   noticeTimer = setTimeout(() => show("notice", []), NOTICE_MS);
 }
 
-/** @param {string} id @param {(field: (name: string) => string, submitter: string) => Promise<unknown>} submit */
-function onSubmit(id, submit) {
-  const form = /** @type {HTMLFormElement} */ (byId(id));
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    const [fields, control] = [new FormData(form), event.submitter ?? form];
-    run(control, () => submit((name) => String(fields.get(name) ?? ""), control.id));
-  });
-}
-
-onSubmit("partition", (field) => act({ apply: { partition: [field("a"), field("b")] } }));
-onSubmit("cell", async (field, submitter) => {
-  const [table, row, family, qualifier] = ["table", "row", "family", "qualifier"].map(field);
-  const place = { table, row, family, qualifier, server: field("server") || null };
-  const outcome =
-    submitter === "put"
-      ? act({ put: [place, field("value")] }).then(() => "Acknowledged.")
-      : act({ get: place }).then((value) =>
-          value === null ? "There is no such cell." : `= ${value}`,
-        );
-  show("cell-result", [await outcome.catch(explain)]);
-});
-document.addEventListener("click", ({ target }) => {
-  const task = target && tasks.get(target);
+onSubmit("partition", (control) =>
+  run(control, () => act({ apply: { partition: ["a", "b"].map(fieldsOf("partition")) } })),
+);
+onSubmit("arm", (control) => run(control, arm));
+document.addEventListener("click", ({ target, detail }) => {
+  // By the second click of a double click, another button may have moved under the pointer.
+  const task = detail <= 1 && target && tasks.get(target);
   if (task && target instanceof Element) run(target, task);
 });
 byId("tablet-filter").addEventListener("input", draw);

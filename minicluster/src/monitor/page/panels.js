@@ -1,24 +1,40 @@
 // The lists: tablets, logs, transactions, links, znodes and events. Each is cut to a length that stays quick.
 
-import { act, detailOf, nameOf } from "./api.js";
-import { button, h, more, plural, table, titled } from "./dom.js";
+import { act } from "./api.js";
+import { button, h, keyed, more, plural, table, titled } from "./dom.js";
 
 /** @import { EventRecord, Status, Tablet, Tree } from "./api.js" */
 
 const MAX_EVENTS = 200;
 const MAX_INDENT = 12;
 
+/**
+ * Case does not count. A filter that ends in a node's name, such as `tserver-1`, does not match `tserver-10`.
+ * @param {string} filter @returns {(text: string) => boolean}
+ */
+function matcher(filter) {
+  const wanted = filter.toLowerCase();
+  if (!/-\d+$/.test(wanted)) return (text) => text.toLowerCase().includes(wanted);
+  return (text) =>
+    text
+      .toLowerCase()
+      .split(wanted)
+      .slice(1)
+      .some((rest) => !/^\d/.test(rest));
+}
+
 /** @param {Status} status @param {string} filter */
 export function tabletList(status, filter) {
-  const matches = status.tablets.filter((tablet) =>
-    `${nameOf(tablet)} ${tablet.server}`.includes(filter),
+  const isWanted = matcher(filter);
+  const matches = status.tablets.filter(({ tablet, server }) =>
+    isWanted(`${tablet.name} ${server}`),
   );
   const disabled = new Set(
     status.tables.filter((table) => !table.is_enabled).map((table) => table.name),
   );
   const cells = (/** @type {Tablet} */ tablet) => [
     tablet.table,
-    h("code", tablet.rows),
+    h("code", tablet.tablet.name.slice(tablet.table.length)),
     tablet.server ?? h("span.badge.paused", disabled.has(tablet.table) ? "disabled" : "unhosted"),
     String(tablet.files),
     tablet.logs.length > 0
@@ -27,7 +43,10 @@ export function tabletList(status, filter) {
   ];
   const empty =
     status.tablets.length > 0 ? "No tablet matches." : "The metadata cannot be read now.";
-  return table(["Table", "Rows", "Server", "Files", "To replay"], matches, cells, { empty });
+  return table(["Table", "Rows", "Server", "Files", "To replay"], matches, cells, {
+    key: ({ tablet }) => tablet.id,
+    empty,
+  });
 }
 
 /** @param {{is_leased: boolean}} log */
@@ -43,6 +62,7 @@ export function logList({ logs }) {
     logs,
     (log) => [h("code", log.path), plural(log.size, "byte"), leaseOf(log)],
     {
+      key: (log) => log.path,
       empty: "None. A server starts a log with its first write.",
     },
   );
@@ -58,7 +78,7 @@ export function transactionList({ transactions }) {
       operation,
       is_undoing ? `undoing ${step}` : step,
     ],
-    { empty: "None is under way." },
+    { key: ({ id }) => id, empty: "None is under way." },
   );
 }
 
@@ -73,7 +93,7 @@ export function linkList({ links }) {
       delay_ms === null ? "are lost" : `take ${delay_ms} ms`,
       button("Heal", "Mend both directions", () => act({ apply: { heal: [from, to] } })),
     ],
-    { empty: "All links are sound." },
+    { key: ({ from, to }) => `${from} ${to}`, empty: "All links are sound." },
   );
 }
 
@@ -88,9 +108,12 @@ export function znodeList({ znodes, total }) {
     const name = titled(path, h("code", depth > 0 ? path.slice(slash + 1) : path));
     const indent = h("code.indent", "│ ".repeat(Math.min(depth, MAX_INDENT)));
     const line = [indent, name, is_ephemeral && h("span.badge.running", "ephemeral")];
-    return data
-      ? h("details.znode", h("summary", ...line, h("code.data", data)), h("pre", data))
-      : h("div.znode", ...line);
+    return keyed(
+      path,
+      data
+        ? h("details.znode", h("summary", ...line, h("code.data", data)), h("pre", data))
+        : h("div.znode", ...line),
+    );
   });
   return total > 0 ? [...rows, more(total - znodes.length)] : [h("p.hint", "No path matches.")];
 }
@@ -103,12 +126,10 @@ function toneOf(kind) {
   return /Loaded|Acquired|^Started|Resumed/.test(kind) ? "running" : "plain";
 }
 
-/** @param {Status} status @param {EventRecord[]} events @param {string} filter */
-export function timeline(status, events, filter) {
-  const wanted = filter.toLowerCase();
-  const matches = events.filter((event) =>
-    `${event.node} ${event.kind} ${detailOf(event, status)}`.toLowerCase().includes(wanted),
-  );
+/** @param {EventRecord[]} events @param {string} filter */
+export function timeline(events, filter) {
+  const isWanted = matcher(filter);
+  const matches = events.filter((event) => isWanted(`${event.node} ${event.kind} ${event.detail}`));
   const rows = matches
     .slice(-MAX_EVENTS)
     .reverse()
@@ -118,7 +139,10 @@ export function timeline(status, events, filter) {
         h("span", event.node),
         h("strong", event.kind),
       ];
-      return h(`div.event.${toneOf(event.kind)}`, ...head, h("code", detailOf(event, status)));
+      return keyed(
+        event.index,
+        h(`div.event.${toneOf(event.kind)}`, ...head, h("code", event.detail)),
+      );
     });
   return rows.length > 0
     ? [...rows, more(matches.length - MAX_EVENTS)]

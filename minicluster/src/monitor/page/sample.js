@@ -32,6 +32,6 @@ export async function addSample() {
 /** A row of the sample that the server believes it has. @param {NodeStatus} node */
 export function sampleRowOn(node) {
   return ROWS.find((row, index) =>
-    node.serving.some((name) => name.startsWith(`${SAMPLE}[${index ? row : ""}..`)),
+    node.tablets.some(({ name }) => name.startsWith(`${SAMPLE}[${index ? row : ""}..`)),
   );
 }

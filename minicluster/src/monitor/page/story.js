@@ -1,63 +1,55 @@
 // Tells what becomes of a zombie. A step is ticked off only by an event or an answer from the cluster.
 
-import { act, conditionOf, detailOf, explain, hostsOf, isTabletServer } from "./api.js";
-import { button, h, plural, table } from "./dom.js";
+import { act, conditionOf, explain, hostsOf, isTabletServer, sinceStartOf } from "./api.js";
+import { button, byId, h, keyed, plural, show, table } from "./dom.js";
 import { leaseOf } from "./panels.js";
 import { SAMPLE, addSample, cityOf, sampleRowOn } from "./sample.js";
 
-/** @import { EventRecord, NodeStatus, Status } from "./api.js" */
+/** @import { EventRecord, NodeStatus, Status, TabletName } from "./api.js" */
 /** @import { Child } from "./dom.js" */
 
-/** What the reads of each zombie found. @type {Map<string, string>} */
+/** What the reads of each zombie found. @type {Map<string, {text: string, is_stale: boolean}>} */
 const readings = new Map();
 
-/** @param {Status} status @param {EventRecord[]} events */
-export function stories(status, events) {
+/** A story that is new comes into view. @param {Status} status @param {EventRecord[]} events */
+export function drawStories(status, events) {
   const zombies = status.nodes.filter(
     (node) => isTabletServer(node) && conditionOf(node) === "zombie",
   );
-  return zombies.length > 0
-    ? zombies.map((zombie) => story(zombie, status, events))
-    : [invitation(status)];
+  const before = [...byId("story").children];
+  const stories = zombies.map((zombie) => keyed(zombie.id, story(zombie, status, events)));
+  show("story", stories.length > 0 ? stories : [invitation(status)]);
+  if (before.length > 0)
+    stories.find((story) => story.isConnected)?.scrollIntoView({ block: "nearest" });
 }
 
-/** @param {Status} status */
+/** The button stays, since the table can exist without its rows. @param {Status} status */
 function invitation(status) {
   const hasSample = status.tables.some((table) => table.name === SAMPLE);
   const text = hasSample
     ? "Now click “Make zombie” on a tablet server. It loses its lock, and runs on as if nothing had happened."
     : "Can a server that is taken for dead still lose your write? Add some data, and then make a zombie.";
-  const add = button(
-    "Add sample data",
-    `Write six rows to the table “${SAMPLE}”`,
-    addSample,
-    "button.primary",
+  const help = `Write six rows to the table “${SAMPLE}”${hasSample ? " again" : ""}`;
+  return h(
+    "aside.invitation",
+    h("p", text),
+    button("Add sample data", help, addSample, hasSample ? "button" : "button.primary"),
   );
-  return h("aside.invitation", h("p", text), !hasSample && add);
 }
 
 /** @param {NodeStatus} zombie @param {Status} status @param {EventRecord[]} all */
 function story(zombie, status, all) {
   const life = `${zombie.id}.${zombie.incarnation}`;
-  const events = all.slice(
-    all.findLastIndex((event) => event.node === zombie.id && event.kind === "Started") + 1,
-  );
+  const events = sinceStartOf(zombie, all);
   const lost = events.findIndex(
-    (event) => event.kind === "ServerLost" && event.detail === `server: ${zombie.id}`,
+    (event) => event.kind === "ServerLost" && event.server === zombie.id,
   );
   const closed = events.filter(
-    (event) => event.kind === "LogClosed" && event.detail.includes(`/${life}/`),
+    (event) => event.kind === "LogClosed" && event.path?.includes(`/${life}/`),
   );
   const logs = status.logs.filter((log) => log.path.includes(`/${life}/`));
-  const loads = lost < 0 ? [] : loadsOf(zombie, status, events.slice(lost));
-  const replayed = loads.reduce((sum, count) => sum + count, 0);
-  const refused = events
-    .slice(Math.max(lost, 0))
-    .find((event) => event.node === zombie.id && event.kind === "WriteRefused");
-  const [row, key] = [sampleRowOn(zombie), `${status.run} ${life}`];
-
-  const steps = h(
-    "ol.steps",
+  const afterLoss = lost < 0 ? [] : events.slice(lost);
+  const steps = [
     step("It loses its lock", "It should halt, but runs on.", ""),
     step(
       "The manager takes it for dead",
@@ -71,81 +63,108 @@ function story(zombie, status, all) {
         : lost >= 0 && logs.length === 0 && "It has no log, and cannot start one without its lock.",
       "The manager has yet to recover the lease.",
     ),
-    step(
-      "Other servers replay the log",
-      loads.length > 0 &&
-        `They loaded ${loads.length} of its ${plural(zombie.serving.length, "tablet")}, and replayed ${plural(replayed, "record")}.`,
-      zombie.serving.length > 0 ? "That needs a live tablet server." : "It had no tablets.",
-    ),
-    step(
-      "It cannot acknowledge a write",
-      refused?.detail.replace(/^.*?, error: \w+: /, "Refused: "),
-      "It has refused none yet.",
-      row &&
-        button(
-          "Write to the zombie",
-          `Send ${row} = Atlantis to it alone`,
-          () => write(zombie.id, row),
-          "button.zombie",
-        ),
-    ),
-    step(
-      "It can serve a stale read",
-      readings.get(key),
-      row
-        ? "Nothing fences a read."
-        : "It has no sample data. Ask it about a cell of your own, below.",
-      row &&
-        button(
-          "Update, and read both",
-          `Change ${row} on its new server`,
-          () => compare(key, zombie.id, row),
-          "button.zombie",
-        ),
-    ),
+    ...(zombie.tablets.length > 0
+      ? [replay(zombie, afterLoss), ...experiments(zombie, `${status.run} ${life}`, afterLoss)]
+      : [
+          step(
+            "It has no tablets",
+            "No client will ask it anything. A zombie with tablets has more to show.",
+            "",
+          ),
+        ]),
+  ];
+  const end = button("End the story", "Allow it to halt", () =>
+    act({ apply: { allow_halt: zombie.id } }),
   );
   return h(
     "section.story",
     h("h2", `${zombie.id} is a zombie`),
-    h("div.halves", steps, h("div.column", ...beliefs(zombie, status), ...leases(logs))),
+    h(
+      "div.halves",
+      h("ol.steps", ...steps),
+      h("div.column", h("div", ...beliefs(zombie, status)), h("div", ...leases(logs))),
+    ),
+    h(
+      "p.hint.more",
+      end,
+      " lets it halt, as it would have at once. “Restart” on its card then brings it back.",
+    ),
   );
 }
 
 /** @param {string} title @param {string | false | undefined} outcome @param {string} otherwise @param {Child} [action] */
 function step(title, outcome, otherwise, action) {
-  return h(
-    outcome ? "li.done" : "li",
-    h("strong", title),
-    action,
-    h("p.hint", outcome || otherwise),
+  return keyed(
+    title,
+    h(outcome ? "li.done" : "li", h("strong", title), action, h("p.hint", outcome || otherwise)),
   );
 }
 
-/**
- * How many records each of the zombie's tablets replayed when it was first loaded elsewhere.
- * @param {NodeStatus} zombie @param {Status} status @param {EventRecord[]} events
- */
-function loadsOf(zombie, status, events) {
-  const waiting = new Set(zombie.serving);
-  return events.flatMap((event) => {
-    const load =
-      event.kind === "TabletLoaded" &&
-      /^tablet: (.*), replayed: (\d+)$/.exec(detailOf(event, status));
-    return load && waiting.delete(load[1]) ? [Number(load[2])] : [];
-  });
+/** Counts each of the zombie's tablets when it is first loaded elsewhere. @param {NodeStatus} zombie @param {EventRecord[]} events */
+function replay(zombie, events) {
+  const waiting = new Set(zombie.tablets.map(({ id }) => id));
+  const loads = events.filter(
+    ({ kind, about }) => kind === "TabletLoaded" && about && waiting.delete(about.id),
+  );
+  const records = plural(
+    loads.reduce((sum, load) => sum + (load.replayed ?? 0), 0),
+    "record",
+  );
+  return step(
+    "Other servers replay the log",
+    loads.length > 0 &&
+      `They loaded ${loads.length} of its ${plural(zombie.tablets.length, "tablet")}, and replayed ${records}.`,
+    "That needs an active manager and a live tablet server.",
+  );
+}
+
+/** The steps that the reader takes, on a row of the sample. @param {NodeStatus} zombie @param {string} key @param {EventRecord[]} events */
+function experiments(zombie, key, events) {
+  const [row, reading] = [sampleRowOn(zombie), readings.get(key)];
+  if (!row) {
+    const advice =
+      "It has no sample data. To try a write or a read, choose it under “Ask” in “Read or write a cell”.";
+    return [step("It still believes that it serves them", advice, "")];
+  }
+  const refused = events.find((event) => event.node === zombie.id && event.kind === "WriteRefused");
+  return [
+    step(
+      "It cannot acknowledge a write",
+      refused?.detail.replace(/^.*?, error: \w+: /, "Refused: "),
+      "It has refused none yet.",
+      button(
+        "Write to the zombie",
+        `Send ${row} = Atlantis to it alone`,
+        () => write(zombie.id, row),
+        "button.zombie",
+      ),
+    ),
+    step(
+      "It can serve a stale read",
+      reading?.is_stale && reading.text,
+      reading
+        ? `${reading.text} They agree, because the zombie itself took the update.`
+        : "Nothing fences a read.",
+      button(
+        "Update, and read both",
+        `Change ${row} on its new server`,
+        () => compare(key, zombie.id, row),
+        "button.zombie",
+      ),
+    ),
+  ];
 }
 
 /** @param {NodeStatus} zombie @param {Status} status */
 function beliefs(zombie, status) {
   const hosts = hostsOf(status);
-  const truth = (/** @type {string} */ name) =>
-    hosts.has(name)
-      ? (hosts.get(name) ?? "no server")
-      : hosts.size > 0
-        ? "no such tablet"
-        : "cannot be read";
-  const cells = (/** @type {string} */ name) => [h("span.tablet.stale", name), truth(name)];
-  return table(["It believes it serves", "The metadata says"], zombie.serving, cells, {
+  const unlisted = hosts.size > 0 ? "no such tablet" : "cannot be read";
+  const cells = (/** @type {TabletName} */ { id, name }) => [
+    h("span.tablet.stale", name),
+    hosts.has(id) ? (hosts.get(id) ?? "no server") : unlisted,
+  ];
+  return table(["It believes it serves", "The metadata says"], zombie.tablets, cells, {
+    key: ({ id }) => id,
     empty: "It serves nothing.",
     limit: 8,
   });
@@ -157,7 +176,11 @@ function leases(logs) {
     h("code", log.path.replace(/.*\//, "")),
     leaseOf(log),
   ];
-  return table(["Its log", "Lease"], logs, cells, { empty: "It has no log.", limit: 3 });
+  return table(["Its log", "Lease"], logs, cells, {
+    key: (log) => log.path,
+    empty: "It has no log.",
+    limit: 3,
+  });
 }
 
 /** The refusal shows as an event. @param {string} zombie @param {string} row */
@@ -174,8 +197,6 @@ async function compare(key, zombie, row) {
     act({ get: cityOf(row, zombie) }),
     act({ get: cityOf(row) }),
   ]);
-  readings.set(
-    key,
-    `The cluster reads ${row} = ${fresh ?? "nothing"}. The zombie reads ${old ?? "nothing"}.`,
-  );
+  const text = `The cluster reads ${row} = ${fresh ?? "nothing"}. The zombie reads ${old ?? "nothing"}.`;
+  readings.set(key, { text, is_stale: old !== fresh });
 }
