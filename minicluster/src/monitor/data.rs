@@ -71,8 +71,11 @@ impl Query {
         let (table, prefix) = (self.table(client).await?, RowRange::prefix(&self.prefix));
         let (mut rows, mut start) = (Vec::new(), self.row.0);
         loop {
-            let rest = Scan::new(RowRange::new(start, None).intersect(&prefix));
-            match first_row(&table, rest, PREVIEW_CELLS).await? {
+            let rest = RowRange::new(start, None).intersect(&prefix);
+            if rest.is_empty() {
+                return Ok(Page { rows, next: None });
+            }
+            match first_row(&table, Scan::new(rest), PREVIEW_CELLS).await? {
                 Some(row) if rows.len() < ROWS_PER_PAGE => {
                     start = [&row.key.0[..], &[0]].concat().into();
                     rows.push(row);

@@ -39,6 +39,7 @@ fn describe_trap(RemoteTrap { id, description, trap }: &RemoteTrap, names: &Name
         "description": description,
         "hits": trap.hits(),
         "is_used_up": trap.is_used_up(),
+        "pauses": trap.pauses(),
         "held_count": held.len(),
         "held": held.iter().take(MAX_HELD).map(|pass| describe_pass(pass, names)).collect::<Vec<_>>(),
     })

@@ -434,6 +434,11 @@ impl Trap {
         self.armed.progress.read(|progress| progress.first_hit.clone())
     }
 
+    /// Whether what it holds waits for its node to be resumed, and not for a release.
+    pub(crate) fn pauses(&self) -> bool {
+        self.armed.action == Action::Pause
+    }
+
     /// The passes that it holds now, oldest first.
     pub(crate) fn held(&self) -> Vec<Arc<Pass>> {
         self.armed.holding.lock().iter().filter_map(Weak::upgrade).collect()

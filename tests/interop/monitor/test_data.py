@@ -31,6 +31,7 @@ def test_rows_are_paged_from_a_key_or_a_prefix(
     ]:
         click(page, label)
         expect_keys(rows)
+    expect(page.locator(":focus")).to_have_text("Previous")
 
     page.get_by_label("With the prefix").fill("3")
     expect_keys(range(30, 40))
@@ -39,6 +40,8 @@ def test_rows_are_paged_from_a_key_or_a_prefix(
     host = host_of(page, "users[30..]")
     expect(page.locator("#located")).to_have_text(f"“37” belongs in users[30..], on {host}.")
     expect(page.locator("#pages button")).to_have_count(0)
+    page.get_by_label("From the key").fill("9")
+    expect(page.locator("#rows")).to_have_text("There are no such rows.")
 
 
 def test_an_open_row_has_its_versions_and_follows_its_tablet(page: Page, cluster: Cluster) -> None:
@@ -95,3 +98,17 @@ def test_a_trap_that_could_never_fire_is_refused_with_the_reason(page: Page) -> 
     page.locator("#trap-node").select_option("manager-0")
     click(page, "Arm")
     expect(page.locator("#notice")).to_contain_text(re.compile("^the trap can never fire"))
+
+
+def test_a_trap_that_has_paused_a_node_points_to_resume(page: Page) -> None:
+    add_sample(page)
+    page.locator("#trap-action").select_option("pause")
+    page.locator("#trap-table").select_option("sample")
+    host = host_of(page, "sample[..edsger]")
+    click(page, "Arm")
+    expect(page.locator("#traps")).to_contain_text("It is waiting.")
+    result = ask(page, "Put")
+    expect(page.locator("#traps")).to_contain_text("It has paused a node")
+    expect(page.locator("#traps button")).to_have_text(["Remove"])
+    click(card(page, host), "Resume")
+    expect(result).to_have_text("Acknowledged.")

@@ -116,3 +116,21 @@ def test_a_filter_for_a_node_leaves_out_longer_names(page: Page, cluster: Cluste
         page.get_by_label(f"Filter {panel}").fill("tserver-1")
         expect(shown).not_to_contain_text(longer, use_inner_text=True)
         expect(shown).to_contain_text("tserver-1")
+
+
+def test_the_loss_of_an_earlier_incarnation_ticks_nothing_off(page: Page, cluster: Cluster) -> None:
+    add_sample(page)
+    cluster.command("kill", "manager-1")
+    for command in [
+        "pause manager-0",
+        "restart tserver-1",
+        "resume manager-0",
+        "settle",
+        "balance",
+        "pause manager-0",
+        "zombie tserver-1",
+    ]:
+        cluster.command(*command.split())
+    expect(page.locator(".event").first).to_contain_text("LockLost")
+    expect(page.locator(".story")).to_contain_text("No manager has seen the lock go.")
+    expect(page.locator(".story li.done")).to_have_count(1)

@@ -73,3 +73,11 @@ def test_an_open_znode_stays_open_when_another_is_added(page: Page, cluster: Clu
         zookeeper.stop()
     expect(page.locator("#znodes")).to_contain_text("first")
     expect(page.locator("#znodes details[open] pre")).to_have_text("second")
+
+
+def test_a_chosen_table_that_is_deleted_is_not_replaced(page: Page, cluster: Cluster) -> None:
+    for table in ["kept", "tmp"]:
+        cluster.command("create-table", table)
+    page.locator("#cell-table").select_option("tmp")
+    cluster.command("delete-table", "tmp")
+    expect(page.locator("#cell-table option:checked")).to_have_text("tmp (gone)")

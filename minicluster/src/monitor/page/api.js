@@ -39,7 +39,7 @@
  *
  * @typedef {{id: string, name: string}} TabletName Only the id is unique.
  * @typedef {{table: string, tablet: TabletName, server: string | null, files: number, logs: string[]}} Tablet
- * @typedef {{id: number, description: string, hits: number, is_used_up: boolean, held: string[], held_count: number}} Trap
+ * @typedef {{id: number, description: string, hits: number, is_used_up: boolean, pauses: boolean, held: string[], held_count: number}} Trap
  * @typedef {string | {base64: string}} Key
  * @typedef {{table: string, row: Key, prefix: string, authorizations: string[]}} Query
  * @typedef {{column: string, visibility: string, timestamp: string, value: string}} Cell

@@ -87,7 +87,7 @@ function turnTo(query, earlier) {
     drawn(page, (page) => list(query, page.rows)),
   );
   pages.ask(
-    null,
+    true,
     page.catch(() => undefined).then((page) => () => [previous(), next(page)]),
   );
 }

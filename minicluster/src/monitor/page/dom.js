@@ -106,15 +106,18 @@ function adopt(element, next) {
   patch(element, [...next.childNodes]);
 }
 
-/** Gives a select its options, and keeps the choice. @param {string} id @param {string[][]} options */
+/** @param {string[]} choice Its value, and its label if that differs. */
+export const option = ([value, label = value]) => keyed(value, new Option(label, value));
+
+/**
+ * Gives a select its options. The chosen one stays even if it is gone, or the next click would act on another.
+ * @param {string} id @param {string[][]} options
+ */
 export function offer(id, options) {
-  const select = /** @type {HTMLSelectElement} */ (byId(id));
-  const chosen = select.value;
-  show(
-    id,
-    options.map(([value, label = value]) => keyed(value, new Option(label, value))),
-  );
-  if (select.value !== chosen && options.some(([value]) => value === chosen)) select.value = chosen;
+  const chosen = /** @type {HTMLSelectElement} */ (byId(id)).value;
+  const isGone = chosen !== "" && !options.some(([value]) => value === chosen);
+  show(id, [...options.map(option), isGone && option([chosen, `${chosen} (gone)`])]);
+  if (chosen) /** @type {HTMLSelectElement} */ (byId(id)).value = chosen;
 }
 
 /**
@@ -163,9 +166,13 @@ export function answersIn(id) {
   const draw = () => show(id, content());
   return {
     draw,
-    /** @param {Child} [meanwhile] @param {Promise<() => Child[]>} [answer] Says how to draw it. */
+    /**
+     * @param {Child | true} [meanwhile] With `true`, what is there stays for now.
+     * @param {Promise<() => Child[]>} [answer] Says how to draw it.
+     */
     async ask(meanwhile, answer) {
-      const waiting = (content = () => [meanwhile]);
+      const before = content;
+      const waiting = (content = () => (meanwhile === true ? before() : [meanwhile]));
       draw();
       const answered = await answer;
       if (answered && content === waiting) content = answered;

@@ -41,8 +41,12 @@ function invitation(status) {
 function story(zombie, status, all) {
   const life = `${zombie.id}.${zombie.incarnation}`;
   const events = sinceStartOf(zombie, all);
+  // The manager may report the loss of the last incarnation late, but not after this one has joined.
+  const joined = events.findLastIndex(
+    ({ kind, server }) => kind === "ServerJoined" && server === zombie.id,
+  );
   const lost = events.findIndex(
-    (event) => event.kind === "ServerLost" && event.server === zombie.id,
+    ({ kind, server }, index) => index > joined && kind === "ServerLost" && server === zombie.id,
   );
   const closed = events.filter(
     (event) => event.kind === "LogClosed" && event.path?.includes(`/${life}/`),
@@ -104,7 +108,8 @@ function step(title, outcome, otherwise, action) {
 function replay(zombie, events) {
   const waiting = new Set(zombie.tablets.map(({ id }) => id));
   const loads = events.filter(
-    ({ kind, about }) => kind === "TabletLoaded" && about && waiting.delete(about.id),
+    ({ kind, node, about }) =>
+      kind === "TabletLoaded" && node !== zombie.id && about && waiting.delete(about.id),
   );
   const records = plural(
     loads.reduce((sum, load) => sum + (load.replayed ?? 0), 0),

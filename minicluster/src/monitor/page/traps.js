@@ -1,7 +1,7 @@
 // Arms traps, shows what each holds, and releases them.
 
 import { command, readPoints } from "./api.js";
-import { button, byId, fieldsOf, h, more, offer, plural, show, table } from "./dom.js";
+import { button, byId, fieldsOf, h, more, offer, option, plural, show, table } from "./dom.js";
 
 /** @import { Status, Trap } from "./api.js" */
 
@@ -24,7 +24,8 @@ const ACTIONS = {
   ],
 };
 
-const offerActions = () => offer("trap-action", ACTIONS[fieldsOf("arm")("point").split(" ")[0]]);
+const offerActions = () =>
+  show("trap-action", ACTIONS[fieldsOf("arm")("point").split(" ")[0]].map(option));
 
 export async function offerPoints() {
   const { at, call } = await readPoints();
@@ -43,6 +44,7 @@ export function drawTraps({ traps, nodes, tables }) {
     h(
       "div.buttons",
       trap.held_count > 0 &&
+        !trap.pauses &&
         button("Release", "Let go of what it holds", () =>
           command("release-trap", { trap: trap.id }),
         ),
@@ -58,8 +60,11 @@ export function drawTraps({ traps, nodes, tables }) {
 }
 
 /** @param {Trap} trap */
-function progress({ hits, is_used_up, held, held_count }) {
-  const state = is_used_up ? "It is used up." : held_count > 0 ? "It holds:" : "It is waiting.";
+function progress({ hits, is_used_up, pauses, held, held_count }) {
+  const holds = pauses
+    ? "It has paused a node, which “Resume” on its card lets go on:"
+    : "It holds:";
+  const state = is_used_up ? "It is used up." : held_count > 0 ? holds : "It is waiting.";
   return [
     h("p.hint", `${plural(hits, "hit")}. ${state}`),
     ...held.map((pass) => h("p.banner.paused.held", pass)),

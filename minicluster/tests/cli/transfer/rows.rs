@@ -21,7 +21,7 @@ fn an_ordinary_file_gives_a_row_for_each_line() {
         ("tabs.txt", with("\t"), &[]),
         ("padded.csv", with(", "), &[]),
         ("quoted.csv", clean.replace("id,name", "\"i;d\", \"name\" "), &[]),
-        ("blanks.csv", format!("\n \n{}", clean.replace('\n', ",,\n\n,,\n")), &[]),
+        ("blanks.csv", format!("\n \r\n,,\r\n{}", clean.replace('\n', ",,\n\n,,\n")), &[]),
         ("joined.csv", format!("{clean}\u{feff}id,name,info:city\n"), &[]),
         ("pandas.csv", clean.replace("id,", ","), &[]),
         ("index.csv", format!(",{}", clean.trim_end().replace('\n', "\n1,")), &["--ignore="]),
@@ -32,7 +32,7 @@ fn an_ordinary_file_gives_a_row_for_each_line() {
     for (name, content, flags) in files {
         let table = site.table(name);
         let said = site.import(&table, name, content, flags).unwrap();
-        assert_eq!(said, "imported 2 cells in 2 rows; columns without a family went into \"cf\"\n");
+        assert!(said.starts_with("imported 2 cells in 2 rows"), "{name}: {said}");
         assert_eq!(
             site.listing(&table),
             ["007/cf/name=Zoë \"Z\"", "2/info/city=Paris, TX"],
@@ -53,7 +53,9 @@ fn a_column_without_a_family_gets_the_flags_or_the_tables_only_one() {
         site.run(&["create-table", name, "--families", families]).unwrap();
         let table = site.runtime.block_on(site.client.table(name)).unwrap();
         let said = site.import(&table, "users.csv", USERS, flags).unwrap();
-        assert!(said.contains(&format!("went into \"{family}\"")), "{said}");
+        let choices =
+            format!("keys from the column \"id\"; columns without a family went into \"{family}\"");
+        assert!(said.contains(&choices), "{said}");
         assert_eq!(said.contains("does not declare"), warns, "{said}");
         assert_eq!(
             site.listing(&table),
@@ -71,7 +73,9 @@ fn a_misspelled_header_of_cells_is_not_taken_for_one_of_rows() {
     for header in [
         "row,family,qualifer,value",
         "Rwo,Famly,Qualifer,Vaule",
-        "rowkey,cf,qualifier,value",
+        "rowKey,columnFamily,columnQualifier,value",
+        "key,cf,cq,value",
+        "row,colfam,colqual,val",
         "row_key,column family,column-qualifier,v",
     ] {
         let members: Vec<_> = header.split(',').map(|name| format!("\"{name}\":1")).collect();
@@ -85,6 +89,23 @@ fn a_misspelled_header_of_cells_is_not_taken_for_one_of_rows() {
     site.import(&table, "t", "row,family,qualifier,value\n1,a,,\n", &["--layout=rows"]).unwrap();
     site.import(&table, "t", "id,family,value,encoding\n2,b,,ascii\n", &[]).unwrap();
     assert_eq!(site.listing(&table), ["1/cf/family=a", "2/cf/encoding=ascii", "2/cf/family=b"]);
+}
+
+#[test]
+fn data_that_looks_like_a_header_is_data() {
+    let site = Site::start();
+    let files = [
+        ("id,title,author\n1,Family Values,Ann Rowe\nrowan,family,value\n", 4),
+        ("id,doc\n1,\"notes\nrow,family,qualifier,value\nx,f,q,v\"\n", 1),
+        ("row,f:a,f:b,f:c\nrow,family,qualifier,value\n", 3),
+        ("word,translation\nhund,dog\nWord,Translation\n", 2),
+    ];
+    for (number, (content, cells)) in files.into_iter().enumerate() {
+        let table = site.table(&format!("t{number}"));
+        let said = site.import(&table, "t.csv", content, &[]).unwrap();
+        assert!(said.contains("with keys from"), "{content}: {said}");
+        assert_eq!(site.cells(&table).len(), cells, "{content}");
+    }
 }
 
 #[test]
@@ -160,6 +181,7 @@ fn an_export_of_rows_refuses_a_cell_that_would_not_come_back() {
         ("a,f,q,,", "an empty value"),
         ("a,f,q,v,a", "a visibility"),
         (",f,q,v,", "a blank row key"),
+        ("row,f,q,f:q,", "the same as the header"),
         ("a,f:g,q,v,", "a name that"),
         ("a,=f,q,v,", "a name that"),
         ("a,f,q ,v,", "a name that"),
@@ -173,7 +195,9 @@ fn an_export_of_rows_refuses_a_cell_that_would_not_come_back() {
             &[],
         )
         .unwrap();
-        let error = site.run(&["export", table.name(), "--layout=rows", "--auth=a"]).unwrap_err();
+        let path = site.path("out.csv");
+        let error =
+            site.run(&["export", table.name(), &path, "--layout=rows", "--auth=a"]).unwrap_err();
         assert!(error.contains(cause) && error.contains("--layout cells"), "{error}");
     }
 }

@@ -36,11 +36,11 @@ impl Reader {
     ) -> Result<Self> {
         let mut header = text.preview(|text| Header::find(text, layout))?;
         let line = header.line;
+        text.skip_to_line(line)?;
         let mut splitter = Splitter::new(text, header.delimiter, dialect);
         let (meaning, encoding) = match header.layout {
             Layout::Cells => {
-                while splitter.text.next_line()?.is_some_and(|(number, _)| number < line) {}
-                Meaning::of_cells(&header, ignored)
+                splitter.text.next_line().and_then(|_| Meaning::of_cells(&header, ignored))
             }
             Layout::Rows => splitter.names().and_then(|names| {
                 header.names = names;

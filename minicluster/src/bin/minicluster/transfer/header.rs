@@ -5,7 +5,7 @@ use minicluster::{Error, Result};
 use super::layout::{Layout, OR_ROWS};
 use super::record::{Column, bare, same_name};
 use super::text::Text;
-use super::{at_line, excerpt, invalid};
+use super::{at_line, excerpt, invalid, rows};
 
 pub(super) const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 const NUL_BYTES: &str =
@@ -33,38 +33,63 @@ impl Header {
     /// A header of cells is known by its names, so a title above it is passed over, though not a line that
     /// may be a cell. A header of rows can have any names, so it has to be the first line.
     pub(super) fn find(text: &mut Text, layout: Option<Layout>) -> Result<Self> {
-        let (mut above, mut size) = (Vec::new(), 0);
+        let (mut above, mut size, mut is_in_quotes) = (Vec::new(), 0, false);
         while above.len() <= MAX_TITLE_LINES
             && size < MAX_TITLE_BYTES
             && let Some((number, line)) = text.next_line()?
         {
-            let start = start_of(&line).to_vec();
-            if layout == Some(Layout::Rows) {
-                return Self::of_rows(number, &start);
+            size += line.len();
+            let start = start_of(&line);
+            let continues_a_field = is_in_quotes;
+            is_in_quotes = ends_in_quotes(line.as_bytes(), is_in_quotes);
+            if continues_a_field
+                || start.iter().all(|byte| DELIMITERS.contains(byte) || *byte == b' ')
+            {
+                continue;
+            }
+            let is_export = || {
+                above.is_empty() && Self::readings(number, start).any(|it| it.is_exported_rows())
+            };
+            if layout.map_or_else(is_export, |layout| layout == Layout::Rows) {
+                return Self::of_rows(number, start);
             }
             if let Some(header) =
-                Self::readings(number, &start).find(|header| header.missing().is_empty())
+                Self::readings(number, start).find(|header| header.missing().is_empty())
             {
                 return header.below(&above);
             }
-            above.push((number, start));
-            size += line.len();
+            above.push((number, start.to_vec()));
         }
-        let readings = || {
-            above
-                .iter()
-                .flat_map(|(line, text)| Self::readings(*line, text).map(move |it| (it, text)))
-        };
-        let may_be_meant =
-            |header: &Self| layout.is_some() || Layout::of(&header.names) == Layout::Cells;
-        let nearest = readings()
-            .filter(|(header, _)| may_be_meant(header))
-            .min_by_key(|(header, _)| header.missing().len());
-        match (nearest, above.first()) {
-            (Some((header, text)), _) => Err(header.blame(text)),
+        match (Self::misspelled(&above, layout.is_some()), above.first()) {
+            (Some(error), _) => Err(error),
             (None, Some((line, text))) => Self::of_rows(*line, text),
             (None, None) => Err(invalid("there is nothing in it, not even a header")),
         }
+    }
+
+    /// Blames the line that comes nearest to being a header of cells, if one `is_expected` or seems to be meant.
+    /// A line that is no wider than the first is data, whatever its words.
+    fn misspelled(lines: &[(u64, Vec<u8>)], is_expected: bool) -> Option<Error> {
+        let (first_line, first) = lines.first()?;
+        let widths = DELIMITERS.map(|delimiter| first.split(|byte| *byte == delimiter).count());
+        let candidates = lines.iter().flat_map(|(line, text)| {
+            let seems_meant = move |(header, width): &(Self, usize)| {
+                (line == first_line || header.names.len() > *width)
+                    && Layout::of(&header.names) == Layout::Cells
+            };
+            let readings = Self::readings(*line, text).zip(widths);
+            readings
+                .filter(move |it| is_expected || seems_meant(it))
+                .map(move |(header, _)| (header, text))
+        });
+        let (header, text) = candidates.min_by_key(|(header, _)| header.missing().len())?;
+        Some(header.blame(text))
+    }
+
+    /// Whether it is as `export --layout rows` writes it. Nothing further down can then be the header.
+    fn is_exported_rows(&self) -> bool {
+        let is_column = |name: &String| name.contains(':') || name == rows::ENCODING;
+        matches!(&self.names[..], [key, columns @ ..] if key == "row" && !columns.is_empty() && columns.iter().all(is_column))
     }
 
     /// The delimiter is the one that the line has outside quotes. A tab is never part of a name.
@@ -138,8 +163,11 @@ impl Header {
     /// Whether `fields` are this header again, as in files that were joined end to end.
     pub(super) fn is_repeated_by(&self, fields: &[String]) -> Result<bool> {
         let filled = fields.iter().rposition(|field| !bare(field).is_empty()).map_or(0, |i| i + 1);
-        if filled == self.names.len() && self.names.iter().zip(fields).all(|(a, b)| same_name(a, b))
-        {
+        let is_same = |(a, b): (&String, &String)| match self.layout {
+            Layout::Cells => same_name(a, b),
+            Layout::Rows => bare(a) == bare(b),
+        };
+        if filled == self.names.len() && self.names.iter().zip(fields).all(is_same) {
             return Ok(true);
         }
         let names_it = |column: Column| fields.iter().any(|field| same_name(field, column.name()));
@@ -155,6 +183,14 @@ impl Header {
             self.line
         )))
     }
+}
+
+/// Whether a quoted field goes on in the next line. A stray quote in a title does not open one.
+fn ends_in_quotes(line: &[u8], starts_in_quotes: bool) -> bool {
+    let is_odd = line.iter().filter(|byte| **byte == b'"').count() % 2 == 1;
+    let opens_a_field =
+        || line.windows(2).any(|pair| DELIMITERS.contains(&pair[0]) && pair[1] == b'"');
+    if starts_in_quotes { !is_odd } else { is_odd && opens_a_field() }
 }
 
 fn start_of(line: &str) -> &[u8] {

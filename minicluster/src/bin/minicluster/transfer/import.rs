@@ -92,7 +92,6 @@ pub(super) async fn import(mut args: ImportArgs, context: &Context<'_>) -> Outco
         (None, [only]) => only.to_vec(),
         (None, _) => DEFAULT_FAMILY.into(),
     };
-    let is_undeclared = !declared.is_empty() && !declared.contains(&&family[..]);
     let mut rows = Rows::new(args.row_key.as_deref(), family.into(), &args.ignore);
     let mut runs = Runs::new(&*fs, usize::from(args.sort_memory).saturating_mul(1 << 20));
     let outcome = args.load(&table, &mut rows, &mut runs).await;
@@ -102,7 +101,10 @@ pub(super) async fn import(mut args: ImportArgs, context: &Context<'_>) -> Outco
     }
     let (cells, layout) = outcome?;
     let rows = (layout == Layout::Rows).then(|| rows.finish());
-    Ok(Report { verb: "imported", cells, rows, is_undeclared })
+    let mut families = rows.iter().flat_map(|rows| &rows.families);
+    let undeclared =
+        families.find(|it| !declared.is_empty() && !declared.contains(&&it[..])).cloned();
+    Ok(Report { verb: "imported", cells, rows, undeclared })
 }
 
 impl ImportArgs {

@@ -19,21 +19,29 @@ impl Layout {
     /// A header with three of a cell's four columns, even misspelled, was meant to be one of cells. Taking it
     /// for one of rows would store columns called `family` and `value`, and report success.
     pub(super) fn of(names: &[impl AsRef<str>]) -> Self {
-        let is_named =
-            |column: &&Column| names.iter().any(|name| resembles(bare(name.as_ref()), **column));
-        if Column::REQUIRED.iter().filter(is_named).count() >= 3 { Self::Cells } else { Self::Rows }
+        let meant: Vec<_> =
+            names.iter().filter_map(|name| resembled(bare(name.as_ref()))).collect();
+        let found = Column::REQUIRED.iter().filter(|column| meant.contains(column)).count();
+        if found >= 3 { Self::Cells } else { Self::Rows }
     }
 }
 
-/// Whether `name` is like `famliy`, `rowkey` or `column_qualifier`. One with a family, as in `info:value`, is not.
-fn resembles(name: &str, column: Column) -> bool {
+/// The column that a name such as `famliy`, `rowKey`, `column_qualifier` or `cq` stands for. A name that has a
+/// family, as in `info:value`, stands for none.
+fn resembled(name: &str) -> Option<Column> {
     if name.len() > 32 || name.contains(':') {
-        return false;
+        return None;
     }
-    let (name, wanted) = (name.to_lowercase(), column.name());
-    let typos = if wanted.len() > 5 { 2 } else { 1 };
-    let is_near =
-        |word: &&str| word.starts_with(wanted) || strsim::osa_distance(word, wanted) <= typos;
-    let words: Vec<_> = name.split([' ', '_', '-']).collect();
-    words.len() <= 2 && words.iter().any(is_near)
+    let name = name.to_lowercase().replace([' ', '_', '-'], "");
+    let word = match &*name {
+        "cf" | "colf" => "family",
+        "cq" | "colq" => "qualifier",
+        name => name.strip_prefix("column").or(name.strip_prefix("col")).unwrap_or(name),
+    };
+    Column::REQUIRED.into_iter().find(|column| {
+        let wanted = column.name();
+        let typos = if wanted.len() > 5 { 2 } else { 1 };
+        let is_short_for_it = word.len() >= 3 && wanted.starts_with(word);
+        is_short_for_it || word.starts_with(wanted) || strsim::osa_distance(word, wanted) <= typos
+    })
 }

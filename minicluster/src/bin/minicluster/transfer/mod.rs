@@ -49,7 +49,7 @@ impl Command {
         let report = match self {
             Self::Import(args) => import(args, context).await?,
             Self::Export(args) => match export(args, context).await? {
-                Some(cells) => Report { verb: "exported", cells, rows: None, is_undeclared: false },
+                Some(cells) => Report { verb: "exported", cells, rows: None, undeclared: None },
                 None => return Ok(()),
             },
         };

@@ -1,7 +1,9 @@
 //! What an import or an export says when it is done.
 
+use minicluster::Bytes;
 use serde_json::json;
 
+use super::excerpt;
 use super::rows::Summary;
 use crate::output::{Escaped, Json, Outcome, Output};
 
@@ -10,25 +12,28 @@ pub(super) struct Report {
     pub(super) cells: u64,
     /// Present after an import of a row from each line.
     pub(super) rows: Option<Summary>,
-    /// Whether the table declares families, but not the one for columns that name none.
-    pub(super) is_undeclared: bool,
+    /// A family of those rows that the table does not declare, although it declares others.
+    pub(super) undeclared: Option<Bytes>,
 }
 
 impl Report {
     pub(super) fn print(self, out: &mut Output) -> Outcome {
         let mut text = format!("{} {}", self.verb, count(self.cells, "cell"));
         let mut json = json!({ "cells": self.cells });
-        if let Some(Summary { rows, family }) = self.rows {
-            text += &format!(" in {}", count(rows, "row"));
+        if let Some(Summary { rows, key, family, .. }) = self.rows {
+            text +=
+                &format!(" in {}, with keys from the column {}", count(rows, "row"), excerpt(&key));
             json["rows"] = json!(rows);
             if let Some(family) = family {
                 text += &format!("; columns without a family went into \"{}\"", Escaped(&family));
                 json["family"] = json!(Json(&family));
-                if self.is_undeclared {
-                    text +=
-                        ", which the table does not declare, so HBase's clients may not see them";
-                }
             }
+        }
+        if let Some(family) = self.undeclared {
+            let family = Escaped(&family);
+            text += &format!(
+                "; the table does not declare \"{family}\", so HBase's clients may not see it"
+            );
         }
         out.print(text, &json)
     }

@@ -10,18 +10,23 @@ use super::delimited_writer::{Writer, needs_encoding};
 use super::header::MAX_FIELDS;
 use super::record::bare;
 use super::rows::ENCODING;
+use super::text::MAX_RECORD_BYTES;
 use super::{Format, percent};
 use crate::output::{self, Escaped, Failure, Json, Outcome};
 
 const KEY: &str = "row";
 /// The key and the encoding take a field each.
 const MAX_COLUMNS: usize = MAX_FIELDS - 2;
+/// A row of this size can be imported even if each of its bytes takes six to write.
+const MAX_ROW_BYTES: usize = MAX_RECORD_BYTES / 6 - (1 << 20);
 
 #[derive(Default)]
 struct Row {
     key: Bytes,
     /// Each value under its column's name, which is `family:qualifier`.
     columns: Vec<(String, Bytes)>,
+    /// The size of those names and values.
+    size: usize,
 }
 
 /// Returns how many cells it wrote.
@@ -61,6 +66,11 @@ pub(super) async fn write(
         }
         match last {
             Some(_) => Ok(writer.line_with_encoding(&fields)?),
+            None if fields[0] == KEY.as_bytes()
+                && fields[1..].iter().copied().eq(names.iter().map(|it| it.as_bytes())) =>
+            {
+                Err(no_room("a row is the same as the header"))
+            }
             None if row.needs_encoding(format) => Err(has_changed()),
             None => Ok(writer.line(fields)?),
         }
@@ -80,7 +90,7 @@ async fn each_row(
         let cell = scanner.next().await.transpose()?;
         if !row.columns.is_empty() && cell.as_ref().is_none_or(|cell| cell.row != row.key) {
             take(&row)?;
-            row.columns.clear();
+            row = Row::default();
         }
         let Some(cell) = cell else { return Ok(cells) };
         row.add(cell)?;
@@ -92,11 +102,14 @@ impl Row {
     fn add(&mut self, cell: Cell) -> Outcome {
         let name = [&cell.family[..], b":", &cell.qualifier].concat();
         let is_blank = |bytes| str::from_utf8(bytes).is_ok_and(|text| bare(text).is_empty());
+        self.size += name.len() + cell.value.len();
         let flaw = match str::from_utf8(&name) {
             _ if is_blank(&cell.row) => "a blank row key",
             _ if cell.value.is_empty() => "an empty value",
             _ if !cell.visibility.is_empty() => "a visibility",
-            _ if self.columns.len() == MAX_COLUMNS => "too many columns before it",
+            _ if self.columns.len() == MAX_COLUMNS || self.size > MAX_ROW_BYTES => {
+                "too much before it in its row"
+            }
             Ok(text)
                 if bare(text) == text
                     && !cell.family.contains(&b':')

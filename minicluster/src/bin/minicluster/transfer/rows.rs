@@ -1,7 +1,7 @@
 //! Makes cells of a line that holds a whole row: its key, and a field for each column.
 
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use minicluster::{Bytes, Result};
 
@@ -34,8 +34,12 @@ pub(super) struct Rows {
 pub(super) struct Summary {
     /// How many rows got a cell.
     pub(super) rows: u64,
+    /// The name of the key's column.
+    pub(super) key: String,
     /// The family that was supplied, if any column needed one.
     pub(super) family: Option<Bytes>,
+    /// The families of all columns.
+    pub(super) families: BTreeSet<Bytes>,
 }
 
 impl Rows {
@@ -61,6 +65,7 @@ impl Rows {
                         excerpt(name)
                     )));
                 }
+                self.summary.families.insert(family.clone());
                 Role::Column { family, qualifier }
             });
         }
@@ -141,6 +146,6 @@ impl Rows {
     }
 
     pub(super) fn finish(self) -> Summary {
-        self.summary
+        Summary { key: self.key.unwrap_or_default(), ..self.summary }
     }
 }

@@ -50,9 +50,8 @@ impl Splitter {
         Self { text, parser, delimiter, dialect, buffer: vec![0; 64 << 10] }
     }
 
-    /// The next line that is not blank, as the names of columns. Spaces around a name are never part of it.
+    /// The record that starts here, as the names of columns. Spaces around a name are never part of it.
     pub(super) fn names(&mut self) -> Result<Vec<String>> {
-        self.text.skip_while(|byte| byte == b' ' || is_line_end(byte))?;
         let spaces = self.dialect.spaces.replace(Spaces::Trim);
         let names = self.fields();
         self.dialect.spaces = spaces;

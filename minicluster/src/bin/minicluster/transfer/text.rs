@@ -10,7 +10,7 @@ use minicluster::{Error, ErrorKind, Result, limits};
 use super::{at_line, invalid, io_failure};
 
 /// Room for the largest cell with each byte spelled as `\u0000`.
-const MAX_RECORD_BYTES: usize = 6 * limits::MAX_VALUE_BYTES + (8 << 20);
+pub(super) const MAX_RECORD_BYTES: usize = 6 * limits::MAX_VALUE_BYTES + (8 << 20);
 
 pub(super) struct Text {
     input: BufReader<Box<dyn Read + Send>>,
@@ -84,6 +84,14 @@ impl Text {
                 next => return Ok(next),
             }
         }
+    }
+
+    pub(super) fn skip_to_line(&mut self, line: u64) -> Result<()> {
+        while self.line < line && !self.peek()?.is_empty() {
+            self.skip(1);
+        }
+        // The line feed of a CRLF is left.
+        self.skip_while(is_line_end).map(drop)
     }
 
     /// The next line that is not blank, and its number. LF, CRLF and CR all end a line.

@@ -105,8 +105,9 @@ impl RegionServer {
             }
             "Multi" => call.request().map(|pb::MultiRequest { batches, .. }| {
                 let region = batches.first().map(|batch| batch.region.clone()).unwrap_or_default();
+                let all = || batches.iter().flat_map(|batch| &batch.actions);
                 only_gets =
-                    batches.iter().flat_map(|batch| &batch.actions).all(|it| it.get.is_some());
+                    all().any(|it| it.get.is_some()) && all().all(|it| it.mutation.is_none());
                 let actions = batches.into_iter().flat_map(|batch| batch.actions);
                 let rows = actions
                     .filter_map(|it| it.mutation.map(|it| it.row).or(it.get.map(|it| it.row)));
