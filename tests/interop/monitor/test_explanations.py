@@ -13,6 +13,8 @@ def test_equal_reads_are_not_called_stale(page: Page, cluster: Cluster) -> None:
     for manager in ["manager-1", "manager-0"]:
         cluster.command("pause", manager)
     click(card(page, host_of(page, "sample[..edsger]")), "Make zombie")
+    click(page, "Write to the zombie")
+    expect(page.locator(".story")).to_contain_text("It acknowledged your write")
     click(page, "Update, and read both")
     step = page.locator(".story li", has_text="stale read")
     expect(step).to_contain_text("ada = Paris. The zombie reads Paris. They agree")

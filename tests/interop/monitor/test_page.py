@@ -28,6 +28,7 @@ def test_a_learner_makes_a_zombie_and_sees_it_fenced(page: Page) -> None:
     click(story, "Write to the zombie")
     expect(story).to_contain_text(re.compile("Refused: .*the lease was recovered"))
     expect(page.locator("#events")).to_contain_text("WriteRefused")
+    expect(page.locator("#notice")).to_contain_text("could not log the write")
     click(story, "Update, and read both")
     expect(story).to_contain_text("The cluster reads ada = Paris. The zombie reads London.")
     expect(page.locator("#notice")).to_be_empty()

@@ -5,7 +5,7 @@ use std::time::Duration;
 use minicluster::{Client, RemoteCluster, Table, control};
 
 use crate::argument::{self, Argument};
-use crate::output::{Outcome, Output};
+use crate::output::{Escaped, Failure, Outcome, Output};
 use crate::{data, faults, inspect, snapshots, tables, transfer, traps};
 
 pub(crate) const COMMON: &str = "Common options";
@@ -81,6 +81,19 @@ impl Context<'_> {
 
     pub(crate) fn bytes(&self, argument: &Argument) -> Outcome<Vec<u8>> {
         argument.bytes(self.escapes)
+    }
+
+    /// A family that is being declared, or given to columns. It has to fit in a name such as `info:city`.
+    pub(crate) fn family(&self, argument: &Argument) -> Outcome<Vec<u8>> {
+        let name = self.bytes(argument)?;
+        if name.is_empty() || name.trim_ascii() != name || name.contains(&b':') {
+            let rule = "it must not be empty, contain a colon, or start or end with a space";
+            return Err(Failure::usage(format_args!(
+                "\"{}\" cannot be a family: {rule}",
+                Escaped(&name)
+            )));
+        }
+        Ok(name)
     }
 
     pub(crate) fn all_bytes<'a>(

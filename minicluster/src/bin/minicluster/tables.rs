@@ -99,8 +99,8 @@ impl Command {
                     .into_iter()
                     .fold(FamilyOptions::new().max_versions(versions), FamilyOptions::ttl);
                 let mut options = TableOptions::new().splits(context.all_bytes(&splits)?);
-                for name in context.all_bytes(&families)? {
-                    options = options.family(name, family.clone());
+                for name in &families {
+                    options = options.family(context.family(name)?, family.clone());
                 }
                 let options = options.default_family(family);
                 client.create_table_with(&table, options).await?;

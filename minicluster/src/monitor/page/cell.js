@@ -1,7 +1,7 @@
 // The form that reads or writes one cell.
 
 import { act, explain, isTabletServer } from "./api.js";
-import { answersIn, byId, fieldsOf, formOf, offer, onSubmit } from "./dom.js";
+import { answersIn, byId, fieldsOf, formOf, notify, offer, onSubmit } from "./dom.js";
 
 /** @import { Status } from "./api.js" */
 
@@ -19,7 +19,7 @@ export function drawCell({ tables, nodes }) {
   ]);
 }
 
-onSubmit("cell", (submitter) => {
+onSubmit("cell", async (submitter) => {
   const field = fieldsOf("cell");
   const [table, row, family, qualifier] = ["table", "row", "family", "qualifier"].map(field);
   const place = { table, row, family, qualifier, server: field("server") || null };
@@ -29,10 +29,12 @@ onSubmit("cell", (submitter) => {
       : act({ get: place }).then((value) =>
           value === null ? "There is no such cell." : `= ${value}`,
         );
-  result.ask(
+  const text = outcome.catch(explain);
+  const isShown = await result.ask(
     "Waiting for an answer…",
-    outcome.catch(explain).then((text) => () => [text]),
+    text.then((text) => () => [text]),
   );
+  if (!isShown && submitter.id === "put") notify(`The earlier put of ${row}: ${await text}`);
 });
 
 // An answer is about the fields as they were.

@@ -169,14 +169,27 @@ export function answersIn(id) {
     /**
      * @param {Child | true} [meanwhile] With `true`, what is there stays for now.
      * @param {Promise<() => Child[]>} [answer] Says how to draw it.
+     * @returns {Promise<boolean>} Whether the answer was shown.
      */
     async ask(meanwhile, answer) {
       const before = content;
       const waiting = (content = () => (meanwhile === true ? before() : [meanwhile]));
       draw();
       const answered = await answer;
-      if (answered && content === waiting) content = answered;
+      const isLatest = content === waiting;
+      if (answered && isLatest) content = answered;
       draw();
+      return isLatest;
     },
   };
+}
+
+const NOTICE_MS = 8000;
+let noticeTimer = 0;
+
+/** Shows a message for a while, in place of the last. @param {Child} message */
+export function notify(message) {
+  show("notice", [message]);
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => show("notice", []), NOTICE_MS);
 }

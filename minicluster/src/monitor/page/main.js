@@ -4,7 +4,7 @@
 import { act, explain, readEvents, readStatus, readTree } from "./api.js";
 import { drawCell } from "./cell.js";
 import { drawData } from "./data.js";
-import { button, byId, fieldsOf, h, offer, onSubmit, plural, show, tasks } from "./dom.js";
+import { button, byId, fieldsOf, h, notify, offer, onSubmit, plural, show, tasks } from "./dom.js";
 import { nodeCards } from "./nodes.js";
 import { linkList, logList, tabletList, timeline, transactionList, znodeList } from "./panels.js";
 import { drawStories } from "./story.js";
@@ -16,7 +16,6 @@ import { arm, drawTraps, offerPoints } from "./traps.js";
 const KEPT_EVENTS = 10_000;
 /** The least and the most time between two looks at the cluster. */
 const [SOONEST_MS, LATEST_MS] = [150, 1000];
-const NOTICE_MS = 8000;
 
 /** @type {Status | undefined} */
 let status;
@@ -24,7 +23,6 @@ let status;
 let events = [];
 let nextEvent = 0;
 let isOutdated = false;
-let noticeTimer = 0;
 
 /** @param {number} ms */
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -108,12 +106,12 @@ async function followEvents() {
 async function run(control, task) {
   if (control.ariaBusy) return;
   control.ariaBusy = "true";
+  notify(null);
   const message = await task().catch(explain);
   control.ariaBusy = null;
   isOutdated = true;
-  show("notice", [typeof message === "string" && message]);
-  clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => show("notice", []), NOTICE_MS);
+  // It may have let an earlier action end, whose message then stays.
+  if (typeof message === "string") notify(message);
 }
 
 onSubmit("partition", (control) =>

@@ -27,6 +27,7 @@ export const cityOf = (row, server = null) => ({
 export async function addSample() {
   await act({ ensure_table: { name: SAMPLE, splits: ROWS.slice(1) } });
   for (const [row, city] of Object.entries(CITIES)) await act({ put: [cityOf(row), city] });
+  return `Wrote six rows to the table “${SAMPLE}”.`;
 }
 
 /** A row of the sample that the server believes it has. @param {NodeStatus} node */

@@ -1,6 +1,6 @@
 // Tells what becomes of a zombie. A step is ticked off only by an event or an answer from the cluster.
 
-import { act, conditionOf, explain, hostsOf, isTabletServer, sinceStartOf } from "./api.js";
+import { act, conditionOf, hostsOf, isTabletServer, sinceStartOf } from "./api.js";
 import { button, byId, h, keyed, plural, show, table } from "./dom.js";
 import { leaseOf } from "./panels.js";
 import { SAMPLE, addSample, cityOf, sampleRowOn } from "./sample.js";
@@ -10,6 +10,8 @@ import { SAMPLE, addSample, cityOf, sampleRowOn } from "./sample.js";
 
 /** What the reads of each zombie found. @type {Map<string, {text: string, is_stale: boolean}>} */
 const readings = new Map();
+/** The zombies that have acknowledged a write. @type {Set<string>} */
+const unfenced = new Set();
 
 /** A story that is new comes into view. @param {Status} status @param {EventRecord[]} events */
 export function drawStories(status, events) {
@@ -136,11 +138,13 @@ function experiments(zombie, key, events) {
     step(
       "It cannot acknowledge a write",
       refused?.detail.replace(/^.*?, error: \w+: /, "Refused: "),
-      "It has refused none yet.",
+      unfenced.has(key)
+        ? "It acknowledged your write, because its log was not fenced."
+        : "It has refused none yet.",
       button(
         "Write to the zombie",
         `Send ${row} = Atlantis to it alone`,
-        () => write(zombie.id, row),
+        () => write(key, zombie.id, row),
         "button.zombie",
       ),
     ),
@@ -188,10 +192,10 @@ function leases(logs) {
   });
 }
 
-/** The refusal shows as an event. @param {string} zombie @param {string} row */
-async function write(zombie, row) {
-  const acknowledged = () => `${zombie} acknowledged the write: its log is not fenced.`;
-  return act({ put: [cityOf(row, zombie), "Atlantis"] }).then(acknowledged, explain);
+/** The refusal shows as an event. @param {string} key @param {string} zombie @param {string} row */
+async function write(key, zombie, row) {
+  await act({ put: [cityOf(row, zombie), "Atlantis"] });
+  unfenced.add(key);
 }
 
 /** @param {string} key @param {string} zombie @param {string} row */

@@ -62,6 +62,8 @@ fn a_column_without_a_family_gets_the_flags_or_the_tables_only_one() {
             [format!("1/{family}/city=London"), format!("1/{family}/name=Ada")]
         );
     }
+    let (code, _, error) = site.up.try_run("create-table spaced --families 'a, b'");
+    assert!(code == 2 && error.contains("\" b\" cannot be a family"), "{error}");
     let said = site.import(&site.table("json"), "users.csv", USERS, &["--json"]).unwrap();
     assert_eq!(said, "{\"cells\":2,\"family\":\"cf\",\"rows\":1}\n");
 }
@@ -133,6 +135,10 @@ fn a_bad_file_of_rows_is_refused_by_line_and_cause_and_imports_nothing() {
         let error = site.import(&table, "t", content, &[]).unwrap_err();
         assert!(error.contains(expected), "{error} lacks {expected}");
     }
+    let error = site.import(&table, "t", USERS, &["--ignore", "citty"]).unwrap_err();
+    assert!(error.contains("there is no column \"citty\" to ignore"), "{error}");
+    let error = site.import(&table, "t.csv", r#"{"id":1,"a":2}"#, &[]).unwrap_err();
+    assert!(error.contains("--format jsonl"), "{error}");
     assert_eq!(site.cells(&table), []);
 }
 

@@ -100,6 +100,7 @@ impl Header {
         let is_control = |byte: &u8| byte.is_ascii_control() && *byte != b'\t';
         let cause = match found[..] {
             _ if text.contains(&0) => NUL_BYTES.into(),
+            _ if text.starts_with(b"{\"") => "looks like JSON; pass --format jsonl".into(),
             _ if text.iter().any(is_control) => "has a control character".into(),
             _ if found.contains(&b'\t') => return Ok(Self::read(line, text, b'\t', Layout::Rows)),
             [] => return Ok(Self::read(line, text, b',', Layout::Rows)),

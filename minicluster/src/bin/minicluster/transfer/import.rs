@@ -88,7 +88,7 @@ pub(super) async fn import(mut args: ImportArgs, context: &Context<'_>) -> Outco
     let options = table.options().await?;
     let declared: Vec<_> = options.families().collect();
     let family = match (&args.family, &declared[..]) {
-        (Some(family), _) => context.bytes(family)?,
+        (Some(family), _) => context.family(family)?,
         (None, [only]) => only.to_vec(),
         (None, _) => DEFAULT_FAMILY.into(),
     };
@@ -170,6 +170,9 @@ impl ImportArgs {
                 tally.add(&record)?;
                 runs.add(record).await?;
             }
+        }
+        if reader.layout() == Layout::Rows {
+            rows.check_ignored()?;
         }
         Ok((tally, reader.layout()))
     }

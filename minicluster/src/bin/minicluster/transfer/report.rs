@@ -20,10 +20,14 @@ impl Report {
     pub(super) fn print(self, out: &mut Output) -> Outcome {
         let mut text = format!("{} {}", self.verb, count(self.cells, "cell"));
         let mut json = json!({ "cells": self.cells });
-        if let Some(Summary { rows, key, family, .. }) = self.rows {
+        if let Some(Summary { rows, empty_rows, key, family, .. }) = self.rows {
             text +=
                 &format!(" in {}, with keys from the column {}", count(rows, "row"), excerpt(&key));
             json["rows"] = json!(rows);
+            if empty_rows > 0 {
+                text +=
+                    &format!("; {} had only a key, and stored nothing", count(empty_rows, "line"));
+            }
             if let Some(family) = family {
                 text += &format!("; columns without a family went into \"{}\"", Escaped(&family));
                 json["family"] = json!(Json(&family));

@@ -25,6 +25,8 @@ pub(super) struct Rows {
     /// The family of a column whose name gives none.
     family: Bytes,
     ignored: Vec<String>,
+    /// Those of `ignored` that no line has had yet.
+    unseen: Vec<String>,
     /// The line of each key so far.
     lines: HashMap<Bytes, u64>,
     summary: Summary,
@@ -34,6 +36,8 @@ pub(super) struct Rows {
 pub(super) struct Summary {
     /// How many rows got a cell.
     pub(super) rows: u64,
+    /// How many lines had nothing but a key.
+    pub(super) empty_rows: u64,
     /// The name of the key's column.
     pub(super) key: String,
     /// The family that was supplied, if any column needed one.
@@ -45,12 +49,14 @@ pub(super) struct Summary {
 impl Rows {
     pub(super) fn new(key: Option<&str>, family: Bytes, ignored: &[String]) -> Self {
         let (key, ignored) = (key.map(|key| bare(key).into()), ignored.to_vec());
-        Self { key, family, ignored, lines: HashMap::new(), summary: Summary::default() }
+        let unseen = ignored.iter().filter(|name| !bare(name).is_empty()).cloned().collect();
+        Self { key, family, ignored, unseen, lines: HashMap::new(), summary: Summary::default() }
     }
 
     /// What the names of a header, or of a JSON object's members, stand for.
     pub(super) fn roles(&mut self, names: &[&str]) -> Result<Vec<Role>> {
         let key = self.find_key(names)?;
+        self.unseen.retain(|ignored| !names.iter().any(|name| same_name(name, ignored)));
         let (mut roles, mut seen) = (Vec::new(), HashSet::new());
         for (at, name) in names.iter().map(|name| bare(name)).enumerate() {
             roles.push(if at == key {
@@ -120,6 +126,7 @@ impl Rows {
         };
         let records: Vec<_> = roles.iter().zip(fields).filter_map(record).collect();
         self.summary.rows += u64::from(!records.is_empty());
+        self.summary.empty_rows += u64::from(records.is_empty());
         Ok(records)
     }
 
@@ -143,6 +150,14 @@ impl Rows {
         Err(invalid(format_args!(
             "{cause}; keys come from the column {column}, unless --row-key names another"
         )))
+    }
+
+    /// Call it after the last line. A misspelled `--ignore` would let in the very column that was to stay out.
+    pub(super) fn check_ignored(&self) -> Result<()> {
+        let unknown = |name: &String| {
+            Err(invalid(format_args!("there is no column {} to ignore", excerpt(name))))
+        };
+        self.unseen.first().map_or(Ok(()), unknown)
     }
 
     pub(super) fn finish(self) -> Summary {
