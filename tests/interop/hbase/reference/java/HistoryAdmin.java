@@ -203,7 +203,13 @@ final class HistoryAdmin {
             case 4 -> {
                 boolean keepsSplits = dice.oneIn(2);
                 history.act(
-                        "truncate " + keepsSplits, () -> admin.truncateTable(name, keepsSplits));
+                        "truncate " + keepsSplits,
+                        () -> {
+                            admin.truncateTable(name, keepsSplits);
+                            // If an old region has been moved twice, HBase's servers send a client
+                            // that asks for it back and forth between them.
+                            admin.getConnection().getRegionLocator(name).clearRegionLocationCache();
+                        });
             }
             default -> ask();
         }

@@ -124,7 +124,9 @@ final class HistoryReads {
         }
         int size = 1 + dice.below(300);
         if (dice.oneIn(2) && history.areSizesExact && !scan.hasFilter()) {
-            scan.setMaxResultSize(size).setAllowPartialResults(dice.oneIn(2));
+            // With both a limit and partial results, HBase can return fewer rows than the limit.
+            scan.setMaxResultSize(size)
+                    .setAllowPartialResults(dice.oneIn(2) && scan.getLimit() < 0);
         }
         String request =
                 "scan%s%s %s%s..%s%s limit %d caching %d batch %d size %d%s%s"
