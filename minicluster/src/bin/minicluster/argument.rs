@@ -48,7 +48,6 @@ fn unescape(text: &[u8]) -> Option<(u8, usize)> {
 }
 
 #[derive(clap::Args)]
-#[command(about = None, long_about = None)]
 pub(crate) struct Rows {
     /// The first row
     #[arg(long, value_name = "ROW")]

@@ -10,7 +10,9 @@ use crate::argument::{Argument, Rows};
 use crate::command::Context;
 use crate::output::{self, Escaped, Json, Outcome};
 
+// Building the arguments of every command would delay the start of each by a millisecond.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Sets a column
     #[command(

@@ -15,6 +15,7 @@ use crate::traps;
 const EVERYONE: &str = "everyone";
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Ends a node, like SIGKILL
     #[command(
@@ -143,6 +144,7 @@ pub(crate) enum Command {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Clock {
     /// Stops it
     Freeze,
@@ -156,6 +158,7 @@ pub(crate) enum Clock {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum ZooKeeper {
     /// Has it stop answering. Connections stay open, and no session ages
     Pause,

@@ -16,6 +16,7 @@ use crate::reply;
 const TABLETS_NAMED: usize = 6;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Shows the nodes, their tablets, and what is under way or broken
     #[command(after_help = "Example:\n  minicluster status --json")]
@@ -32,7 +33,6 @@ pub(crate) enum Command {
 }
 
 #[derive(clap::Args)]
-#[command(about = None, long_about = None)]
 pub(crate) struct Events {
     /// Goes on printing events as they happen, until it is interrupted
     #[arg(long, short, group = "waits")]

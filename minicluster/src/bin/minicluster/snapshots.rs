@@ -14,6 +14,7 @@ pub(crate) const EXAMPLES: &str = "Examples:
   minicluster snapshot restore seeded";
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Keeps a table's cells, tablets and options under a name
     #[command(after_help = "Example:\n  minicluster snapshot create users seeded")]

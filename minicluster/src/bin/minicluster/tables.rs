@@ -10,6 +10,7 @@ use crate::command::Context;
 use crate::output::{Json, Outcome};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Lists the tables
     #[command(after_help = "Example:\n  minicluster tables --json")]

@@ -19,6 +19,7 @@ pub(crate) const EXAMPLES: &str = "Examples:
   minicluster trap wait 1 && minicluster kill tserver-0";
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Arms a trap for the next node that reaches a breakpoint, and prints its id
     #[command(after_help = names("Breakpoints", Breakpoint::all()))]
@@ -72,7 +73,6 @@ pub(crate) enum Command {
 }
 
 #[derive(clap::Args)]
-#[command(about = None, long_about = None)]
 pub(crate) struct Choices {
     /// Only on this node. For a call, that is the node that is called
     #[arg(long, value_name = "NODE")]
