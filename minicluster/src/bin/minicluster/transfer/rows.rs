@@ -1,7 +1,7 @@
 //! Makes cells of a line that holds a whole row: its key, and a field for each column.
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use minicluster::{Bytes, Result};
 
@@ -28,7 +28,7 @@ pub(super) struct Rows {
     /// Those of `ignored` that no line has had yet.
     unseen: Vec<String>,
     /// The line of each key so far.
-    lines: HashMap<Bytes, u64>,
+    lines: BTreeMap<Bytes, u64>,
     summary: Summary,
 }
 
@@ -50,14 +50,14 @@ impl Rows {
     pub(super) fn new(key: Option<&str>, family: Bytes, ignored: &[String]) -> Self {
         let (key, ignored) = (key.map(|key| bare(key).into()), ignored.to_vec());
         let unseen = ignored.iter().filter(|name| !bare(name).is_empty()).cloned().collect();
-        Self { key, family, ignored, unseen, lines: HashMap::new(), summary: Summary::default() }
+        Self { key, family, ignored, unseen, lines: BTreeMap::new(), summary: Summary::default() }
     }
 
     /// What the names of a header, or of a JSON object's members, stand for.
     pub(super) fn roles(&mut self, names: &[&str]) -> Result<Vec<Role>> {
         let key = self.find_key(names)?;
         self.unseen.retain(|ignored| !names.iter().any(|name| same_name(name, ignored)));
-        let (mut roles, mut seen) = (Vec::new(), HashSet::new());
+        let (mut roles, mut seen) = (Vec::new(), BTreeSet::new());
         for (at, name) in names.iter().map(|name| bare(name)).enumerate() {
             roles.push(if at == key {
                 Role::Key
