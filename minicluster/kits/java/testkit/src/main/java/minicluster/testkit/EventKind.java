@@ -44,6 +44,8 @@ public enum EventKind {
     LOG_CLOSE_FAILED,
     /** The manager chose a server for a tablet. */
     TABLET_ASSIGNED,
+    /** The balancer decided to move a tablet to a server that has fewer tablets than its host. */
+    TABLET_REBALANCED,
     /** The manager deleted a sorted file that nothing needs. */
     FILE_COLLECTED,
     /** The manager deleted a dead server's log, after the grace period. */
