@@ -144,7 +144,8 @@ pub struct LinkStatus {
     pub delay_ms: Option<u64>,
 }
 
-/// A status, with the exact tablets that it names only in short.
+/// A status, with the full extent of each tablet in it. The status itself cuts long keys short, so two tablets
+/// can have the same name there.
 pub(crate) struct Survey {
     pub(crate) status: Status,
     /// For each of the status's tablets.

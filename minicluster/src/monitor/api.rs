@@ -61,8 +61,8 @@ type Shared = State<Arc<Monitor>>;
 /// A result, or else why there is none, as plain text.
 type Answer<T> = Result<Json<T>, (StatusCode, String)>;
 
-async fn answer<T>(work: impl Future<Output = Result<T>>, if_late: &str) -> Answer<T> {
-    let late = |_| Err(error!(TimedOut, "it has not ended after {TIMEOUT:?}{if_late}"));
+async fn answer<T>(work: impl Future<Output = Result<T>>, timeout_hint: &str) -> Answer<T> {
+    let late = |_| Err(error!(TimedOut, "it has not ended after {TIMEOUT:?}{timeout_hint}"));
     tokio::time::timeout(TIMEOUT, work).await.unwrap_or_else(late).map(Json).map_err(|error| {
         let code = match error.kind() {
             ErrorKind::InvalidInput | ErrorKind::TooLarge => StatusCode::BAD_REQUEST,
@@ -85,18 +85,18 @@ async fn points() -> Json<Value> {
     Json(json!({ "at": breakpoints, "call": calls }))
 }
 
-const IS_DOWN: &str = "; a server that it needs may be paused, cut off or held by a trap";
+const READ_TIMEOUT_HINT: &str = "; a server that it needs may be paused, cut off or held by a trap";
 
 async fn rows(State(monitor): Shared, Json(query): Json<data::Query>) -> Answer<data::Page> {
-    answer(query.page(&monitor.client), IS_DOWN).await
+    answer(query.page(&monitor.client), READ_TIMEOUT_HINT).await
 }
 
 async fn row(State(monitor): Shared, Json(query): Json<data::Query>) -> Answer<Option<data::Row>> {
-    answer(query.row(&monitor.client), IS_DOWN).await
+    answer(query.row(&monitor.client), READ_TIMEOUT_HINT).await
 }
 
 async fn tablet(State(monitor): Shared, Json(query): Json<data::Query>) -> Answer<TabletName> {
-    answer(query.tablet(&monitor.client), IS_DOWN).await
+    answer(query.tablet(&monitor.client), READ_TIMEOUT_HINT).await
 }
 
 #[derive(Deserialize)]
@@ -188,9 +188,12 @@ struct Place {
 
 /// Answers with a cell's value, a new node's name or null.
 async fn act(State(monitor): Shared, Json(action): Json<Action>) -> Answer<Option<String>> {
-    let if_late =
-        if matches!(action, Action::Get(_)) { IS_DOWN } else { ", and may yet take effect" };
-    answer(monitor.perform(action), if_late).await
+    let timeout_hint = if matches!(action, Action::Get(_)) {
+        READ_TIMEOUT_HINT
+    } else {
+        ", and may yet take effect"
+    };
+    answer(monitor.perform(action), timeout_hint).await
 }
 
 impl Monitor {

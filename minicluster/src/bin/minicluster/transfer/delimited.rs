@@ -4,7 +4,7 @@ use minicluster::{Bytes, Result};
 
 use super::header::{Header, is_padded};
 use super::layout::Layout;
-use super::record::{Column, Record, bare, same_name};
+use super::record::{Column, Record, bare, is_among, same_name};
 use super::rows::{self, Role, Rows};
 use super::splitter::{Dialect, Spaces, Splitter};
 use super::text::{Text, is_line_end};
@@ -55,7 +55,7 @@ impl Reader {
         {
             splitter.dialect.spaces.get_or_insert(Spaces::Trim);
         }
-        let ignores_unnamed = ignored.iter().any(|name| bare(name).is_empty());
+        let ignores_unnamed = is_among("", ignored);
         let is_unnamed = |&at: &usize| bare(&header.names[at]).is_empty() && !meaning.is_key(at);
         let unnamed =
             (0..header.names.len()).filter(|at| !ignores_unnamed && is_unnamed(at)).collect();

@@ -3,7 +3,7 @@
 use minicluster::{Error, Result};
 
 use super::layout::{Layout, OR_ROWS};
-use super::record::{Column, bare, same_name};
+use super::record::{Column, bare, is_among, same_name};
 use super::text::Text;
 use super::{at_line, excerpt, invalid, rows};
 
@@ -67,8 +67,9 @@ impl Header {
         }
     }
 
-    /// Blames the line that comes nearest to being a header of cells, if one `is_expected` or seems to be meant.
-    /// A line that is no wider than the first is data, whatever its words.
+    /// Returns an error about the line that is most like a header of cells. Unless such a header `is_expected`,
+    /// a line counts only if its names resemble a cell's columns. It must also be the first line, or have more
+    /// fields than the first, which is then a title. Any other line is data, whatever words it has.
     fn misspelled(lines: &[(u64, Vec<u8>)], is_expected: bool) -> Option<Error> {
         let (first_line, first) = lines.first()?;
         let widths = DELIMITERS.map(|delimiter| first.split(|byte| *byte == delimiter).count());
@@ -127,7 +128,7 @@ impl Header {
     }
 
     fn missing(&self) -> Vec<&'static str> {
-        let is_missing = |column: &&str| !self.names.iter().any(|name| same_name(name, column));
+        let is_missing = |column: &&str| !is_among(column, &self.names);
         Column::REQUIRED.map(Column::name).into_iter().filter(is_missing).collect()
     }
 
@@ -171,7 +172,7 @@ impl Header {
         if filled == self.names.len() && self.names.iter().zip(fields).all(is_same) {
             return Ok(true);
         }
-        let names_it = |column: Column| fields.iter().any(|field| same_name(field, column.name()));
+        let names_it = |column: Column| is_among(column.name(), fields);
         let is_data = |field: &String| field.starts_with(|c: char| c.is_ascii_digit());
         if self.layout == Layout::Rows
             || !Column::REQUIRED.into_iter().all(names_it)

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use super::header::MAX_FIELDS;
 use super::layout::{Layout, OR_ROWS};
-use super::record::{Column, Record, bare, same_name};
+use super::record::{Column, Record, bare, is_among};
 use super::rows::{Role, Rows};
 use super::text::Text;
 use super::{at_line, excerpt, invalid};
@@ -60,15 +60,14 @@ impl Reader {
     }
 
     fn field(&self, role: &Role, name: &str, json: &str) -> Result<Bytes> {
-        let is_wanted = || !self.ignored.iter().any(|ignored| same_name(ignored, name));
         match (role, json) {
             (_, "null" | "\"\"") => Ok(Bytes::new()),
-            (Role::Ignored, _) if is_wanted() => Err(invalid(format_args!(
+            (Role::Ignored, _) if !is_among(name, &self.ignored) => Err(invalid(format_args!(
                 "{0} cannot name a column; rename it, or leave it out with --ignore {0}",
                 excerpt(name)
             ))),
             (Role::Ignored, _) => Ok(Bytes::new()),
-            _ => bytes(format_args!("member {}", excerpt(name)), json),
+            _ => bytes(json, || format!("member {}", excerpt(name))),
         }
     }
 }
@@ -85,7 +84,7 @@ fn cell(line: u64, columns: Vec<Option<Column>>, members: Members<'_>) -> Result
                     r#""encoding" is for CSV and TSV; here, write bytes as {"base64": "..."}"#,
                 ));
             }
-            (Some(column), json) => record.set(column, bytes(column.name(), json)?)?,
+            (Some(column), json) => record.set(column, bytes(json, || column.name().into())?)?,
         }
     }
     Ok(record)
@@ -127,7 +126,8 @@ fn members(json: &str) -> Result<Members<'_>> {
     })
 }
 
-fn bytes(name: impl fmt::Display, json: &str) -> Result<Bytes> {
+/// The bytes that a JSON value stands for. An error calls the value by `name`.
+fn bytes(json: &str, name: impl Fn() -> String) -> Result<Bytes> {
     const NESTED: &str = r#"is nested JSON; write it as a string, or as {"base64": "..."}"#;
 
     #[derive(Deserialize)]
@@ -136,7 +136,7 @@ fn bytes(name: impl fmt::Display, json: &str) -> Result<Bytes> {
         base64: String,
     }
 
-    let refuse = |why: &dyn fmt::Display| invalid(format_args!("the {name} {why}"));
+    let refuse = |why: &dyn fmt::Display| invalid(format_args!("the {} {why}", name()));
     match json.as_bytes().first() {
         Some(b'"') => serde_json::from_str::<String>(json)
             .map(Bytes::from)

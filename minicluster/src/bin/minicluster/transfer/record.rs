@@ -49,7 +49,7 @@ impl Column {
         let mut columns = Vec::new();
         for name in names {
             columns.push(match Self::named(name) {
-                _ if ignored.iter().any(|ignored| same_name(ignored, name)) => None,
+                _ if is_among(name, ignored) => None,
                 Some(column) if columns.contains(&Some(column)) => {
                     return Err(invalid(format_args!("\"{}\" is there twice", column.name())));
                 }
@@ -70,6 +70,10 @@ fn unknown(name: &str) -> minicluster::Error {
         "the column {name} is not row, family, qualifier, value, visibility or timestamp; rename it, \
          or leave it out with --ignore {name}"
     ))
+}
+
+pub(super) fn is_among(name: &str, names: &[impl AsRef<str>]) -> bool {
+    names.iter().any(|other| same_name(other.as_ref(), name))
 }
 
 pub(super) fn same_name(a: &str, b: &str) -> bool {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use minicluster::{Bytes, Result};
 
-use super::record::{Record, bare, same_name};
+use super::record::{Record, bare, is_among, same_name};
 use super::{excerpt, invalid};
 
 /// The column that says how a line of CSV or TSV is [spelled](super::percent). The parentheses leave the name
@@ -56,12 +56,12 @@ impl Rows {
     /// What the names of a header, or of a JSON object's members, stand for.
     pub(super) fn roles(&mut self, names: &[&str]) -> Result<Vec<Role>> {
         let key = self.find_key(names)?;
-        self.unseen.retain(|ignored| !names.iter().any(|name| same_name(name, ignored)));
+        self.unseen.retain(|ignored| !is_among(ignored, names));
         let (mut roles, mut seen) = (Vec::new(), BTreeSet::new());
         for (at, name) in names.iter().map(|name| bare(name)).enumerate() {
             roles.push(if at == key {
                 Role::Key
-            } else if name.is_empty() || name == ENCODING || self.is_ignored(name) {
+            } else if name.is_empty() || name == ENCODING || is_among(name, &self.ignored) {
                 Role::Ignored
             } else {
                 let (family, qualifier) = self.column(name);
@@ -82,7 +82,7 @@ impl Rows {
         let position =
             |is_key: &dyn Fn(&str) -> bool| names.iter().position(|name| is_key(bare(name)));
         let at = match &self.key {
-            None => position(&|name| !self.is_ignored(name))
+            None => position(&|name| !is_among(name, &self.ignored))
                 .ok_or_else(|| invalid("there is no column to take the row's key from"))?,
             Some(key) => position(&|name| name == key)
                 .or_else(|| position(&|name| same_name(name, key)))
@@ -93,10 +93,6 @@ impl Rows {
         };
         self.key.get_or_insert_with(|| bare(names[at]).into());
         Ok(at)
-    }
-
-    fn is_ignored(&self, name: &str) -> bool {
-        self.ignored.iter().any(|ignored| same_name(ignored, name))
     }
 
     fn column(&mut self, name: &str) -> (Bytes, Bytes) {
