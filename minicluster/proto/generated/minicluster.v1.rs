@@ -493,6 +493,12 @@ pub struct CompactRequest {
     /// If there are any, it drops all that these families hold, and keeps everything else as it is.
     #[prost(bytes = "bytes", repeated, tag = "5")]
     pub erased_families: ::prost::alloc::vec::Vec<::prost::bytes::Bytes>,
+    /// Leaves the memtable alone.
+    #[prost(bool, tag = "6")]
+    pub skip_flush: bool,
+    /// For the front end that runs the table's iterators.
+    #[prost(bytes = "bytes", tag = "7")]
+    pub instructions: ::prost::bytes::Bytes,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct CompactReply {
@@ -662,6 +668,13 @@ pub struct TableOptions {
     pub manual_splits: bool,
     #[prost(bool, tag = "7")]
     pub manual_compactions: bool,
+    /// The size at which a tablet splits, in place of the cluster's.
+    #[prost(uint64, optional, tag = "8")]
+    pub split_size: ::core::option::Option<u64>,
+    #[prost(message, optional, tag = "9")]
+    pub conventions: ::core::option::Option<table_options::Conventions>,
+    #[prost(message, optional, tag = "10")]
+    pub accumulo: ::core::option::Option<table_options::Accumulo>,
 }
 /// Nested message and enum types in `TableOptions`.
 pub mod table_options {
@@ -671,6 +684,43 @@ pub mod table_options {
         pub name: ::prost::bytes::Bytes,
         #[prost(message, optional, tag = "2")]
         pub retention: ::core::option::Option<super::Retention>,
+    }
+    /// Where the table follows Accumulo's data model. An alteration cannot change them.
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct Conventions {
+        #[prost(bool, tag = "1")]
+        pub keeps_ties: bool,
+        #[prost(bool, tag = "2")]
+        pub signed_timestamps: bool,
+        #[prost(bool, tag = "3")]
+        pub logical_time: bool,
+        #[prost(bool, tag = "4")]
+        pub shows_deletes: bool,
+        #[prost(bool, tag = "5")]
+        pub inclusive_splits: bool,
+    }
+    /// What Accumulo's clients have said of the table.
+    #[derive(Clone, PartialEq, ::prost::Message)]
+    pub struct Accumulo {
+        /// An alteration that changes anything here must raise it by one.
+        #[prost(uint64, tag = "1")]
+        pub version: u64,
+        #[prost(string, tag = "2")]
+        pub namespace: ::prost::alloc::string::String,
+        #[prost(message, repeated, tag = "3")]
+        pub properties: ::prost::alloc::vec::Vec<accumulo::Property>,
+        #[prost(uint64, tag = "4")]
+        pub cancellations: u64,
+    }
+    /// Nested message and enum types in `Accumulo`.
+    pub mod accumulo {
+        #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+        pub struct Property {
+            #[prost(string, tag = "1")]
+            pub key: ::prost::alloc::string::String,
+            #[prost(string, tag = "2")]
+            pub value: ::prost::alloc::string::String,
+        }
     }
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -688,7 +738,7 @@ pub struct AdminRequest {
     pub target: ::core::option::Option<admin_request::Target>,
     #[prost(
         oneof = "admin_request::Operation",
-        tags = "16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32"
+        tags = "16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33"
     )]
     pub operation: ::core::option::Option<admin_request::Operation>,
 }
@@ -698,6 +748,13 @@ pub mod admin_request {
     pub struct CreateTable {
         #[prost(bytes = "bytes", repeated, tag = "1")]
         pub splits: ::prost::alloc::vec::Vec<::prost::bytes::Bytes>,
+        #[prost(message, optional, tag = "2")]
+        pub options: ::core::option::Option<super::TableOptions>,
+    }
+    #[derive(Clone, PartialEq, ::prost::Message)]
+    pub struct CloneTable {
+        #[prost(string, tag = "1")]
+        pub name: ::prost::alloc::string::String,
         #[prost(message, optional, tag = "2")]
         pub options: ::core::option::Option<super::TableOptions>,
     }
@@ -714,7 +771,7 @@ pub mod admin_request {
         pub directory: ::prost::alloc::string::String,
         #[prost(bool, tag = "2")]
         pub stamp_time: bool,
-        /// In place of a directory: files that the caller, a tablet server, has written and keeps pinned.
+        /// In place of a directory: files that the caller, a server or a manager, has written and looks after.
         #[prost(string, repeated, tag = "3")]
         pub files: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
     }
@@ -783,6 +840,8 @@ pub mod admin_request {
         RestoreSnapshot(::prost::alloc::string::String),
         #[prost(string, tag = "32")]
         DeleteSnapshot(::prost::alloc::string::String),
+        #[prost(message, tag = "33")]
+        CloneTable(CloneTable),
     }
 }
 #[derive(Clone, PartialEq, ::prost::Message)]

@@ -1,6 +1,5 @@
 //! Operations on one table's tablets and settings.
 
-use bytes::Bytes;
 use minicluster_storage::RowRange;
 
 use super::{Goal, Table, TableOptions};
@@ -81,8 +80,13 @@ impl Table {
 
     /// Puts every write that has been acknowledged into files.
     pub async fn flush(&self) -> Result<()> {
-        let mut next = Some(Bytes::new());
-        while let Some(row) = next {
+        self.flush_rows(&RowRange::all()).await
+    }
+
+    /// Flushes the tablets that hold any of `rows`.
+    pub(crate) async fn flush_rows(&self, rows: &RowRange) -> Result<()> {
+        let mut next = Some(rows.start().clone());
+        while let Some(row) = next.filter(|row| rows.contains(row)) {
             let request = FlushRequest { envelope: None, table: self.id().0, row: row.clone() };
             next = self.call("flush", &row, request).await?.resume;
         }
@@ -92,21 +96,19 @@ impl Table {
     /// Flushes each tablet and merges all its files into one, without the cells that are deleted,
     /// expired or surplus, and without the deletes themselves.
     pub async fn compact(&self) -> Result<()> {
-        self.compact_erasing(Vec::new()).await
+        self.compact_rows(&RowRange::all(), CompactRequest::default()).await
     }
 
-    /// With any `families`, the compaction drops all that those hold, and nothing else.
-    pub(crate) async fn compact_erasing(&self, families: Vec<Bytes>) -> Result<()> {
+    /// Compacts the tablets that hold any of `rows`, with the options of `request`.
+    pub(crate) async fn compact_rows(
+        &self,
+        rows: &RowRange,
+        request: CompactRequest,
+    ) -> Result<()> {
         let (table, token) = (self.id().0, self.client.node().world().random());
-        let mut next = Some(Bytes::new());
-        while let Some(row) = next {
-            let request = CompactRequest {
-                envelope: None,
-                table,
-                row: row.clone(),
-                token,
-                erased_families: families.clone(),
-            };
+        let mut next = Some(rows.start().clone());
+        while let Some(row) = next.filter(|row| rows.contains(row)) {
+            let request = CompactRequest { table, row: row.clone(), token, ..request.clone() };
             next = self.call("compact", &row, request).await?.resume;
         }
         Ok(())
@@ -201,7 +203,7 @@ impl Table {
         self.admin("alter table", Operation::AlterTable((&options.settings).into())).await
     }
 
-    pub(super) async fn admin(&self, verb: &'static str, operation: Operation) -> Result<()> {
+    pub(crate) async fn admin(&self, verb: &'static str, operation: Operation) -> Result<()> {
         let table = Some(request::Target::Id(self.id().0));
         self.client.admin(Goal(verb, self.name()), table, operation).await.map(drop)
     }

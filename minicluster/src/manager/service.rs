@@ -13,7 +13,7 @@ use crate::rpc::proto::{self, AdminReply, AdminRequest, CollectRequest, EmptyRep
 use crate::rpc::{Caller, Services, validate_row, validate_rows, validate_splits};
 use crate::schema::record::Text;
 use crate::schema::transaction::{Operation, Target};
-use crate::schema::{Alphabet, NodeId, NodeKind, TableId, TableSettings, limits};
+use crate::schema::{Alphabet, NodeId, NodeKind, TableId, TableSettings, limits, successor};
 
 /// For what an HBase client says of a snapshot. It shares a ZooKeeper node with the table's settings.
 const MAX_DESCRIPTION_BYTES: usize = 4 << 10;
@@ -75,6 +75,10 @@ impl Manager {
                 validate_splits(&splits)?;
                 let splits = self.stage(splits).await?;
                 Operation::CreateTable { name: target.to_string(), settings, splits }
+            }
+            Requested::CloneTable(request::CloneTable { name, options }) => {
+                let settings = self.settings(options.unwrap_or_default())?;
+                Operation::CloneTable { name: table_name(name)?, settings }
             }
             Requested::DeleteTable(_) => Operation::DeleteTable,
             Requested::RenameTable(to) => Operation::RenameTable { to: table_name(to)? },
@@ -177,10 +181,10 @@ fn tablet_server(name: &str) -> Result<NodeId> {
     }
 }
 
-/// The least range with all of `rows`.
+/// The least range with all of `rows`, and with the successor of each, where an inclusive split starts a tablet.
 fn span(rows: &[Bytes]) -> RowRange {
     match rows.iter().min().zip(rows.iter().max()) {
-        Some((first, last)) => (first..=last).into(),
+        Some((first, last)) => (first..=&successor(last)).into(),
         None => RowRange::empty(),
     }
 }

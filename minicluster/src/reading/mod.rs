@@ -3,14 +3,16 @@
 //! A read takes a [`View`], which no later write, flush, compaction or move changes. [`rows`] groups its
 //! entries, [`pipeline`] decides which cells a reader gets, and [`cursor`] cuts them into batches.
 //! [`scanners`] keeps cursors between requests, under a lease and within a [`budget`]. [`rewrite`] is the same
-//! for flushes and compactions.
+//! for flushes and compactions. [`keys`] and [`rewriter`] take the place of rows and pipeline for Accumulo's iterators.
 
 mod budget;
 mod cursor;
 mod files;
+mod keys;
 mod pipeline;
 mod reader;
 mod rewrite;
+mod rewriter;
 mod rows;
 mod scanners;
 mod service;
@@ -23,10 +25,12 @@ use minicluster_storage::internal::{Policy, Snapshot, Window};
 pub(crate) use self::budget::Footprint;
 pub(crate) use self::cursor::{Cursor, Limits, RowSource, Sink};
 pub(crate) use self::files::{Files, NewFile, OpenFile, PinnedPath, add_files};
+pub(crate) use self::keys::{KeyQuery, KeyWriter, Keys};
 use self::pipeline::Pipeline;
 use self::pipeline::keep_newest;
 pub(crate) use self::reader::{Found, RowReader};
 pub(crate) use self::rewrite::{Families, Rewrite, RewritePlan};
+pub(crate) use self::rewriter::{CellSource, RewriteJob, Rewriter};
 use self::rows::Rows;
 pub(crate) use self::scanners::{Ending, OpenScanner, Scanners};
 pub(crate) use self::service::{Host, scanner_services};

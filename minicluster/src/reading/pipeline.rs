@@ -121,6 +121,7 @@ impl Pipeline {
         self.table_iterators.is_empty()
             && self.versions.is_some()
             && !(self.may_skip_versions() || self.has_surplus)
+            && !self.rules.settings.conventions.signed_timestamps
             && (!self.is_latest_only || self.selects_one_cell())
     }
 
@@ -140,6 +141,7 @@ impl Pipeline {
     }
 
     pub(super) fn process(&mut self, mut row: Vec<Cell>) -> Result<Vec<Cell>> {
+        let conventions = self.rules.settings.conventions;
         row.retain(|cell| self.may_see(&cell.visibility));
         if !self.table_iterators.is_empty() || self.has_surplus {
             if self.table_iterators.keeps_columns_apart() {
@@ -147,15 +149,19 @@ impl Pipeline {
             }
             self.table_iterators.run(&mut row)?;
             row.dedup_by(|cell, before| {
-                cell.shares_column(before) && cell.timestamp == before.timestamp
+                !conventions.keeps_ties
+                    && cell.shares_column(before)
+                    && cell.timestamp == before.timestamp
             });
             if !self.has_surplus {
                 self.rules.drop_surplus(&mut row);
             }
         }
         row.retain(|cell| {
-            self.columns.includes(cell.lend()) && self.timestamps.contains(&cell.timestamp)
+            let timestamp = conventions.flip(cell.timestamp);
+            self.columns.includes(cell.lend()) && self.timestamps.contains(&timestamp)
         });
+        row.iter_mut().for_each(|cell| cell.timestamp = conventions.flip(cell.timestamp));
         self.scan_iterators.run(&mut row)?;
         if let Some(versions) = self.versions {
             keep_newest(&mut row, |_| versions);
@@ -163,7 +169,7 @@ impl Pipeline {
         if self.is_latest_only && row.len() > 1 {
             row = row
                 .into_iter()
-                .max_by_key(|cell| (cell.timestamp, cell.sequence))
+                .max_by_key(|cell| (conventions.flip(cell.timestamp), cell.sequence))
                 .into_iter()
                 .collect();
         }

@@ -6,7 +6,7 @@
 //! it above that tombstone.
 //!
 //! A [pruned](crate::schema::TableSettings::is_pruned) table does as HBase does instead, and drops what it can
-//! judge from the entries at hand.
+//! judge from the entries at hand. One that shows deletes is left to a [rewriter](super::rewriter).
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,8 +16,9 @@ use minicluster_storage::RowRange;
 use minicluster_storage::internal::{Entry, EntryKind, EntryRef, FamilyCells, Pruning, Query};
 
 use super::pipeline::keep_newest;
+use super::rewriter::Rewritten;
 use super::rows::Rows;
-use super::{Rules, View};
+use super::{RewriteJob, Rewriter, Rules, View};
 use crate::error::Result;
 use crate::iterators::{IteratorContext, Stack, is_combined};
 use crate::node::Node;
@@ -33,11 +34,17 @@ pub(crate) struct RewritePlan {
     pub(crate) tablet: View,
     /// The least write sequence at which a scanner is reading the tablet.
     pub(crate) read_point: u64,
+    /// The last write sequence that can be among what it reads.
+    pub(crate) sequence: u64,
+    pub(crate) rewriter: Option<Arc<dyn Rewriter>>,
+    /// See [`RewriteJob::instructions`].
+    pub(crate) instructions: Option<Bytes>,
 }
 
 /// The families that a rewrite works on. It copies the others as they are.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) enum Families {
+    #[default]
     All,
     /// This is for a table that is pruned. In any other it means all.
     Only(Bytes),
@@ -47,12 +54,16 @@ pub(crate) enum Families {
 
 pub(crate) struct Rewrite {
     pub(super) table: TableId,
-    rows: Rows,
-    /// Absent if entries go through as they are.
-    method: Option<Method>,
-    /// What the method has made of a row, and how much of that has been handed out.
-    row: Vec<Entry>,
+    input: Input,
+    /// What has been made of a row or a column, and how much of that has been handed out.
+    ready: Vec<Entry>,
     position: usize,
+}
+
+enum Input {
+    /// Without a method, entries go through as they are.
+    Rows(Box<Rows>, Option<Method>),
+    Rewritten(Rewritten),
 }
 
 /// What is done to each row.
@@ -84,7 +95,7 @@ impl Rewrite {
     }
 
     pub(crate) async fn new(node: &Node, view: View, plan: RewritePlan) -> Result<Self> {
-        let RewritePlan { scope, is_full, families, tablet, read_point } = plan;
+        let RewritePlan { scope, is_full, families, tablet, read_point, .. } = plan;
         let (rules, now) = (view.rules.clone(), node.world().data_time().millis);
         let only = match families {
             Families::All => None,
@@ -93,7 +104,11 @@ impl Rewrite {
                 return Ok(Self::with(view, Some(Method::Erase(families)), Query::raw, now));
             }
         };
-        if rules.settings.is_pruned() {
+        if rules.settings.conventions.shows_deletes {
+            let job = RewriteJob { view, scope, is_full, instructions: plan.instructions };
+            let rewritten = Rewritten::start(plan.rewriter.as_deref(), job, plan.sequence).await?;
+            return Ok(Self::of(tablet.extent.table, Input::Rewritten(rewritten)));
+        } else if rules.settings.is_pruned() {
             let earliest_puts = if is_full { Some(earliest_puts(&view).await?) } else { None };
             let prune = Prune { rules, now, read_point, only, earliest_puts };
             return Ok(Self::with(view, Some(Method::Prune(prune)), Query::raw, now));
@@ -115,32 +130,40 @@ impl Rewrite {
 
     fn with(view: View, method: Option<Method>, select: impl Fn(Query) -> Query, now: u64) -> Self {
         let (table, query) = (view.extent.table, select(Query::new(view.extent.rows.clone())));
-        Self {
-            table,
-            rows: Rows::new(view, vec![query], now),
-            method,
-            row: Vec::new(),
-            position: 0,
-        }
+        Self::of(table, Input::Rows(Rows::new(view, vec![query], now).into(), method))
+    }
+
+    fn of(table: TableId, input: Input) -> Self {
+        Self { table, input, ready: Vec::new(), position: 0 }
     }
 
     pub(super) async fn next(&mut self) -> Result<Option<EntryRef<'_>>> {
-        let Some(method) = &mut self.method else { return self.rows.next_entry().await };
-        while self.position >= self.row.len()
-            && let Some(mut row) = self.rows.next_entries().await?
-        {
-            self.position = 0;
-            self.row = match method {
-                Method::Iterate(iterate) => iterate.apply(row).await?,
-                Method::Prune(prune) => prune.apply(row),
-                Method::Erase(families) => {
-                    row.retain(|entry| !families.iter().any(|family| is_of(entry, family)));
-                    row
-                }
+        while self.position >= self.ready.len() {
+            let more = match self.input {
+                Input::Rows(ref mut rows, None) => return rows.next_entry().await,
+                Input::Rows(ref mut rows, Some(ref mut method)) => method.next(rows).await?,
+                Input::Rewritten(ref mut rewritten) => rewritten.next().await?,
             };
+            let Some(more) = more else { return Ok(None) };
+            (self.ready, self.position) = (more, 0);
         }
         self.position += 1;
-        Ok(self.row.get(self.position - 1).map(Entry::lend))
+        Ok(Some(self.ready[self.position - 1].lend()))
+    }
+}
+
+impl Method {
+    /// What becomes of the next row.
+    async fn next(&mut self, rows: &mut Rows) -> Result<Option<Vec<Entry>>> {
+        let Some(mut row) = rows.next_entries().await? else { return Ok(None) };
+        Ok(Some(match self {
+            Self::Iterate(iterate) => iterate.apply(row).await?,
+            Self::Prune(prune) => prune.apply(row),
+            Self::Erase(families) => {
+                row.retain(|entry| !families.iter().any(|family| is_of(entry, family)));
+                row
+            }
+        }))
     }
 }
 

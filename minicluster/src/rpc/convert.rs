@@ -4,11 +4,13 @@ use bytes::Bytes;
 use minicluster_storage::RowRange;
 
 use super::proto::iterator_options::{Scope, Setting};
-use super::proto::{self, ColumnChoice, Outcome, retention};
+use super::proto::table_options::accumulo::Property;
+use super::proto::{self, ColumnChoice, Outcome, retention, table_options};
 use crate::error::{Error, ErrorKind};
 use crate::schema::record::Text;
 use crate::schema::{
-    Columns, Extent, IteratorOptions, IteratorScope, KeepDeleted, Retention, TableId, TableSettings,
+    AccumuloTable, Columns, Conventions, Extent, IteratorOptions, IteratorScope, KeepDeleted,
+    Retention, TableId, TableSettings,
 };
 
 /// Kinds that are not listed arrive as `Internal`.
@@ -99,6 +101,9 @@ impl From<&TableSettings> for proto::TableOptions {
             declared_only: settings.declared_only,
             manual_splits: settings.manual_splits,
             manual_compactions: settings.manual_compactions,
+            split_size: settings.split_size,
+            conventions: Some(settings.conventions.into()),
+            accumulo: settings.accumulo.clone().map(Into::into),
             iterators,
             descriptor,
         }
@@ -126,9 +131,55 @@ impl From<proto::TableOptions> for TableSettings {
             declared_only: options.declared_only,
             manual_splits: options.manual_splits,
             manual_compactions: options.manual_compactions,
+            split_size: options.split_size,
+            conventions: options.conventions.unwrap_or_default().into(),
+            accumulo: options.accumulo.map(Into::into),
             iterators,
             descriptor,
         }
+    }
+}
+
+impl From<Conventions> for table_options::Conventions {
+    fn from(conventions: Conventions) -> Self {
+        let Conventions {
+            keeps_ties,
+            signed_timestamps,
+            logical_time,
+            shows_deletes,
+            inclusive_splits,
+        } = conventions;
+        Self { keeps_ties, signed_timestamps, logical_time, shows_deletes, inclusive_splits }
+    }
+}
+
+impl From<table_options::Conventions> for Conventions {
+    fn from(conventions: table_options::Conventions) -> Self {
+        let table_options::Conventions {
+            keeps_ties,
+            signed_timestamps,
+            logical_time,
+            shows_deletes,
+            inclusive_splits,
+        } = conventions;
+        Self { keeps_ties, signed_timestamps, logical_time, shows_deletes, inclusive_splits }
+    }
+}
+
+impl From<AccumuloTable> for table_options::Accumulo {
+    fn from(
+        AccumuloTable { version, namespace, properties, cancellations }: AccumuloTable,
+    ) -> Self {
+        let properties = properties.into_iter().map(|(key, value)| Property { key, value });
+        Self { version, namespace, properties: properties.collect(), cancellations }
+    }
+}
+
+impl From<table_options::Accumulo> for AccumuloTable {
+    fn from(table: table_options::Accumulo) -> Self {
+        let table_options::Accumulo { version, namespace, properties, cancellations } = table;
+        let properties = properties.into_iter().map(|Property { key, value }| (key, value));
+        Self { version, namespace, properties: properties.collect(), cancellations }
     }
 }
 

@@ -9,7 +9,7 @@ use super::proto::{Change, ColumnChoice, Condition, Mutation, Selection};
 use crate::config::require_some;
 use crate::error::{Result, error};
 use crate::schema::limits::{self, check, check_column};
-use crate::schema::{TableId, metadata_key, visibility};
+use crate::schema::{Conventions, TableId, metadata_key, visibility};
 
 /// What each change counts for besides its bytes: about what its timestamps and framing take.
 const CHANGE_OVERHEAD: usize = 32;
@@ -107,6 +107,22 @@ impl Mutation {
             size += column.family.len() + column.qualifier.len() + value.len() + CHANGE_OVERHEAD;
         }
         check("mutation", size, limits::MAX_MUTATION_BYTES)
+    }
+
+    /// Refuses what Accumulo's data model has no place for, in a table with some of its `conventions`.
+    pub(crate) fn check_against(&self, conventions: Conventions) -> Result<()> {
+        let is_plain = |change: &Change| match change.kind() {
+            Kind::Put => true,
+            kind => kind == Kind::DeleteColumn && change.oldest == 0,
+        };
+        let lacks = if self.ttl.is_some() {
+            "times to live"
+        } else if conventions.shows_deletes && !self.changes.iter().all(is_plain) {
+            "deletes of rows, families or single versions; delete each column"
+        } else {
+            return Ok(());
+        };
+        Err(error!(InvalidInput, "a table with Accumulo's data model has no {lacks}"))
     }
 }
 

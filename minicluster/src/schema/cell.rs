@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use bytes::Bytes;
-use minicluster_storage::internal::{Column, Entry, EntryKind, EntryRef};
+use minicluster_storage::internal::{Column, Entry, EntryKind, EntryRef, Scope};
 
 use super::{limits, visibility};
 use crate::error::Result;
@@ -28,7 +28,7 @@ pub struct Cell {
     /// These two go through an iterator with the cell, and never to a client.
     pub(crate) sequence: u64,
     pub(crate) ttl: Option<u64>,
-    /// A put, except in a raw scan by one of HBase's clients.
+    /// A put, except in a raw scan by one of HBase's clients and in a table that shows deletes.
     pub(crate) kind: EntryKind,
 }
 
@@ -91,9 +91,28 @@ impl Cell {
         size_of::<Self>() + self.lend().parts().map(<[u8]>::len).iter().sum::<usize>()
     }
 
+    pub(crate) fn is_delete(&self) -> bool {
+        self.kind != EntryKind::Put
+    }
+
+    pub(crate) fn column(&self) -> Column<'_> {
+        Column::new(&self.family, &self.qualifier).visibility(&self.visibility)
+    }
+
+    /// A delete becomes a tombstone for its column's versions up to its own.
     pub(crate) fn to_entry(&self) -> Entry {
-        let column = Column::new(&self.family, &self.qualifier).visibility(&self.visibility);
-        Entry::put(&self.row, column, self.timestamp, self.sequence, self.ttl, self.value.clone())
+        if self.is_delete() {
+            let scope = Scope::Column(self.column());
+            return Entry::delete(&self.row, scope, 0..=self.timestamp, self.sequence);
+        }
+        Entry::put(
+            &self.row,
+            self.column(),
+            self.timestamp,
+            self.sequence,
+            self.ttl,
+            self.value.clone(),
+        )
     }
 
     /// Whether both are versions of one column, if they are in one row.
@@ -111,10 +130,14 @@ impl Cell {
 
     /// For a cell that comes from a file or an iterator, and not in a mutation.
     pub(crate) fn validate(&self) -> Result<()> {
+        self.check_sizes().and_then(|()| visibility::validate(&self.visibility))
+    }
+
+    pub(crate) fn check_sizes(&self) -> Result<()> {
         limits::check("row", self.row.len(), limits::MAX_ROW_BYTES)?;
         limits::check_column(&self.family, &self.qualifier)?;
         limits::check("value", self.value.len(), limits::MAX_VALUE_BYTES)?;
-        visibility::validate(&self.visibility)
+        limits::check("visibility", self.visibility.len(), limits::MAX_VISIBILITY_BYTES)
     }
 }
 

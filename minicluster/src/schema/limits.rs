@@ -27,6 +27,8 @@ pub const MAX_DECLARED_FAMILIES: usize = 100;
 pub const MAX_DECLARED_FAMILY_BYTES: usize = 32 << 10;
 /// What an HBase client says of a table and its families: 64 KiB.
 pub const MAX_DESCRIPTOR_BYTES: usize = 64 << 10;
+/// The properties that Accumulo's clients set on a table, a namespace or the system: 128 KiB.
+pub const MAX_PROPERTY_BYTES: usize = 128 << 10;
 /// The iterators of a table or of a scan, with their options and columns: 32 KiB.
 pub const MAX_ITERATOR_BYTES: usize = 32 << 10;
 /// The ranges, columns and authorizations of one read, together: 64 MiB.

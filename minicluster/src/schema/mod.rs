@@ -2,6 +2,7 @@
 
 mod cell;
 mod columns;
+mod conventions;
 mod extent;
 mod extent_map;
 mod ids;
@@ -22,6 +23,7 @@ pub(crate) mod visibility;
 pub use self::cell::Cell;
 pub(crate) use self::cell::{CellRef, copy};
 pub(crate) use self::columns::Columns;
+pub(crate) use self::conventions::{Conventions, successor};
 pub use self::extent::Extent;
 pub(crate) use self::extent_map::ExtentMap;
 pub(crate) use self::ids::{Instance, Server};
@@ -31,7 +33,9 @@ pub(crate) use self::names::Alphabet;
 pub(crate) use self::snapshot::SnapshotRecord;
 pub(crate) use self::spot::Spot;
 pub use self::step::Step;
-pub(crate) use self::table::{KeepDeleted, Retention, TableRecord, TableSettings, TableState};
+pub(crate) use self::table::{
+    AccumuloTable, KeepDeleted, Retention, TableRecord, TableSettings, TableState,
+};
 pub(crate) use self::tablet_row::{
     FileRef, Location, NonceFile, Recovery, TabletRow, covers_table, metadata_key,
 };

@@ -6,7 +6,7 @@ use minicluster_storage::internal as storage;
 use serde::{Deserialize, Serialize};
 
 use super::record::{self, Text};
-use super::{IteratorOptions, limits};
+use super::{Conventions, IteratorOptions, limits};
 use crate::error::{Result, error};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,6 +66,26 @@ pub(crate) struct TableSettings {
     /// Files are compacted only when a client asks.
     #[serde(default, skip_serializing_if = "record::is_default")]
     pub(crate) manual_compactions: bool,
+    /// The size at which a tablet splits, in place of the cluster's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) split_size: Option<u64>,
+    #[serde(default, skip_serializing_if = "record::is_default")]
+    pub(crate) conventions: Conventions,
+    /// Present if an Accumulo client has created the table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) accumulo: Option<AccumuloTable>,
+}
+
+/// What Accumulo's clients have said of a table. Only Accumulo's front end gives it a meaning.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct AccumuloTable {
+    /// Each change raises it by one, so that two changes to one version cannot both be made.
+    pub(crate) version: u64,
+    /// The id of its namespace.
+    pub(crate) namespace: String,
+    pub(crate) properties: BTreeMap<String, String>,
+    /// How often its compactions have been cancelled.
+    pub(crate) cancellations: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,9 +109,15 @@ pub(crate) enum KeepDeleted {
     UntilExpiry,
 }
 
+impl Retention {
+    /// Every version, for ever.
+    pub(crate) const UNLIMITED: Self =
+        Self { max_versions: u32::MAX, ttl: None, min_versions: 0, keep_deleted: KeepDeleted::No };
+}
+
 impl Default for Retention {
     fn default() -> Self {
-        Self { max_versions: 1, ttl: None, min_versions: 0, keep_deleted: KeepDeleted::No }
+        Self { max_versions: 1, ..Self::UNLIMITED }
     }
 }
 
@@ -112,6 +138,10 @@ impl TableSettings {
         limits::check("list of declared families", names, limits::MAX_DECLARED_FAMILY_BYTES)?;
         let descriptor = self.descriptor.as_ref().map_or(0, |descriptor| descriptor.0.len());
         limits::check("table's descriptor", descriptor, limits::MAX_DESCRIPTOR_BYTES)?;
+        let properties = self.accumulo.iter().flat_map(|table| &table.properties);
+        let properties = properties.map(|(key, value)| key.len() + value.len()).sum();
+        limits::check("list of properties", properties, limits::MAX_PROPERTY_BYTES)?;
+        self.check_conventions()?;
         self.retentions().try_for_each(|retention| match retention {
             Retention { max_versions: 0, .. } => {
                 Err(error!(InvalidInput, "max_versions must be at least 1"))
@@ -121,6 +151,39 @@ impl TableSettings {
             }
             _ => Ok(()),
         })
+    }
+
+    fn check_conventions(&self) -> Result<()> {
+        let Conventions { keeps_ties, shows_deletes, .. } = self.conventions;
+        let cause = if self.conventions == Conventions::default() {
+            return Ok(());
+        } else if keeps_ties != shows_deletes {
+            // One kind of rewrite serves both.
+            "must either keep ties and show deletes, or do neither"
+        } else if !self.iterators.is_empty() || self.declared_only {
+            "takes only Accumulo's own iterators"
+        } else if self.retentions().any(|it| *it != Retention::UNLIMITED) {
+            "leaves versions and their expiry to its iterators"
+        } else {
+            return Ok(());
+        };
+        Err(error!(InvalidInput, "a table with Accumulo's data model {cause}"))
+    }
+
+    /// What an alteration to `wanted` makes of these settings.
+    pub(crate) fn altered(&self, wanted: &Self) -> Result<Self> {
+        let accumulo = match (&self.accumulo, &wanted.accumulo) {
+            (Some(old), Some(new)) if new.version == old.version + 1 => Some(new.clone()),
+            (Some(old), Some(new)) if new != old => {
+                return Err(error!(
+                    InvalidState,
+                    "the table has been altered since its options were read"
+                ));
+            }
+            (old, _) => old.clone(),
+        };
+        let altered = Self { conventions: self.conventions, accumulo, ..wanted.clone() };
+        altered.validate().map(|()| altered)
     }
 
     /// Whether each put must be a version of its own. An iterator may combine them.
@@ -151,6 +214,7 @@ impl TableSettings {
         };
         let mut policy = storage::Policy::default();
         policy.expiry_uncovers = self.declared_only;
+        policy.keeps_ties = self.conventions.keeps_ties;
         policy.default = convert(&self.default);
         // While none is listed, a reader need not look for each cell's family.
         let unusual = self.families.iter().filter(|(_, it)| convert(it) != policy.default);

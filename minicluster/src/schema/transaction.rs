@@ -19,7 +19,8 @@ pub(crate) struct Transaction {
     /// Until when the client may repeat its request, and so the record has to stay.
     pub(crate) retry_until: u64,
     pub(crate) target: Target,
-    /// At first the transaction's own id, which is what a new table gets; then the target's.
+    /// At first the transaction's own id, which is what a new table gets; then the target's. A clone goes back to
+    /// the first once it has listed the target's files.
     pub(crate) table: TableId,
     /// The operation is about the tablets that hold any of these. A record has room for one range.
     #[serde(with = "record::rows")]
@@ -45,6 +46,11 @@ pub(crate) enum Operation {
         settings: TableSettings,
         splits: Staged,
     },
+    /// The new table has these settings, with the conventions of the old one.
+    CloneTable {
+        name: String,
+        settings: TableSettings,
+    },
     DeleteTable,
     RenameTable {
         to: String,
@@ -62,7 +68,7 @@ pub(crate) enum Operation {
     Import {
         files: Staged,
         stamps_time: bool,
-        /// A tablet server has written the files. Their tombstones and write sequences are kept.
+        /// A front end has written the files. Their tombstones and write sequences are kept.
         #[serde(default, skip_serializing_if = "record::is_default")]
         is_verbatim: bool,
     },
@@ -139,6 +145,7 @@ impl Operation {
     pub(crate) fn verb(&self) -> &'static str {
         match self {
             Self::CreateTable { .. } => "create table",
+            Self::CloneTable { .. } => "clone table",
             Self::DeleteTable => "delete table",
             Self::RenameTable { .. } => "rename table",
             Self::DisableTable => "disable table",

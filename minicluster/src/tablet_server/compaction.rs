@@ -7,6 +7,8 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use bytes::Bytes;
+
 use super::tablet::Tablet;
 use super::{TabletHandle, TabletServer};
 use crate::error::Result;
@@ -35,12 +37,21 @@ pub(super) fn choose(sizes: &[u64], threshold: usize) -> Option<usize> {
     Some(sizes[..last_pair].iter().position(is_outweighed).unwrap_or(last_pair))
 }
 
+/// How to merge the files. The default is for a compaction that nobody has asked for.
+#[derive(Default)]
+pub(super) struct Compaction {
+    pub(super) families: Families,
+    /// See [`RewriteJob::instructions`](crate::reading::RewriteJob::instructions).
+    pub(super) instructions: Option<Bytes>,
+}
+
 impl TabletHandle {
-    /// Flushes the tablet and merges all its files, unless a request with this `token` has done so.
-    pub(super) async fn flush_and_compact(
+    /// Merges all the tablet's files, after a flush if it `flushes`, unless a request with this `token` has done so.
+    pub(super) async fn compact_once(
         &self,
         token: u64,
-        families: Families,
+        flushes: bool,
+        compaction: Compaction,
         caller: &Caller,
     ) -> Result<()> {
         let Self { server, tablet } = self;
@@ -49,8 +60,10 @@ impl TabletHandle {
             tablet.ensure_open()?;
             if !done.contains(&token) {
                 caller.check_deadline()?;
-                server.flush_tablet(tablet).await?;
-                server.compact_from(tablet, 0, families).await?;
+                if flushes {
+                    server.flush_tablet(tablet).await?;
+                }
+                server.compact_from(tablet, 0, compaction).await?;
                 done.insert(0, token);
                 done.truncate(REMEMBERED_REQUESTS);
             }
@@ -65,7 +78,8 @@ impl TabletHandle {
         let Self { server, tablet } = self;
         let _compacting = tablet.compacting.lock().await;
         tablet.ensure_open()?;
-        let compacted = server.compact_from(tablet, 0, families).await;
+        let compaction = Compaction { families, instructions: None };
+        let compacted = server.compact_from(tablet, 0, compaction).await;
         server.confirm_lock().await.and(compacted)
     }
 }
@@ -76,7 +90,7 @@ impl TabletServer {
         self: &Arc<Self>,
         tablet: &Arc<Tablet>,
         first: usize,
-        families: Families,
+        compaction: Compaction,
     ) -> Result<()> {
         let inputs: Vec<_> = tablet.files().into_iter().skip(first).collect();
         if inputs.is_empty() {
@@ -84,7 +98,7 @@ impl TabletServer {
         }
         let (extent, files, is_full) = (tablet.extent.clone(), inputs.len(), first == 0);
         let size = inputs.iter().map(|input| input.reference.size).sum();
-        if let Err(error) = self.replace_files(tablet, inputs, is_full, families).await {
+        if let Err(error) = self.replace_files(tablet, inputs, is_full, compaction).await {
             let error = self.diagnose(error).await;
             self.node.emit(EventKind::CompactionFailed { tablet: extent, error: error.clone() });
             return Err(error);
@@ -99,12 +113,13 @@ impl TabletServer {
         tablet: &Arc<Tablet>,
         inputs: Vec<OpenFile>,
         is_full: bool,
-        families: Families,
+        Compaction { families, instructions }: Compaction,
     ) -> Result<()> {
         let table = Some(tablet.extent.table);
         self.node.breakpoint(Breakpoint::BeforeCompactionWrite, table).await?;
         let view = tablet.view_of(|snapshot| add_files(snapshot, &inputs));
-        let plan = RewritePlan { is_full, families, ..tablet.plan(IteratorScope::Compaction) };
+        let plan = self.plan(tablet, IteratorScope::Compaction, tablet.flushed_sequence());
+        let plan = RewritePlan { is_full, families, instructions, ..plan };
         let rewrite = Rewrite::new(&self.node, view, plan).await?;
         let output = self.files.write(rewrite, || tablet.ensure_open()).await?;
         self.node.breakpoint(Breakpoint::BeforeCompactionCommit, table).await?;

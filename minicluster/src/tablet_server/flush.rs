@@ -106,14 +106,14 @@ impl TabletServer {
     /// A flush that an iterator could fail would block the tablet's writes and its unload for good.
     async fn write_frozen(&self, tablet: &Tablet, frozen: &Frozen) -> Result<NewFile> {
         let view = tablet.view_of(|snapshot| snapshot.add_memtable(frozen.memtable.clone()));
-        let error =
-            match Rewrite::new(&self.node, view.clone(), tablet.plan(IteratorScope::Flush)).await {
-                Err(error) => error,
-                Ok(rewrite) => match self.files.write(rewrite, || Ok(())).await {
-                    Err(error) if error.kind() == ErrorKind::IteratorFailed => error,
-                    written => return written,
-                },
-            };
+        let plan = self.plan(tablet, IteratorScope::Flush, frozen.sequence);
+        let error = match Rewrite::new(&self.node, view.clone(), plan).await {
+            Err(error) => error,
+            Ok(rewrite) => match self.files.write(rewrite, || Ok(())).await {
+                Err(error) if error.kind() == ErrorKind::IteratorFailed => error,
+                written => return written,
+            },
+        };
         self.node.emit(EventKind::FlushIteratorFailed { tablet: tablet.extent.clone(), error });
         self.files.write(Rewrite::copy(view), || Ok(())).await
     }

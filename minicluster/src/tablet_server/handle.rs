@@ -91,6 +91,10 @@ impl TabletHandle {
         window: Option<Arc<Window>>,
         as_of: AsOf<'_>,
     ) -> Result<RowReader> {
+        self.view_as_of(as_of)?.read(&self.server.node, &[rows], is_reverse, selection, window)
+    }
+
+    pub(crate) fn view_as_of(&self, as_of: AsOf<'_>) -> Result<View> {
         self.tablet.ensure_readable()?;
         let mut view = self.tablet.view();
         match as_of {
@@ -102,12 +106,12 @@ impl TabletHandle {
             }
             _ => {}
         }
-        view.read(&self.server.node, &[rows], is_reverse, selection, window)
+        Ok(view)
     }
 
     /// The tablet as it is now. A verified read first takes the write lock, so that no write which its
     /// caller has given up on can still land after it.
-    pub(super) async fn view(&self, is_verified: bool, caller: &Caller) -> Result<View> {
+    pub(crate) async fn view(&self, is_verified: bool, caller: &Caller) -> Result<View> {
         let mut guard = None;
         if is_verified {
             self.settle(guard.insert(self.tablet.lock_writes().await?), caller).await?;

@@ -28,8 +28,8 @@ mod upkeep;
 mod write;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use minicluster_storage::fs::FileSystem;
 use minicluster_storage::internal::Batch;
@@ -49,10 +49,10 @@ use crate::coordination::{ZooKeeper, paths};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::metadata::Metadata;
 use crate::node::Node;
-use crate::reading::{Files, Scanners};
+use crate::reading::{Families, Files, RewritePlan, Rewriter, Scanners};
 use crate::rpc::proto::StatusReply;
 use crate::rpc::{Answers, Rpc};
-use crate::schema::{Location, NonceFile, Server, TabletRow};
+use crate::schema::{IteratorScope, Location, NonceFile, Server, TabletRow};
 
 pub(crate) struct TabletServer {
     node: Node,
@@ -69,6 +69,8 @@ pub(crate) struct TabletServer {
     tablets: Registry,
     /// The open scanners of every protocol.
     pub(crate) scanners: Arc<Scanners>,
+    /// Set by the front end that runs the iterators of tables which show deletes.
+    pub(crate) rewriter: OnceLock<Arc<dyn Rewriter>>,
     /// What the latest calls with nonces have written.
     answers: Answers<Batch>,
     /// The files whose nonces have been added to those.
@@ -98,6 +100,7 @@ pub(crate) async fn start(
         recovered_logs: RecoveredLogs::default(),
         tablets: Registry::new(node.clone()),
         scanners: Scanners::start(&node),
+        rewriter: OnceLock::new(),
         answers: Answers::default(),
         loaded_nonces: Default::default(),
         allowance: Allowance::default(),
@@ -136,6 +139,20 @@ impl TabletServer {
     fn table(&self, tablet: &Tablet) -> Table {
         let id = tablet.extent.table;
         Table::new(self.client.clone(), TableName::new(id, &format!("#{id}")))
+    }
+
+    /// For a rewrite of all families that reads only some of the tablet's data, up to the write `sequence`.
+    fn plan(&self, tablet: &Tablet, scope: IteratorScope, sequence: u64) -> RewritePlan {
+        RewritePlan {
+            scope,
+            is_full: false,
+            families: Families::All,
+            tablet: tablet.view(),
+            read_point: tablet.read_points.least(),
+            sequence,
+            rewriter: self.rewriter.get().cloned(),
+            instructions: None,
+        }
     }
 
     /// Whether `row` names this server as the host, under this very load of the tablet.

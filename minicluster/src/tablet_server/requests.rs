@@ -10,6 +10,7 @@ use bytes::Bytes;
 use minicluster_storage::RowRange;
 
 use super::TimestampPolicy::RunAhead;
+use super::compaction::Compaction;
 use super::{AsOf, TabletHandle, TabletServer, Update, counter};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::iterators::is_combined;
@@ -180,15 +181,18 @@ impl TabletServer {
     pub(super) async fn compact_on_request(
         self: Arc<Self>,
         caller: Caller,
-        CompactRequest { table, row, token, erased_families, .. }: CompactRequest,
+        request: CompactRequest,
     ) -> Result<CompactReply> {
+        let CompactRequest { table, row, token, erased_families, skip_flush, instructions, .. } =
+            request;
         let tablet = self.tablet(TableId(table), Spot::At(&row), &caller).await?;
         let families = if erased_families.is_empty() {
             Families::All
         } else {
             Families::Erased(erased_families)
         };
-        tablet.flush_and_compact(token, families, &caller).await?;
+        let compaction = Compaction { families, instructions: Some(instructions) };
+        tablet.compact_once(token, !skip_flush, compaction, &caller).await?;
         Ok(CompactReply { envelope: None, resume: tablet.extent().rows.end().cloned() })
     }
 }

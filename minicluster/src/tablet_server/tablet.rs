@@ -17,8 +17,8 @@ use super::read_point::ReadPoints;
 use super::timestamps::Timestamps;
 use crate::error::{Result, error};
 use crate::node::Watched;
-use crate::reading::{Families, Files, OpenFile, RewritePlan, Rules, View, add_files};
-use crate::schema::{Extent, IteratorScope, TableSettings, TabletRow};
+use crate::reading::{Files, OpenFile, Rules, View, add_files};
+use crate::schema::{Extent, TableSettings, TabletRow};
 
 pub(super) struct Tablet {
     pub(super) extent: Extent,
@@ -213,10 +213,9 @@ impl Tablet {
         View { extent: self.extent.clone(), snapshot, rules: self.rules() }
     }
 
-    /// For a rewrite of all families that reads only some of the tablet's data.
-    pub(super) fn plan(&self, scope: IteratorScope) -> RewritePlan {
-        let (tablet, read_point) = (self.view(), self.read_points.least());
-        RewritePlan { scope, is_full: false, families: Families::All, tablet, read_point }
+    /// The last sequence that is in its files.
+    pub(super) fn flushed_sequence(&self) -> u64 {
+        self.contents.read(|contents| contents.flushed)
     }
 
     /// Oldest first.

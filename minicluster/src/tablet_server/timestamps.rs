@@ -2,7 +2,7 @@
 //!
 //! They are the clock's milliseconds, but one millisecond is not always enough. A put must be newer than the
 //! delete before it, and in a table that keeps history, newer than the put before it. A [`TimestampPolicy`]
-//! says what a write does about that.
+//! says what a write does about that. A table with logical time counts mutations instead.
 
 use std::collections::BTreeMap;
 
@@ -110,6 +110,12 @@ impl Timestamps {
         self.tick == clock && rows.into_iter().any(|row| self.rows_of_tick.contains_key(row))
     }
 
+    /// The logical time of the next mutation, which is at least `earliest`. All its changes share it.
+    pub(super) fn count(&mut self, earliest: u64) -> u64 {
+        self.greatest = self.greatest.saturating_add(1).max(earliest);
+        self.greatest
+    }
+
     /// Assigns the timestamps of one mutation of `row`, through `assign`.
     pub(super) fn stamp(&mut self, row: &[u8], now: u64, assign: impl FnOnce(&mut RowClock)) {
         let first = self.next_of(row, now);
@@ -133,12 +139,16 @@ pub(super) struct RowClock {
 }
 
 impl RowClock {
-    pub(super) fn put(&mut self) -> u64 {
+    pub(super) fn next(&mut self, kind: Kind) -> u64 {
+        if kind == Kind::Put { self.put() } else { self.delete() }
+    }
+
+    fn put(&mut self) -> u64 {
         self.next += u64::from(std::mem::take(&mut self.is_after_delete));
         *self.last.insert(self.next)
     }
 
-    pub(super) fn delete(&mut self) -> u64 {
+    fn delete(&mut self) -> u64 {
         self.is_after_delete = true;
         *self.last.insert(self.next)
     }

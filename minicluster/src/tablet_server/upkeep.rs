@@ -9,12 +9,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bytes::Bytes;
 use minicluster_storage::internal::Key;
 
+use super::compaction::Compaction;
 use super::tablet::Tablet;
 use super::{TabletServer, compaction};
 use crate::coordination::Switch;
 use crate::error::Result;
-use crate::reading::{Families, OpenFile};
-use crate::schema::TableId;
+use crate::reading::OpenFile;
+use crate::schema::{TableId, successor};
 
 impl TabletServer {
     /// The two chores are independent: a split needs a manager, and compaction must go on without one.
@@ -53,7 +54,7 @@ impl TabletServer {
         loop {
             let _compacting = tablet.compacting.lock().await;
             let Some(first) = self.compaction_due(&tablet) else { return Ok(()) };
-            self.compact_from(&tablet, first, Families::All).await?;
+            self.compact_from(&tablet, first, Compaction::default()).await?;
         }
     }
 
@@ -80,15 +81,17 @@ impl TabletServer {
     }
 
     fn split_due(&self, tablet: &Tablet) -> Option<Bytes> {
-        let (files, limit) = (tablet.files(), self.node.config().split_size);
+        let (files, settings) = (tablet.files(), &tablet.rules().settings);
+        let limit = settings.split_size.unwrap_or(self.node.config().split_size);
         let at_most: u64 = files.iter().map(|file| file.reference.size).sum();
-        let is_manual = || tablet.rules().settings.manual_splits;
-        if at_most < limit || is_manual() || tablet.extent.table == TableId::METADATA {
+        if at_most < limit || settings.manual_splits || tablet.extent.table == TableId::METADATA {
             return None;
         }
         tablet.ensure_open().ok()?;
         let blocks = files.iter().flat_map(|file| blocks(tablet, file));
-        midpoint(blocks.map(|(key, size)| (key.row(), size)).collect(), limit)
+        let [lower, upper] =
+            midpoint(blocks.map(|(key, size)| (key.row(), size)).collect(), limit)?;
+        Some(if settings.conventions.inclusive_splits { successor(&lower) } else { upper })
     }
 }
 
@@ -100,9 +103,9 @@ fn blocks<'a>(
     file.file.blocks_in(&file.reference.rows.intersect(&tablet.extent.rows))
 }
 
-/// Given each block's last row and size: the row that halves them, if they come to `limit` and each
-/// half would get one. A row is never split.
-fn midpoint(mut blocks: Vec<(Bytes, u64)>, limit: u64) -> Option<Bytes> {
+/// Given each block's last row and size: the two of those rows between which they are halved, if they come to
+/// `limit` and each half would get one. A row is never split.
+fn midpoint(mut blocks: Vec<(Bytes, u64)>, limit: u64) -> Option<[Bytes; 2]> {
     let total: u64 = blocks.iter().map(|(_, size)| size).sum();
     blocks.sort();
     let (first, mut so_far) = (&blocks.first()?.0, 0);
@@ -110,23 +113,25 @@ fn midpoint(mut blocks: Vec<(Bytes, u64)>, limit: u64) -> Option<Bytes> {
         so_far += size;
         so_far > total / 2 && row > first
     });
-    middle.filter(|_| total >= limit).map(|(row, _)| row.clone())
+    let (upper, _) = middle.filter(|_| total >= limit)?;
+    let (lower, _) = blocks.iter().rfind(|(row, _)| row < upper)?;
+    Some([lower.clone(), upper.clone()])
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn split(blocks: &[(&'static str, u64)], limit: u64) -> Option<Bytes> {
+    fn split(blocks: &[(&'static str, u64)], limit: u64) -> Option<[Bytes; 2]> {
         midpoint(blocks.iter().map(|(row, size)| (Bytes::from(*row), *size)).collect(), limit)
     }
 
     #[test]
     fn a_tablet_is_halved_by_bytes_but_never_inside_a_row() {
         let even = [("d", 5), ("a", 5), ("c", 5), ("b", 5)];
-        assert_eq!(split(&even, 20).unwrap(), "c");
+        assert_eq!(split(&even, 20).unwrap(), ["b", "c"]);
         assert_eq!(split(&even, 21), None);
-        assert_eq!(split(&[("a", 50), ("a", 50), ("b", 1)], 20).unwrap(), "b");
+        assert_eq!(split(&[("a", 50), ("a", 50), ("b", 1)], 20).unwrap(), ["a", "b"]);
         assert_eq!(split(&[("a", 50), ("a", 50)], 20), None);
     }
 }

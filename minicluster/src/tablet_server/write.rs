@@ -15,12 +15,12 @@ use super::TabletHandle;
 use super::group::{Group, Ticket};
 use super::log::LogFailure;
 use super::tablet::WriteGuard;
-use super::timestamps::RowClock;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::node::{Breakpoint, EventKind};
 use crate::rpc::proto::Mutation;
 use crate::rpc::proto::change::Kind;
 use crate::rpc::{Caller, Nonce};
+use crate::schema::Conventions;
 
 impl TabletHandle {
     /// Commits what is staged, and makes sure that recovery would replay just what readers then see.
@@ -44,11 +44,6 @@ impl TabletHandle {
         ticket.outcome().expect("its group has just been committed")
     }
 
-    /// The least timestamp that a write gets now.
-    fn now(&self) -> u64 {
-        self.server.node.world().data_time().millis.max(self.tablet.earliest_timestamp())
-    }
-
     /// Adds `mutations` to the tablet's group as one record, and returns what they come to.
     pub(super) async fn stage(
         &self,
@@ -57,8 +52,12 @@ impl TabletHandle {
         nonce: Option<Nonce>,
         caller: &Caller,
     ) -> Result<(Batch, Ticket)> {
-        let mut record =
-            self.record(guard.group.last_sequence().unwrap_or(guard.sequence), mutations);
+        let conventions = self.rules().settings.conventions;
+        if conventions != Conventions::default() {
+            mutations.iter().try_for_each(|mutation| mutation.check_against(conventions))?;
+        }
+        let sequence = guard.group.last_sequence().unwrap_or(guard.sequence);
+        let mut record = self.record(sequence, mutations, conventions);
         record.nonce = nonce.map(|Nonce(nonce)| nonce);
         self.server.time.fetch_max(record.time, Ordering::SeqCst);
         let passed = self.breakpoint(Breakpoint::BeforeLogAppend, &record).await;
@@ -124,11 +123,20 @@ impl TabletHandle {
     }
 
     /// Encodes `mutations` as the record that follows `sequence`, and assigns the timestamps that they lack.
-    fn record(&self, sequence: u64, mutations: &[Mutation]) -> Record {
-        let (now, mut batch) = (self.now(), BatchBuilder::after(sequence));
+    fn record(&self, sequence: u64, mutations: &[Mutation], conventions: Conventions) -> Record {
+        let (earliest, mut batch) =
+            (self.tablet.earliest_timestamp(), BatchBuilder::after(sequence));
+        let now = self.server.node.world().data_time().millis.max(earliest);
         let mut timestamps = self.tablet.timestamps.lock();
         for mutation in mutations {
-            timestamps.stamp(&mutation.row, now, |clock| encode(mutation, clock, &mut batch));
+            if conventions.logical_time {
+                let time = timestamps.count(earliest);
+                encode(mutation, conventions, |_| time, &mut batch);
+            } else {
+                timestamps.stamp(&mutation.row, now, |clock| {
+                    encode(mutation, conventions, |kind| clock.next(kind), &mut batch);
+                });
+            }
         }
         Record::new(self.tablet.stream, timestamps.greatest(), batch.finish())
     }
@@ -145,25 +153,36 @@ impl TabletHandle {
     }
 }
 
-fn encode(mutation: &Mutation, clock: &mut RowClock, batch: &mut BatchBuilder) {
+/// `stamp` gives the server's timestamp for the next change of some kind.
+fn encode(
+    mutation: &Mutation,
+    conventions: Conventions,
+    mut stamp: impl FnMut(Kind) -> u64,
+    batch: &mut BatchBuilder,
+) {
     let Mutation { row, changes, ttl, .. } = mutation;
     for change in changes {
         let column = Column::new(&change.family, &change.qualifier)
             .visibility(mutation.visibility_of(change));
         let scope = match change.kind() {
             Kind::Put => {
-                let timestamp = change.timestamp.unwrap_or_else(|| clock.put().max(change.oldest));
-                batch.put(row, column, timestamp, ttl.and_then(NonZeroU64::new), &change.value);
+                let time = change.timestamp.unwrap_or_else(|| stamp(Kind::Put).max(change.oldest));
+                batch.put(
+                    row,
+                    column,
+                    conventions.flip(time),
+                    ttl.and_then(NonZeroU64::new),
+                    &change.value,
+                );
                 continue;
             }
             Kind::DeleteColumn => Scope::Column(column),
             Kind::DeleteFamily => Scope::Family(&change.family),
             Kind::DeleteRow => Scope::Row,
         };
-        batch.delete(
-            row,
-            scope,
-            change.oldest..=change.timestamp.unwrap_or_else(|| clock.delete()),
-        );
+        let newest = change.timestamp.unwrap_or_else(|| stamp(change.kind()));
+        // Zero stands for no bound, so it also takes in negative timestamps.
+        let oldest = if change.oldest == 0 { 0 } else { conventions.flip(change.oldest) };
+        batch.delete(row, scope, oldest..=conventions.flip(newest));
     }
 }

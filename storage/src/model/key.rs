@@ -332,6 +332,28 @@ impl ColumnSet {
     }
 }
 
+/// A version of a column at which a read starts.
+#[derive(Clone, Debug)]
+pub(crate) struct Start(Key);
+
+impl Start {
+    pub(crate) fn new(row: &[u8], column: Column<'_>, timestamp: u64) -> Self {
+        let version = Version { is_tombstone: false, timestamp, sequence: u64::MAX };
+        Self(new(row, Scope::Column(column), version))
+    }
+
+    /// If `key` comes before the start and has no bearing on it, the next place where something can: the family's
+    /// tombstones, the column's, or the start itself.
+    pub(crate) fn skip_target(&self, key: Key<&[u8]>) -> Option<Vec<u8>> {
+        let Self(start) = self;
+        if key >= start.lend() || key.is_tombstone() && start.scope().starts_with(key.scope()) {
+            return None;
+        }
+        let places = [start.family_prefix(), start.scope(), start.as_bytes()];
+        places.into_iter().find(|place| *place > key.as_bytes()).map(<[u8]>::to_vec)
+    }
+}
+
 // These are places to seek to. Each takes the encoded row, family or column that it is about.
 
 /// After every key of `scope`, and before any later key.

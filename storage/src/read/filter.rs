@@ -1,7 +1,8 @@
 //! Decides which stored entries are visible, and where the next one can be.
 //!
 //! In order: puts outside the [`Window`] are dropped; of several with one timestamp only the last written
-//! counts; expired puts and those under a tombstone are dropped; of the rest, the newest few are kept.
+//! counts, unless the policy keeps ties; expired puts and those under a tombstone are dropped; of the rest, the
+//! newest few are kept.
 
 use std::sync::Arc;
 
@@ -92,7 +93,8 @@ impl Filter {
         {
             return false;
         }
-        let always_counts = self.versions.is_none() && put.key.sequence() == 0;
+        let always_counts =
+            self.policy.keeps_ties || self.versions.is_none() && put.key.sequence() == 0;
         if column.last_timestamp.replace(timestamp) == Some(timestamp) && !always_counts {
             return false;
         }

@@ -27,9 +27,9 @@ pub use self::policy::{KeepDeleted, Policy, Retention, Window};
 use self::source::Source;
 use crate::memtable::MemtableCursor;
 use crate::model::FIRST_ROW;
-use crate::model::key::{self, ColumnSet};
+use crate::model::key::{self, ColumnSet, Start};
 use crate::sorted::RowHash;
-use crate::{Entry, EntryRef, Memtable, Result, RowRange, SortedFile};
+use crate::{Column, Entry, EntryRef, Memtable, Result, RowRange, SortedFile};
 
 /// After so many hidden entries in a row, a seek is likely to be cheaper than walking on.
 const STEPS_PER_SEEK: u32 = 4;
@@ -38,6 +38,7 @@ const STEPS_PER_SEEK: u32 = 4;
 #[derive(Clone, Debug)]
 pub struct Query {
     rows: RowRange,
+    start: Option<Box<Start>>,
     columns: Option<Arc<ColumnSet>>,
     window: Option<Arc<Window>>,
     versions: u32,
@@ -52,6 +53,7 @@ impl Query {
     pub fn new(rows: RowRange) -> Self {
         Self {
             rows,
+            start: None,
             columns: None,
             window: None,
             versions: 1,
@@ -60,6 +62,12 @@ impl Query {
             uncapped: false,
             tombstones: false,
         }
+    }
+
+    /// Starts within the range's first row, at this version of this column. Tombstones that cover the column still
+    /// count, but its newer versions do not. The read must go forwards.
+    pub fn starting_at(self, column: Column<'_>, timestamp: u64) -> Self {
+        Self { start: Some(Start::new(self.rows.start(), column, timestamp).into()), ..self }
     }
 
     /// Only these families and columns.
@@ -131,7 +139,8 @@ impl Snapshot {
 
     /// Starts reading the cells that are visible at time `now`, in milliseconds.
     pub fn read(&self, query: Query, policy: Arc<Policy>, now: u64) -> Reader {
-        let Query { rows, columns, window, versions, reverse, raw, uncapped, tombstones } = query;
+        let Query { rows, start, columns, window, versions, reverse, raw, uncapped, tombstones } =
+            query;
         let only_row = rows.only_row().filter(|_| !self.files.is_empty()).map(RowHash::of);
         let memtables = self.memtables.iter().map(|cursor| Source::memtable(cursor.clone(), &rows));
         let files = self.files.iter().filter_map(|(file, part)| {
@@ -145,6 +154,7 @@ impl Snapshot {
                 .then(|| Filter::new(policy, window, (!uncapped).then_some(versions), now)),
             tombstones,
             last_sequence: self.last_sequence,
+            start,
             columns,
             order: if reverse { Order::Reverse { row: None } } else { Order::Forward },
             next: Move::Start,
@@ -161,6 +171,7 @@ pub struct Reader {
     filter: Option<Filter>,
     tombstones: bool,
     last_sequence: Option<u64>,
+    start: Option<Box<Start>>,
     columns: Option<Arc<ColumnSet>>,
     order: Order,
     next: Move,
@@ -290,7 +301,8 @@ impl Reader {
     /// Decides whether the entry is selected, and how to move on from it.
     fn judge(&mut self) -> bool {
         let Some(entry) = self.merge.entry() else { return false };
-        if let Some(target) = self.columns.as_ref().and_then(|it| it.skip_target(entry.key)) {
+        let early = self.start.as_ref().and_then(|start| start.skip_target(entry.key));
+        if let Some(target) = early.or_else(|| self.columns.as_ref()?.skip_target(entry.key)) {
             (self.is_selected, self.next) = (false, Move::SkipTo(target));
             return true;
         }

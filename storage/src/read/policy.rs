@@ -62,6 +62,8 @@ pub struct Policy {
     pub families: BTreeMap<Bytes, Retention>,
     /// Whether a put whose own time to live has passed uncovers an earlier put with the same timestamp.
     pub expiry_uncovers: bool,
+    /// Whether puts with one key and timestamp are all versions, the last written first.
+    pub keeps_ties: bool,
 }
 
 impl Policy {

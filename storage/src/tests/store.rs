@@ -40,10 +40,13 @@ enum Write {
 #[derive(Clone, Debug)]
 struct Read {
     rows: RowRange,
+    /// A family, a qualifier, a visibility and a timestamp in the first row.
+    start: Option<([Name; 3], u64)>,
     columns: Vec<(Name, Option<Name>)>,
     window: Option<Range<u64>>,
     versions: u32,
     reverse: bool,
+    keeps_ties: bool,
     now: u64,
     /// The reader is shrunk after every so many cells.
     pause: usize,
@@ -67,9 +70,16 @@ fn name() -> impl Strategy<Value = Name> {
     select(vec![&b""[..], b"\0", b"\x01"])
 }
 
+fn visibility() -> impl Strategy<Value = Name> {
+    select(vec![&b""[..], b"v"])
+}
+
+/// Signed timestamps are stored with their top bit flipped, so a table that has them stores those around zero
+/// around this one. The model counts from an origin, which is either zero or a little less than this.
+const SIGN: u64 = 1 << 63;
+
 fn write() -> impl Strategy<Value = Write> {
-    let place =
-        || [row().boxed(), name().boxed(), name().boxed(), select(vec![&b""[..], b"v"]).boxed()];
+    let place = || [row().boxed(), name().boxed(), name().boxed(), visibility().boxed()];
     let ttl = (0..40u64).prop_map(|ttl| NonZeroU64::new(ttl).filter(|ttl| ttl.get() < 8));
     prop_oneof![
         8 => (place(), 0..10u64, ttl, select(vec![0, 1, 3000]))
@@ -87,22 +97,25 @@ fn step() -> impl Strategy<Value = Step> {
     ];
     let columns = prop::collection::vec((name(), prop::option::of(name())), 0..3);
     let window = prop::option::of((0..4u64, 0..9u64).prop_map(|(start, len)| start..start + len));
-    let read = (rows, columns, window, 1..4u32, any::<bool>(), 0..14u64, 1..9usize);
+    let start =
+        prop::option::of(([name().boxed(), name().boxed(), visibility().boxed()], 0..10u64));
+    let read = (rows, start, columns, window, 1..4u32, any::<[bool; 2]>(), 0..14u64, 1..9usize);
     prop_oneof![
         5 => prop::collection::vec(write(), 0..20).prop_map(Step::Write),
         1 => row().prop_map(Step::Flush),
         1 => Just(Step::Crash),
-        4 => read.prop_map(|(rows, columns, window, versions, reverse, now, pause)| {
-            Step::Read(Read { rows, columns, window, versions, reverse, now, pause })
+        4 => read.prop_map(|(rows, start, columns, window, versions, [reverse, keeps_ties], now, pause)| {
+            let start = start.filter(|_| !reverse);
+            Step::Read(Read { rows, start, columns, window, versions, reverse, keeps_ties, now, pause })
         }),
     ]
 }
 
-fn policy() -> Policy {
+fn policy(keeps_ties: bool) -> Policy {
     let keeping = Retention { keep_deleted: KeepDeleted::Yes, ..Retention::new(2, None) };
     let expiring = Retention::new(3, Some(6)).min_versions(1);
     let families = [(Bytes::from("\0"), expiring), (Bytes::from("\x01"), keeping)].into();
-    Policy { default: Retention::new(2, None), families, expiry_uncovers: false }
+    Policy { default: Retention::new(2, None), families, expiry_uncovers: false, keeps_ties }
 }
 
 /// Makes each put's value its own.
@@ -114,11 +127,17 @@ fn expected(history: &[Write], read: &Read) -> Vec<Cell> {
     let mut puts = BTreeMap::new();
     for (index, write) in history.iter().enumerate() {
         if let Write::Put { place, timestamp, ttl, size } = write {
-            puts.insert((*place, Reverse(*timestamp)), (*ttl, value(index, *size)));
+            let tie = if read.keeps_ties { index } else { 0 };
+            puts.insert((*place, Reverse((*timestamp, tie))), (*ttl, value(index, *size)));
         }
     }
-    let (policy, mut shown, mut cells) = (policy(), BTreeMap::new(), Vec::<Cell>::new());
-    for ((place, Reverse(timestamp)), (ttl, value)) in puts {
+    let (policy, mut shown, mut cells) =
+        (policy(read.keeps_ties), BTreeMap::new(), Vec::<Cell>::new());
+    for ((place, Reverse((timestamp, _))), (ttl, value)) in puts {
+        let is_early = read.start.is_some_and(|(column, newest)| {
+            read.rows.start() == place[0]
+                && (&place[1..], Reverse(timestamp)) < (&column[..], Reverse(newest))
+        });
         let retention = policy.families.get(place[1]).unwrap_or(&policy.default);
         let window = read.window.clone().unwrap_or(0..u64::MAX);
         let horizon = if retention.keep_deleted == KeepDeleted::No { u64::MAX } else { window.end };
@@ -136,6 +155,7 @@ fn expected(history: &[Write], read: &Read) -> Vec<Cell> {
             && (is_chosen || read.columns.is_empty())
             && window.contains(&timestamp);
         if is_selected
+            && !is_early
             && !is_deleted
             && !is_expired
             && *shown < retention.max_versions.min(read.versions)
@@ -162,14 +182,16 @@ struct Store {
     file_count: usize,
     sequence: u64,
     flushed: u64,
+    /// What the model's timestamp zero is stored as.
+    origin: u64,
 }
 
 impl Store {
-    async fn new() -> Result<Self> {
+    async fn new(origin: u64) -> Result<Self> {
         let fs = LeaseFileSystem::memory();
         let log = LogWriter::create(&fs, "/log").await?;
         let (memtable, files) = Default::default();
-        Ok(Self { fs, log, memtable, files, file_count: 0, sequence: 0, flushed: 0 })
+        Ok(Self { fs, log, memtable, files, file_count: 0, sequence: 0, flushed: 0, origin })
     }
 
     async fn write(&mut self, writes: &[Write], first_index: usize) -> Result<()> {
@@ -179,7 +201,13 @@ impl Store {
         for (index, write) in (first_index..).zip(writes.iter().cloned()) {
             match write {
                 Write::Put { place, timestamp, ttl, size } => {
-                    batch.put(place[0], column(place), timestamp, ttl, &value(index, size));
+                    batch.put(
+                        place[0],
+                        column(place),
+                        self.origin + timestamp,
+                        ttl,
+                        &value(index, size),
+                    );
                 }
                 Write::Delete { place, depth, oldest, newest } => {
                     let scope = match depth {
@@ -187,7 +215,8 @@ impl Store {
                         2 => Scope::Family(place[1]),
                         _ => Scope::Column(column(place)),
                     };
-                    batch.delete(place[0], scope, oldest..=newest);
+                    let oldest = if oldest == 0 { 0 } else { self.origin + oldest };
+                    batch.delete(place[0], scope, oldest..=self.origin + newest);
                 }
             }
         }
@@ -228,12 +257,17 @@ impl Store {
         if !read.columns.is_empty() {
             query = query.columns(ColumnSet::new(read.columns.clone()).into());
         }
-        if let Some(times) = read.window.clone() {
-            query = query.window(window(times));
+        if let Some(times) = &read.window {
+            query = query.window(window(self.origin + times.start..self.origin + times.end));
+        }
+        if let Some(([family, qualifier, visibility], timestamp)) = read.start {
+            let column = Column::new(family, qualifier).visibility(visibility);
+            query = query.starting_at(column, self.origin + timestamp);
         }
         let mut snapshot = self.files.clone();
         snapshot.add_memtable(self.memtable.clone());
-        snapshot.read(if read.reverse { query.reverse() } else { query }, policy().into(), read.now)
+        let query = if read.reverse { query.reverse() } else { query };
+        snapshot.read(query, policy(read.keeps_ties).into(), self.origin + read.now)
     }
 }
 
@@ -242,8 +276,11 @@ proptest! {
 
     /// Readers are drained only at the end, so this also shows that each has a stable view.
     #[test]
-    fn the_store_matches_its_model(steps in prop::collection::vec(step(), 0..40)) {
-        let mut store = run(Store::new())?;
+    fn the_store_matches_its_model(
+        steps in prop::collection::vec(step(), 0..40),
+        origin in select(vec![0, SIGN - 5]),
+    ) {
+        let mut store = run(Store::new(origin))?;
         let (mut history, mut readers) = (Vec::new(), Vec::new());
         for step in steps {
             match step {
@@ -260,7 +297,7 @@ proptest! {
             let mut cells = Vec::new();
             while let Some(entry) = run(reader.next())? {
                 let parts = entry.key.parts().map(|part| Bytes::copy_from_slice(&part));
-                cells.push((parts, entry.key.timestamp(), entry.value));
+                cells.push((parts, entry.key.timestamp() - origin, entry.value));
                 if cells.len() % pause == 0 {
                     reader.shrink();
                 }

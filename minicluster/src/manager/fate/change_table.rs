@@ -18,7 +18,7 @@ impl Manager {
     pub(super) async fn update_table(
         &self,
         txn: &Transaction,
-        change: impl FnOnce(&mut TableRecord) -> Vec<Op>,
+        change: impl FnOnce(&mut TableRecord) -> Result<Vec<Op>>,
     ) -> Result<()> {
         let path = paths::table(txn.table);
         let found = self.zookeeper.catalog().record::<TableRecord>(&path).await?;
@@ -27,7 +27,7 @@ impl Manager {
         }
         let found = found.filter(|(table, _)| table.state != TableState::Deleting);
         let (mut table, version) = found.ok_or_else(|| txn.table_is_gone())?;
-        let mut ops = change(&mut table);
+        let mut ops = change(&mut table)?;
         ops.push(Op::set_data(&path, record::encode(&table), Some(version)));
         self.apply_once(txn, ops).await
     }
@@ -41,7 +41,7 @@ impl Manager {
             let from = std::mem::replace(&mut table.name, to.into());
             let take =
                 Op::create(&paths::name(to), record::encode(&txn.table), CreateMode::Persistent);
-            vec![take, Op::delete(&paths::name(&from), None)]
+            Ok(vec![take, Op::delete(&paths::name(&from), None)])
         };
         self.update_table(txn, rename).await
     }
@@ -49,11 +49,11 @@ impl Manager {
     pub(super) async fn alter_table(
         &self,
         txn: &Transaction,
-        settings: &TableSettings,
+        settings: impl FnOnce(&TableSettings) -> Result<TableSettings>,
     ) -> Result<()> {
         let alter = |table: &mut TableRecord| {
-            table.settings = settings.clone();
-            Vec::new()
+            table.settings = settings(&table.settings)?;
+            Ok(Vec::new())
         };
         self.update_table(txn, alter).await
     }
@@ -65,7 +65,7 @@ impl Manager {
     ) -> Result<()> {
         let set = |table: &mut TableRecord| {
             table.state = state;
-            Vec::new()
+            Ok(Vec::new())
         };
         self.update_table(txn, set).await?;
         self.review(txn.table);

@@ -52,7 +52,7 @@ impl Manager {
     }
 
     pub(super) async fn write_tablets(&self, txn: &Transaction, splits: &Staged) -> Result<()> {
-        let extents = Extent::whole(txn.table).divide(&self.staged_rows(splits).await?);
+        let extents = Extent::whole(txn.table).divide(&self.boundaries(txn, splits).await?);
         let create = |extent| self.metadata.create(TabletRow::empty(extent));
         write_all(extents.into_iter().map(create).collect()).await
     }

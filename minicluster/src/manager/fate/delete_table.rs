@@ -14,7 +14,7 @@ impl Manager {
     pub(super) async fn retire_table(&self, txn: &Transaction) -> Result<()> {
         let retire = |table: &mut TableRecord| {
             table.state = TableState::Deleting;
-            vec![Op::delete(&paths::name(&table.name), None)]
+            Ok(vec![Op::delete(&paths::name(&table.name), None)])
         };
         self.update_table(txn, retire).await
     }

@@ -17,8 +17,13 @@ use crate::rpc::proto::StatusRequest;
 use crate::schema::{FileRef, TabletRow, Transaction};
 
 impl Manager {
-    /// Servers' timestamps can run ahead of the clock, so the clock alone could lose to an earlier write.
+    /// Servers' timestamps can run ahead of the clock, so the clock alone could lose to an earlier write. Logical
+    /// time is each tablet's own, and a flush brings it into the tablet's row.
     pub(super) async fn choose_time(&self, txn: &mut Transaction) -> Result<()> {
+        let is_logical = self.conventions(txn).await?.logical_time;
+        if is_logical {
+            self.flush_tablets(txn).await?;
+        }
         let (mut greatest, mut hosts) = (0, BTreeSet::new());
         let mut walk = self.walk(txn);
         while let Some(tablet) = walk.tablet().await? {
@@ -30,10 +35,11 @@ impl Manager {
                 walk.pass(&tablet);
             }
         }
-        for host in &hosts {
+        for host in hosts.iter().filter(|_| !is_logical) {
             greatest = greatest.max(self.command(host, StatusRequest::default()).await?.time);
         }
-        txn.notes.time = Some(self.node.world().data_time().millis.max(greatest.saturating_add(1)));
+        let now = if is_logical { 0 } else { self.node.world().data_time().millis };
+        txn.notes.time = Some(now.max(greatest.saturating_add(1)));
         Ok(())
     }
 

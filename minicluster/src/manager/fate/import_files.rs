@@ -14,7 +14,7 @@ use crate::error::{Error, Result, error};
 use crate::manager::Manager;
 use crate::node::Pacer;
 use crate::schema::transaction::{Operation, Staged};
-use crate::schema::{Cell, FileRef, Transaction, layout, limits};
+use crate::schema::{Cell, Conventions, FileRef, Transaction, layout, limits};
 
 /// The cells of some files, merged, as a table would store them.
 struct Input<'a> {
@@ -22,6 +22,7 @@ struct Input<'a> {
     name: &'a str,
     reader: Reader,
     time: Option<u64>,
+    conventions: Conventions,
     is_verbatim: bool,
     pacer: Pacer,
     /// The entry to return next, once it is known that no other has its key.
@@ -30,7 +31,12 @@ struct Input<'a> {
 
 impl<'a> Input<'a> {
     /// Of cells with one key and timestamp, that of the last file counts. Of tombstones, the widest does.
-    fn new(name: &'a str, files: &[Arc<SortedFile>], txn: &Transaction) -> Self {
+    fn new(
+        name: &'a str,
+        files: &[Arc<SortedFile>],
+        txn: &Transaction,
+        conventions: Conventions,
+    ) -> Self {
         let mut snapshot = Snapshot::default();
         files.iter().rev().for_each(|file| snapshot.add_file(file.clone(), RowRange::all()));
         let reader = snapshot.read(Query::new(RowRange::all()).raw(), Arc::default(), 0);
@@ -39,6 +45,7 @@ impl<'a> Input<'a> {
             name,
             reader,
             time: txn.notes.time,
+            conventions,
             is_verbatim,
             pacer: Pacer::default(),
             last: None,
@@ -64,15 +71,19 @@ impl<'a> Input<'a> {
     }
 
     fn convert(&self, stored: &Entry) -> Result<Entry> {
-        if self.is_verbatim {
+        if self.is_verbatim && self.time.is_none() {
             return Ok(stored.clone());
-        } else if stored.key().is_tombstone() {
-            return Err(error!(InvalidInput, "holds a delete, and an import takes only cells"));
         }
-        let cell = Cell::stored(stored.lend());
-        cell.validate()?;
-        let entry =
-            Cell { timestamp: self.time.unwrap_or(cell.timestamp), sequence: 0, ..cell }.to_entry();
+        let mut cell = Cell::stored(stored.lend());
+        if !self.is_verbatim {
+            if cell.is_delete() {
+                return Err(error!(InvalidInput, "holds a delete, and an import takes only cells"));
+            }
+            cell.validate()?;
+            cell.sequence = 0;
+        }
+        let timestamp = self.conventions.flip(self.time.unwrap_or(cell.timestamp));
+        let entry = Cell { timestamp, ..cell }.to_entry();
         match self.last.as_ref().filter(|last| last.key() > entry.key()) {
             Some(last) => {
                 let rows = RowRange::new(last.key().row(), Some(entry.key().row()));
@@ -124,9 +135,9 @@ impl Manager {
 
     /// Reads each file by itself, so that an error can name it. Notes the rows that they span.
     pub(super) async fn check_files(&self, txn: &mut Transaction, paths: &Staged) -> Result<()> {
-        let mut spans = Vec::new();
+        let (conventions, mut spans) = (self.conventions(txn).await?, Vec::new());
         for file in self.open_input(paths).await? {
-            let mut input = Input::new(file.path(), std::slice::from_ref(&file), txn);
+            let mut input = Input::new(file.path(), std::slice::from_ref(&file), txn, conventions);
             let mut span = RowRange::empty();
             while let Some(entry) = input.next().await? {
                 extend(&mut span, &entry);
@@ -139,7 +150,8 @@ impl Manager {
 
     /// Each run writes a file of a new name. Only the one that gets recorded is ever loaded.
     pub(super) async fn copy_files(&self, txn: &mut Transaction, paths: &Staged) -> Result<()> {
-        let mut input = Input::new("the input", &self.open_input(paths).await?, txn);
+        let conventions = self.conventions(txn).await?;
+        let mut input = Input::new("the input", &self.open_input(paths).await?, txn, conventions);
         let path =
             format!("{}{}.sst", layout::imported(txn.table, txn.id), self.node.unique_name());
         let (mut copy, mut span) =

@@ -8,7 +8,7 @@ use crate::error::{Result, error};
 use crate::manager::Manager;
 use crate::schema::Step::{self, *};
 use crate::schema::transaction::{Operation as Op, Target};
-use crate::schema::{TableState, Transaction};
+use crate::schema::{Conventions, TableId, TableSettings, TableState, Transaction};
 
 pub(super) struct Recipe {
     pub(super) steps: &'static [Step],
@@ -21,6 +21,9 @@ impl Recipe {
     pub(super) fn of(operation: &Op) -> Self {
         let (commit, steps): (Step, &[Step]) = match operation {
             Op::CreateTable { .. } => (PublishTable, &[ReserveName, WriteTablets, PublishTable, AwaitHosted]),
+            Op::CloneTable { .. } => (PublishTable, &[
+                FindTable, ShareFiles, WriteManifest, ReserveName, WriteTablets, PublishTable, AwaitHosted,
+            ]),
             Op::DeleteTable => (RetireTable, &[FindTable, RetireTable, DeleteTablets, DeleteFiles, ForgetTable]),
             Op::RenameTable { .. } => (UpdateTable, &[FindTable, UpdateTable]),
             Op::DisableTable => (UpdateTable, &[FindTable, UpdateTable, AwaitUnloaded]),
@@ -78,6 +81,16 @@ impl Manager {
             (WriteTablets, Op::CreateTable { splits, .. }) => self.write_tablets(txn, splits).await,
             (PublishTable, _) => self.set_state(txn, TableState::Online).await,
 
+            (ShareFiles, Op::CloneTable { .. }) => self.share_files(txn).await,
+            (WriteManifest, Op::CloneTable { .. }) => {
+                self.write_manifest(txn, None).await.map(|()| txn.table = TableId(txn.id.0))
+            }
+            (ReserveName, Op::CloneTable { name, settings }) => {
+                let conventions = txn.snapshot()?.settings.conventions;
+                self.reserve_name(txn, name, &TableSettings { conventions, ..settings.clone() })
+                    .await
+            }
+
             (RetireTable, _) => self.retire_table(txn).await,
             (DeleteTablets, _) => self.delete_tablets(txn).await,
             (DeleteFiles, _) => self.delete_files(txn).await,
@@ -86,7 +99,9 @@ impl Manager {
             (UpdateTable, Op::RenameTable { to }) => self.rename_table(txn, to).await,
             (UpdateTable, Op::DisableTable) => self.set_state(txn, TableState::Disabled).await,
             (UpdateTable, Op::EnableTable) => self.set_state(txn, TableState::Online).await,
-            (UpdateTable, Op::AlterTable { settings }) => self.alter_table(txn, settings).await,
+            (UpdateTable, Op::AlterTable { settings }) => {
+                self.alter_table(txn, |old| old.altered(settings)).await
+            }
             (AwaitUnloaded, Op::DisableTable) => self.await_disabled(txn).await,
 
             (ReserveTablets, Op::Split { splits }) => self.reserve_for_split(txn, splits).await,
@@ -100,7 +115,7 @@ impl Manager {
             }
             (AwaitUnloaded, _) => self.await_reserved(txn).await,
             (SplitTablets, Op::Split { splits }) => {
-                self.split_tablets(txn, &self.staged_rows(splits).await?).await
+                self.split_tablets(txn, &self.boundaries(txn, splits).await?).await
             }
             (MergeTablets, _) => self.merge_tablets(txn).await,
             (DeleteRows, _) => self.delete_rows(txn).await,
@@ -123,7 +138,8 @@ impl Manager {
             (StopServer, _) => self.stop_server(txn).await,
 
             (ShareFiles, Op::TakeSnapshot { snapshot, .. }) => {
-                self.share_files(txn, snapshot).await
+                self.require_no_snapshot(snapshot).await?;
+                self.share_files(txn).await
             }
             (FlushTablets, Op::TakeSnapshot { flushes: false, .. }) => Ok(()),
             (FlushTablets, _) => self.flush_tablets(txn).await,
@@ -145,15 +161,17 @@ impl Manager {
             (ReserveName, Op::CloneSnapshot { .. }) => {
                 self.reserve_name(txn, &txn.target.to_string(), &txn.snapshot()?.settings).await
             }
-            (WriteTablets, Op::CloneSnapshot { .. }) => self.write_cloned_tablets(txn).await,
+            (WriteTablets, Op::CloneSnapshot { .. } | Op::CloneTable { .. }) => {
+                self.write_cloned_tablets(txn).await
+            }
             (SplitTablets, Op::RestoreSnapshot { .. }) => {
                 self.split_tablets(txn, &self.snapshot_splits(txn).await?).await
             }
             (RestoreFiles, _) => self.restore_files(txn).await,
             // A refusal would end the transaction with its tablets still reserved.
-            (UpdateTable, Op::RestoreSnapshot { .. }) => {
-                unless_deleted(self.alter_table(txn, &txn.snapshot()?.settings).await)
-            }
+            (UpdateTable, Op::RestoreSnapshot { .. }) => unless_deleted(
+                self.alter_table(txn, |_| Ok(txn.snapshot()?.settings.clone())).await,
+            ),
 
             _ => Err(error!(Corrupt, "transaction {} has no step {step:?}", txn.id)),
         }
@@ -162,7 +180,10 @@ impl Manager {
     /// Takes back whatever part of a step has run.
     pub(super) async fn undo_step(self: &Arc<Self>, step: Step, txn: &Transaction) -> Result<()> {
         match step {
-            ReserveName => self.release_name(txn, &txn.target.to_string()).await,
+            ReserveName => match &txn.operation {
+                Op::CloneTable { name, .. } => self.release_name(txn, name).await,
+                _ => self.release_name(txn, &txn.target.to_string()).await,
+            },
             WriteTablets => self.delete_tablets(txn).await,
             ReserveTablets => self.release_tablets(txn).await,
             CopyFiles => self.delete_copies(txn).await,
@@ -178,6 +199,12 @@ impl Manager {
             _ => return Err(error!(InvalidInput, "{} is not a table", txn.target)),
         };
         self.table_state(txn).await.map(drop)
+    }
+
+    /// A table's record lasts for as long as a transaction has any of its tablets reserved.
+    pub(super) async fn conventions(&self, txn: &Transaction) -> Result<Conventions> {
+        let table = self.zookeeper.catalog().table(txn.table).await?;
+        Ok(table.ok_or_else(|| txn.table_is_gone())?.settings.conventions)
     }
 
     /// Refuses if clients no longer see the transaction's table.

@@ -30,12 +30,25 @@ fn require_room(merged: &TabletRow, cause: &str) -> Result<()> {
 }
 
 impl Manager {
+    /// The rows at which tablets start once the transaction's table has been split at these points, in order.
+    pub(super) async fn boundaries(
+        &self,
+        txn: &Transaction,
+        splits: &Staged,
+    ) -> Result<Vec<Bytes>> {
+        let conventions = self.conventions(txn).await?;
+        let points = self.staged_rows(splits).await?.into_iter();
+        let mut rows: Vec<_> = points.map(|point| conventions.boundary(point)).collect();
+        rows.dedup();
+        Ok(rows)
+    }
+
     pub(super) async fn reserve_for_split(
         self: &Arc<Self>,
         txn: &mut Transaction,
         splits: &Staged,
     ) -> Result<()> {
-        let splits = self.staged_rows(splits).await?;
+        let splits = self.boundaries(txn, splits).await?;
         let next = |from| splits.get(splits.partition_point(|split| *split < from)).cloned();
         txn.rows =
             self.reserve_tablets(txn, next, |rows| !inside(&splits, rows).is_empty()).await?;

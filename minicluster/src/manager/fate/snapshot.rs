@@ -6,7 +6,8 @@
 //! transactions is carrying references from one place to another.
 //!
 //! A restore is made of the steps of other operations. It reserves the table's tablets, deletes all their
-//! rows, merges them, and splits the result as the snapshot was. Then it gives each tablet its files.
+//! rows, merges them, and splits the result as the snapshot was. Then it gives each tablet its files. A table is
+//! cloned through a snapshot that is never published.
 
 use bytes::Bytes;
 use zk_emulator::{CreateMode, Op};
@@ -24,10 +25,10 @@ impl Transaction {
     /// Whether it may be taking references to files from tablets to a manifest, or the other way. It is not in
     /// the steps that wait for tablets to load, since a damaged file can make those last for ever.
     pub(in crate::manager) fn is_carrying_files(&self) -> bool {
-        use Operation::{CloneSnapshot, RestoreSnapshot, TakeSnapshot};
+        use Operation::{CloneSnapshot, CloneTable, RestoreSnapshot, TakeSnapshot};
         matches!(
             self.operation,
-            TakeSnapshot { .. } | CloneSnapshot { .. } | RestoreSnapshot { .. }
+            TakeSnapshot { .. } | CloneSnapshot { .. } | RestoreSnapshot { .. } | CloneTable { .. }
         ) && !matches!(self.phase, Phase::Doing(Step::FlushTablets | Step::AwaitHosted))
     }
 
@@ -40,16 +41,15 @@ impl Transaction {
 
 impl Manager {
     /// After this step, deleting the table leaves its files to the collector.
-    pub(super) async fn share_files(&self, txn: &Transaction, name: &str) -> Result<()> {
-        self.require_no_snapshot(name).await?;
+    pub(super) async fn share_files(&self, txn: &Transaction) -> Result<()> {
         self.update_table(txn, |table| {
             table.is_shared = true;
-            Vec::new()
+            Ok(Vec::new())
         })
         .await
     }
 
-    async fn require_no_snapshot(&self, name: &str) -> Result<()> {
+    pub(super) async fn require_no_snapshot(&self, name: &str) -> Result<()> {
         match self.zookeeper.catalog().snapshot(name).await? {
             Some(_) => Err(error!(SnapshotExists, "there is a snapshot {name} already")),
             None => Ok(()),

@@ -1,5 +1,7 @@
 //! Creating, changing and deleting tables, with HBase's stricter rules about their states.
 
+use minicluster_storage::RowRange;
+
 use super::Master;
 use crate::client::{Client, TableOptions};
 use crate::front_end::hbase::catalog::Listed;
@@ -7,6 +9,7 @@ use crate::front_end::hbase::descriptor::{find_family, name_file_tracker};
 use crate::front_end::hbase::exception::{Answer, Class, Exception};
 use crate::front_end::hbase::pb::{self, Procedure, TableName, TableRequest, TableSchema};
 use crate::rpc::Nonce;
+use crate::rpc::proto::CompactRequest;
 use crate::schema::TableSettings;
 
 impl Master {
@@ -177,7 +180,8 @@ impl Master {
         let (families, settings) = table.record.settings.without_erasers();
         if !families.is_empty() && !table.is_disabled() {
             let handle = table.open(&self.tables.client);
-            handle.compact_erasing(families).await?;
+            let erase = CompactRequest { erased_families: families, ..CompactRequest::default() };
+            handle.compact_rows(&RowRange::all(), erase).await?;
             handle.alter(TableOptions { splits: Vec::new(), settings }).await?;
         }
         Ok(())
