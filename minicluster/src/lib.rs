@@ -38,6 +38,7 @@
 //! | reach a cluster from another process | `MiniCluster::serve_gateway`, `Client::connect`, `RemoteCluster` |
 //! | test code that also runs on a real HBase | `MiniCluster::hbase_client`, the module `hbase` |
 //! | serve HBase's own clients | `Builder::hbase`, `MiniCluster::serve_thrift` |
+//! | serve Accumulo's clients | `Builder::accumulo`, `MiniCluster::serve_accumulo_iterators` |
 //! | watch a cluster in a browser | `MiniCluster::serve_monitor` |
 //! | run your own workload under seeded faults | the module `chaos` |
 //! | try another filesystem or way of fencing | [`fs`] |
@@ -56,7 +57,7 @@
 //! them with `_` and `..`. The text of errors, and the run that a seed gives, can differ between releases.
 
 #![cfg_attr(
-    not(all(feature = "chaos", feature = "hbase", feature = "monitor")),
+    not(all(feature = "accumulo", feature = "chaos", feature = "hbase", feature = "monitor")),
     allow(
         dead_code,
         unnameable_types,
@@ -112,6 +113,8 @@ pub use crate::cluster::{
 pub use crate::control::hook::Hook;
 pub use crate::coordination::ServiceLock;
 pub use crate::error::{Error, ErrorKind, Result};
+#[cfg(feature = "accumulo")]
+pub use crate::front_end::accumulo::AccumuloOptions;
 #[cfg(feature = "hbase")]
 pub use crate::front_end::hbase::HBaseOptions;
 #[cfg(feature = "hbase")]

@@ -36,7 +36,7 @@ pub(crate) async fn start(
     zookeeper: ZooKeeper,
     fs: Arc<dyn FileSystem>,
     group: &str,
-) -> Result<()> {
+) -> Result<(Arc<dyn Host>, Arc<Scanners>)> {
     let node = zookeeper.node().clone();
     let lock = zookeeper.hold_lock(&paths::scan_server(group, node.instance())).await?.id().clone();
     let server = Arc::new(ScanServer {
@@ -46,14 +46,14 @@ pub(crate) async fn start(
         node: node.clone(),
         zookeeper,
     });
-    let services = scanner_services(Scanners::start(&node), server.clone());
-    rpc.network().listen(&node, services);
+    let (host, scanners) = (server.clone(), Scanners::start(&node));
+    rpc.network().listen(&node, scanner_services(scanners.clone(), host.clone()));
     node.maintain("let old views go", move || {
         server.cache.lock().retain(|(_, expires)| Instant::now() < *expires);
         server.files.forget_unused();
         std::future::ready(Ok(()))
     });
-    Ok(())
+    Ok((host, scanners))
 }
 
 impl ScanServer {
@@ -124,8 +124,12 @@ impl Host for ScanServer {
     /// Pins do not hold against a table's deletion, nor once the server has lost its lock.
     async fn explain(&self, tablet: &Extent, error: Error) -> Error {
         if error.kind() == ErrorKind::Storage {
-            self.cache.lock().remove(tablet);
+            self.forget(tablet);
         }
         error
+    }
+
+    fn forget(&self, tablet: &Extent) {
+        self.cache.lock().remove(tablet);
     }
 }

@@ -32,8 +32,8 @@ def kit_jars() -> list[Path]:
 def java(suite: str, main: str, options: Sequence[str] = ()) -> list[str]:
     """The command that runs a class with the suite's jars."""
     built = TARGET / "interop" / suite
-    kit = TARGET / "interop/testkit.jar"
-    return ["java", *options, "-cp", f"{built}/classes:{built}/jars/*:{kit}", main]
+    kits = ":".join(str(TARGET / f"interop/{kit}.jar") for kit in ["testkit", "accumulo"])
+    return ["java", *options, "-cp", f"{built}/classes:{built}/jars/*:{kits}", main]
 
 
 def free_port() -> int:
@@ -91,12 +91,12 @@ class Process:
         self._stdin.write(line + "\n")
         self._stdin.flush()
 
-    def read_line(self) -> str:
+    def read_line(self, patience: float = PATIENCE) -> str:
         """The next line of output. Raises `EOFError` after the last one."""
         try:
-            line = self._lines.get(timeout=PATIENCE)
+            line = self._lines.get(timeout=patience)
         except queue.Empty:
-            raise TimeoutError(f"no output for {PATIENCE} s from {self._child.args!r}") from None
+            raise TimeoutError(f"no output for {patience} s from {self._child.args!r}") from None
         if line is None:
             raise EOFError(f"exit code {self.wait()} from {self._child.args!r}")
         return line

@@ -16,6 +16,7 @@
   <modules>
     <module>testkit</module>
     <module>hbase-testing-util</module>
+    <module>accumulo</module>
   </modules>
 
   <properties>

@@ -711,6 +711,8 @@ pub mod table_options {
         pub properties: ::prost::alloc::vec::Vec<accumulo::Property>,
         #[prost(uint64, tag = "4")]
         pub cancellations: u64,
+        #[prost(uint64, tag = "5")]
+        pub creator: u64,
     }
     /// Nested message and enum types in `Accumulo`.
     pub mod accumulo {

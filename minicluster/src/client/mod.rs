@@ -144,7 +144,7 @@ impl Client {
         self.router.node()
     }
 
-    fn retry<'a>(&'a self, goal: &'a Goal<'_>) -> Retry<'a> {
+    pub(crate) fn retry<'a>(&'a self, goal: &'a (dyn fmt::Display + Sync)) -> Retry<'a> {
         Retry::within(self.node(), self.timeout, goal)
     }
 }

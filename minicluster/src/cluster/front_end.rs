@@ -1,4 +1,4 @@
-//! How other protocols attach to managers and tablet servers, and share their fate.
+//! How other protocols attach to managers and servers, and share their fate.
 
 use std::any::Any;
 use std::collections::BTreeMap;
@@ -6,10 +6,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use minicluster_storage::fs::FileSystem;
 
 use crate::coordination::{Catalog, ZooKeeper};
 use crate::error::Result;
 use crate::node::{Call, Node, Watched};
+use crate::reading::{Host, Scanners};
 use crate::rpc::Rpc;
 use crate::schema::{Instance, NodeId};
 use crate::tablet_server::TabletServer;
@@ -39,8 +41,9 @@ pub(crate) type OnLockAcquired = Box<dyn FnOnce(Role) + Send>;
 
 #[derive(Clone)]
 pub(crate) enum Role {
-    ActiveManager,
+    ActiveManager(Arc<dyn FileSystem>),
     TabletServer(Arc<TabletServer>),
+    ScanServer { group: String, host: Arc<dyn Host>, scanners: Arc<Scanners> },
 }
 
 /// A cluster's front ends, by the names of their protocols. One can be added while the nodes are running.
@@ -54,6 +57,11 @@ impl FrontEnds {
 
     pub(super) fn add(&self, protocol: &'static str, front_end: Arc<dyn FrontEnd>) {
         self.0.update(|all| all.insert(protocol, front_end));
+    }
+
+    pub(crate) fn get<F: FrontEnd>(&self, protocol: &str) -> Option<Arc<F>> {
+        let front_end = self.0.read(|all| all.get(protocol).cloned())?;
+        Arc::<dyn Any + Send + Sync>::downcast(front_end).ok()
     }
 
     /// The front end of `protocol`. If there is none, it adds one, which must not need a port.

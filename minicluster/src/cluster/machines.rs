@@ -140,13 +140,10 @@ impl Machines {
                 return;
             }
             let is_app = program.is_some();
-            let result = match (program, group) {
-                (Some(program), _) => {
-                    program(NodeContext::new(rpc, zookeeper, fs, front_ends)).await
-                }
-                (_, Some(group)) => scan_server::start(rpc, zookeeper, fs, &group).await,
-                _ => {
-                    let start = start_server(rpc.clone(), zookeeper.clone(), fs, closer);
+            let result = match program {
+                Some(program) => program(NodeContext::new(rpc, zookeeper, fs, front_ends)).await,
+                None => {
+                    let start = start_server(rpc.clone(), zookeeper.clone(), fs, closer, group);
                     front_ends.start_node(rpc, zookeeper, start).await
                 }
             };
@@ -172,16 +169,22 @@ impl Machines {
     }
 }
 
-/// Starts a manager or a tablet server.
+/// Starts a manager, a tablet server, or a scan server in `group`.
 async fn start_server(
     rpc: Rpc,
     zookeeper: ZooKeeper,
     fs: Arc<dyn FileSystem>,
     closer: Arc<dyn LogCloser>,
+    group: Option<String>,
 ) -> Result<Role> {
-    match rpc.node().id().kind() {
-        NodeKind::Manager => {
-            manager::start(rpc, zookeeper, fs, closer).await.map(|()| Role::ActiveManager)
+    match (rpc.node().id().kind(), group) {
+        (NodeKind::Manager, _) => {
+            manager::start(rpc, zookeeper, fs.clone(), closer).await?;
+            Ok(Role::ActiveManager(fs))
+        }
+        (_, Some(group)) => {
+            let (host, scanners) = scan_server::start(rpc, zookeeper, fs, &group).await?;
+            Ok(Role::ScanServer { group, host, scanners })
         }
         _ => tablet_server::start(rpc, zookeeper, fs).await.map(Role::TabletServer),
     }

@@ -17,14 +17,22 @@ impl Link {
         subject: Subject,
         serve: impl Future<Output = T>,
     ) -> Result<T, InjectedFault> {
-        let (node, world) = (&self.node, self.node.world());
-        let [client, me] = [self.client, node.id()].map(Party::Node);
-        let site = subject.site(self.client, node.id());
-        world.deliver(client, me).await;
+        let (node, site) = (&self.node, subject.site(self.client, self.node.id()));
+        self.arrive().await;
         node.passes(Point::Request(call), site).await?;
         let reply = serve.await;
         node.passes(Point::Reply(call), site).await?;
-        world.deliver(me, client).await;
+        self.depart().await;
         Ok(reply)
+    }
+
+    /// Takes a message to the node, past no trap.
+    pub(super) async fn arrive(&self) {
+        self.node.world().deliver(Party::Node(self.client), Party::Node(self.node.id())).await;
+    }
+
+    /// Takes a message to the client, past no trap.
+    pub(super) async fn depart(&self) {
+        self.node.world().deliver(Party::Node(self.node.id()), Party::Node(self.client)).await;
     }
 }

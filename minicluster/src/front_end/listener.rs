@@ -4,6 +4,8 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use bytes::Bytes;
+use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::net::{TcpListener, TcpStream};
 
 use crate::error::{Error, Result, error};
@@ -55,4 +57,14 @@ fn cannot_listen(name: &str, address: SocketAddr, error: &io::Error) -> Error {
     let is_busy = error.kind() == io::ErrorKind::AddrInUse;
     let advice = if is_busy { "; choose another port, or 0 for any free one" } else { "" };
     error!(Unavailable, "{name} cannot listen on {address}: {error}{advice}")
+}
+
+/// Takes memory only for the bytes that arrive, whatever `len` the peer has claimed.
+pub(super) async fn read_bytes(
+    input: &mut (impl AsyncRead + Unpin),
+    len: usize,
+) -> io::Result<Bytes> {
+    let mut bytes = Vec::with_capacity(len.min(64 << 10));
+    let count = input.take(len as u64).read_to_end(&mut bytes).await?;
+    if count < len { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(bytes.into()) }
 }

@@ -4,6 +4,8 @@
 //! [`TabletHandle`](crate::tablet_server::TabletHandle), and changes tables as a client of the manager. The
 //! Thrift gateway is a node of its own, and a client of the HBase front end.
 
+#[cfg(feature = "accumulo")]
+pub(crate) mod accumulo;
 mod calls;
 #[cfg(test)]
 mod fuzz;
@@ -12,9 +14,10 @@ pub(crate) mod hbase;
 mod listener;
 mod ports;
 mod procedures;
-mod table_names;
+mod publishing;
+mod record_cache;
 #[cfg(feature = "hbase")]
 pub(crate) mod thrift;
-#[cfg(feature = "hbase")]
+#[cfg(any(feature = "accumulo", feature = "hbase"))]
 mod thrift_codec;
 mod zookeeper;

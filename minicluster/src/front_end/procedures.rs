@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use crate::client::Client;
 use crate::error::{Error, Result, error};
-use crate::node::{Retry, Watched};
+use crate::node::Watched;
 use crate::rpc::{Answers, Nonce};
 use crate::schema::transaction::Phase;
 
@@ -57,9 +57,6 @@ impl Procedures {
                 Some(_) => Err(error!(Unavailable, "it is still running")),
             }
         };
-        let node = self.client.node();
-        Retry::within(node, node.config().operation_timeout, &"finish a procedure")
-            .run(look)
-            .await?
+        self.client.retry(&"finish a procedure").run(look).await?
     }
 }

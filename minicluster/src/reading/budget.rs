@@ -10,7 +10,7 @@ use minicluster_storage::internal::Memtable;
 use parking_lot::Mutex;
 
 /// What one scanner holds.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Footprint {
     pub(crate) bytes: usize,
     pub(super) memtables: Vec<Arc<Memtable>>,

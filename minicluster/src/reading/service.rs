@@ -40,6 +40,9 @@ pub(crate) trait Host: Send + Sync + 'static {
 
     /// What to answer when reading a view of `tablet` has failed.
     async fn explain(&self, tablet: &Extent, error: Error) -> Error;
+
+    /// Drops any cached view of `tablet`, which has been split or merged since.
+    fn forget(&self, _tablet: &Extent) {}
 }
 
 struct Service {

@@ -168,18 +168,19 @@ impl From<table_options::Conventions> for Conventions {
 
 impl From<AccumuloTable> for table_options::Accumulo {
     fn from(
-        AccumuloTable { version, namespace, properties, cancellations }: AccumuloTable,
+        AccumuloTable { version, namespace, properties, cancellations, creator }: AccumuloTable,
     ) -> Self {
         let properties = properties.into_iter().map(|(key, value)| Property { key, value });
-        Self { version, namespace, properties: properties.collect(), cancellations }
+        Self { version, namespace, properties: properties.collect(), cancellations, creator }
     }
 }
 
 impl From<table_options::Accumulo> for AccumuloTable {
     fn from(table: table_options::Accumulo) -> Self {
-        let table_options::Accumulo { version, namespace, properties, cancellations } = table;
+        let table_options::Accumulo { version, namespace, properties, cancellations, creator } =
+            table;
         let properties = properties.into_iter().map(|Property { key, value }| (key, value));
-        Self { version, namespace, properties: properties.collect(), cancellations }
+        Self { version, namespace, properties: properties.collect(), cancellations, creator }
     }
 }
 

@@ -41,6 +41,10 @@ impl Columns {
     }
 
     pub(crate) fn includes(&self, CellRef { family, qualifier, .. }: CellRef<'_>) -> bool {
+        self.has(family, qualifier)
+    }
+
+    pub(crate) fn has(&self, family: &[u8], qualifier: &[u8]) -> bool {
         self.is_all()
             || self.find(family, None).is_ok()
             || self.find(family, Some(qualifier)).is_ok()

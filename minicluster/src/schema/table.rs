@@ -86,6 +86,8 @@ pub(crate) struct AccumuloTable {
     pub(crate) properties: BTreeMap<String, String>,
     /// How often its compactions have been cancelled.
     pub(crate) cancellations: u64,
+    /// The id of the user who created it.
+    pub(crate) creator: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -16,7 +16,8 @@ use crate::error::ErrorKind;
 use crate::rpc::Rpc;
 use crate::schema::record::Text;
 use crate::schema::{
-    Alphabet, Location, Retention, TableId, TableRecord, TableSettings, TableState, TabletRow,
+    Alphabet, Conventions, Location, Retention, TableId, TableRecord, TableSettings, TableState,
+    TabletRow,
 };
 
 #[derive(Clone)]
@@ -31,6 +32,11 @@ pub(super) struct Tables {
 pub(super) struct Listed {
     pub(super) id: TableId,
     pub(super) record: TableRecord,
+}
+
+/// HBase's clients could make no sense of a table with Accumulo's data model, so they do not see it.
+pub(super) fn is_for_hbase(settings: &TableSettings) -> bool {
+    settings.conventions == Conventions::default()
 }
 
 pub(super) fn table_state(state: TableState) -> pb::TableState {
@@ -118,12 +124,15 @@ impl Tables {
         if Alphabet::AnyLanguage.check_table_name(name).is_err() {
             return Ok(Listed::system(name));
         }
-        Ok(self.catalog().visible_table(name).await?.map(|(id, record)| Listed { id, record }))
+        let found =
+            self.catalog().visible_table(name).await?.filter(|(_, it)| is_for_hbase(&it.settings));
+        Ok(found.map(|(id, record)| Listed { id, record }))
     }
 
     /// By name, with the system's.
     pub(super) async fn all(&self) -> Answer<Vec<Listed>> {
-        let records = self.client.table_records().await?;
+        let mut records = self.client.table_records().await?;
+        records.retain(|(_, record)| is_for_hbase(&record.settings));
         let mut tables: Vec<_> =
             records.into_iter().map(|(id, record)| Listed { id, record }).collect();
         tables.extend([META, NAMESPACES].into_iter().filter_map(Listed::system));

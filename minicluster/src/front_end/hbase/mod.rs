@@ -116,6 +116,9 @@ impl HBase {
 #[async_trait]
 impl FrontEnd for HBase {
     fn attach(&self, rpc: Rpc, zookeeper: ZooKeeper) -> Result<OnLockAcquired> {
+        if rpc.node().id().kind() == NodeKind::ScanServer {
+            return Ok(Box::new(drop));
+        }
         let (node, paths, site) = (rpc.node().clone(), self.znodes.clone(), self.site.clone());
         let registry = Registry { zookeeper: zookeeper.clone(), znodes: paths.clone() };
         let port = Arc::new(Port { node: node.clone(), registry, service: OnceLock::new() });
@@ -141,7 +144,8 @@ impl FrontEnd for HBase {
                     ));
                     znodes::register(&zookeeper, &paths.servers, &name).await;
                 }
-                Role::ActiveManager => {
+                Role::ScanServer { .. } => {}
+                Role::ActiveManager(_) => {
                     let master = Arc::new(Master::new(name, lock, tables));
                     _ = port.service.set(Service::Master(master.clone()));
                     node.spawn(master.clone().publish_table_states());

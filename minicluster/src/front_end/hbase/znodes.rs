@@ -7,14 +7,14 @@ use std::fmt::Display;
 
 use minicluster_hbase_client::wire::PROTOBUF_MAGIC;
 use prost::Message;
+use zk_emulator::CreateMode;
 use zk_emulator::internal::validate_path;
-use zk_emulator::{CreateMode, Op};
 
 use super::pb::{self, ServerName};
 use crate::coordination::{Catalog, ServiceLock, ZooKeeper, paths};
 use crate::error::{Result, error};
 use crate::node::Retry;
-use crate::schema::{Instance, LockId};
+use crate::schema::Instance;
 
 /// The descriptor of each namespace that has been created. That is stored data, so it stays here whatever the
 /// parent is.
@@ -48,25 +48,6 @@ pub(super) async fn read<M: Message + Default>(
         .strip_prefix(PREFIX)
         .and_then(|rest| M::decode(rest.strip_prefix(PROTOBUF_MAGIC)?).ok());
     message.map(Some).ok_or_else(|| error!(Corrupt, "{path}: was not written by minicluster"))
-}
-
-/// Creates or replaces a node, as the holder of `lock`.
-pub(super) async fn write(
-    zookeeper: &ZooKeeper,
-    lock: &LockId,
-    path: &str,
-    data: Vec<u8>,
-    mode: CreateMode,
-) -> Result<()> {
-    let ops = match zookeeper.catalog().data(path).await? {
-        Some((old, _)) if old == data => return Ok(()),
-        Some(_) if mode == CreateMode::Persistent => vec![Op::set_data(path, data, None)],
-        // It would otherwise end with its former owner's session.
-        Some(_) => vec![Op::delete(path, None), Op::create(path, data, mode)],
-        None => vec![Op::create(path, data, mode)],
-    };
-    let is_written = zookeeper.fenced(lock, ops).await?;
-    is_written.then_some(()).ok_or_else(|| error!(Unavailable, "{path} changed just now"))
 }
 
 /// Lists the node's port in `directory`, for as long as its session lasts.

@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::io::{self, Result};
 
 use bytes::Bytes;
-use minicluster_hbase_client::wire::frames::read_bytes;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
 use super::Protocol::{Binary, Compact};
@@ -13,6 +12,7 @@ use super::{
     BINARY_VERSION, COMPACT_ID, COMPACT_VERSION, Codec, Kind, MAX_DEPTH, MAX_MESSAGE_BYTES,
     MAX_NAME_BYTES, MAX_VALUES, Message, Protocol, Transport,
 };
+use crate::front_end::listener::read_bytes;
 
 impl Codec {
     /// Returns nothing if the input ends between two messages. After an error it is of no further use.

@@ -11,7 +11,7 @@ mod encode;
 mod tests;
 mod value;
 
-pub(super) use self::value::{Field, Map, Struct};
+pub(super) use self::value::{Field, Map, Record, Set, Struct};
 
 /// The bytes of a message, if the transport has no frames. It is the default of Thrift's libraries.
 const MAX_MESSAGE_BYTES: usize = 100 << 20;

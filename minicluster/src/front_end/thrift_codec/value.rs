@@ -1,5 +1,7 @@
 //! Thrift's values, and the Rust types that stand for them.
 
+use std::collections::BTreeMap;
+
 use bytes::Bytes;
 use strum::VariantArray;
 
@@ -93,6 +95,14 @@ impl Struct {
         self
     }
 
+    pub(in crate::front_end) fn with_optional(
+        self,
+        number: i16,
+        value: Option<impl Field>,
+    ) -> Self {
+        value.into_iter().fold(self, |fields, value| fields.with(number, value))
+    }
+
     /// Removes a field. One of another type counts as absent, and of several with one number the last counts.
     pub(in crate::front_end) fn take<T: Field>(&mut self, number: i16) -> Option<T> {
         let at =
@@ -126,7 +136,26 @@ macro_rules! fields {
     )*};
 }
 
-fields!(bool => Bool, i8 => I8, i32 => I32, i64 => I64, Bytes => Binary, Struct => Struct);
+fields!(bool => Bool, i8 => I8, i16 => I16, i32 => I32, i64 => I64, Bytes => Binary, Struct => Struct);
+
+/// A Rust type that stands for one of a service's structs.
+pub(in crate::front_end) trait Record: Sized {
+    fn into_fields(self) -> Struct;
+
+    fn from_fields(fields: Struct) -> Option<Self>;
+}
+
+impl<T: Record> Field for T {
+    const TYPE: Type = Type::Struct;
+
+    fn into_value(self) -> Value {
+        self.into_fields().into_value()
+    }
+
+    fn from_value(value: Value) -> Option<Self> {
+        Struct::from_value(value).and_then(T::from_fields)
+    }
+}
 
 impl Field for String {
     const TYPE: Type = Type::Binary;
@@ -169,5 +198,33 @@ impl<K: Field, V: Field> Field for Map<K, V> {
         let Value::Map(_, entries) = value else { return None };
         let entry = |(key, value)| K::from_value(key).zip(V::from_value(value));
         entries.into_iter().map(entry).collect::<Option<_>>().map(Self)
+    }
+}
+
+impl<K: Field + Ord, V: Field> Field for BTreeMap<K, V> {
+    const TYPE: Type = Type::Map;
+
+    fn into_value(self) -> Value {
+        Map(Vec::from_iter(self)).into_value()
+    }
+
+    fn from_value(value: Value) -> Option<Self> {
+        Map::from_value(value).map(|Map(entries)| Self::from_iter(entries))
+    }
+}
+
+/// A set's elements, in the order that they have on the wire.
+pub(in crate::front_end) struct Set<T>(pub(in crate::front_end) Vec<T>);
+
+impl<T: Field> Field for Set<T> {
+    const TYPE: Type = Type::Set;
+
+    fn into_value(self) -> Value {
+        Value::Set(T::TYPE, self.0.into_iter().map(T::into_value).collect())
+    }
+
+    fn from_value(value: Value) -> Option<Self> {
+        let Value::Set(kind, elements) = value else { return None };
+        Vec::from_value(Value::List(kind, elements)).map(Self)
     }
 }

@@ -51,8 +51,14 @@ impl Manager {
         self.zookeeper.fenced(&self.lock, ops).await.map(drop)
     }
 
-    pub(super) async fn write_tablets(&self, txn: &Transaction, splits: &Staged) -> Result<()> {
-        let extents = Extent::whole(txn.table).divide(&self.boundaries(txn, splits).await?);
+    pub(super) async fn write_tablets(
+        &self,
+        txn: &Transaction,
+        splits: &Staged,
+        settings: &TableSettings,
+    ) -> Result<()> {
+        let extents =
+            Extent::whole(txn.table).divide(&self.boundaries(settings.conventions, splits).await?);
         let create = |extent| self.metadata.create(TabletRow::empty(extent));
         write_all(extents.into_iter().map(create).collect()).await
     }

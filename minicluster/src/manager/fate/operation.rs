@@ -78,7 +78,9 @@ impl Manager {
             (ReserveName, Op::CreateTable { name, settings, .. }) => {
                 self.reserve_name(txn, name, settings).await
             }
-            (WriteTablets, Op::CreateTable { splits, .. }) => self.write_tablets(txn, splits).await,
+            (WriteTablets, Op::CreateTable { splits, settings, .. }) => {
+                self.write_tablets(txn, splits, settings).await
+            }
             (PublishTable, _) => self.set_state(txn, TableState::Online).await,
 
             (ShareFiles, Op::CloneTable { .. }) => self.share_files(txn).await,
@@ -115,7 +117,11 @@ impl Manager {
             }
             (AwaitUnloaded, _) => self.await_reserved(txn).await,
             (SplitTablets, Op::Split { splits }) => {
-                self.split_tablets(txn, &self.boundaries(txn, splits).await?).await
+                self.split_tablets(
+                    txn,
+                    &self.boundaries(self.conventions(txn).await?, splits).await?,
+                )
+                .await
             }
             (MergeTablets, _) => self.merge_tablets(txn).await,
             (DeleteRows, _) => self.delete_rows(txn).await,

@@ -13,7 +13,7 @@ use super::write_all;
 use crate::error::{Result, error};
 use crate::manager::Manager;
 use crate::schema::transaction::{Operation, Staged};
-use crate::schema::{TabletRow, Transaction, limits, record};
+use crate::schema::{Conventions, TabletRow, Transaction, limits, record};
 
 /// Leaves a merged tablet's row room to grow, until a compaction has shrunk it.
 const MAX_MERGED_ROW_BYTES: usize = limits::MAX_VALUE_BYTES / 2;
@@ -30,13 +30,12 @@ fn require_room(merged: &TabletRow, cause: &str) -> Result<()> {
 }
 
 impl Manager {
-    /// The rows at which tablets start once the transaction's table has been split at these points, in order.
+    /// The rows at which tablets start once a table has been split at these points, in order.
     pub(super) async fn boundaries(
         &self,
-        txn: &Transaction,
+        conventions: Conventions,
         splits: &Staged,
     ) -> Result<Vec<Bytes>> {
-        let conventions = self.conventions(txn).await?;
         let points = self.staged_rows(splits).await?.into_iter();
         let mut rows: Vec<_> = points.map(|point| conventions.boundary(point)).collect();
         rows.dedup();
@@ -48,7 +47,7 @@ impl Manager {
         txn: &mut Transaction,
         splits: &Staged,
     ) -> Result<()> {
-        let splits = self.boundaries(txn, splits).await?;
+        let splits = self.boundaries(self.conventions(txn).await?, splits).await?;
         let next = |from| splits.get(splits.partition_point(|split| *split < from)).cloned();
         txn.rows =
             self.reserve_tablets(txn, next, |rows| !inside(&splits, rows).is_empty()).await?;

@@ -1,5 +1,6 @@
 //! `minicluster up`.
 
+mod accumulo;
 pub(crate) mod settings;
 mod stop;
 mod thrift;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 use minicluster::{Builder, ErrorKind, HBaseOptions, MiniCluster, Result};
 use serde::Serialize;
 
+use self::accumulo::{Access, Accumulo};
 use self::settings::Settings;
 use self::thrift::Thrift;
 use crate::output::{self, Failure, Outcome, Output};
@@ -18,6 +20,7 @@ use crate::output::{self, Failure, Outcome, Output};
 pub(crate) const GATEWAY_PORT: u16 = 7070;
 const ZOOKEEPER_PORT: u16 = 2181;
 const MONITOR_PORT: u16 = 7071;
+const ITERATOR_PORT: u16 = 7072;
 const ZNODE_PARENT: &str = "/hbase";
 
 /// Starts a cluster, and runs it until Ctrl-C, SIGTERM, SIGHUP or SIGQUIT
@@ -29,6 +32,7 @@ const ZNODE_PARENT: &str = "/hbase";
   minicluster up --dir data
   minicluster up --hbase --scanner-lease 5s
   minicluster up --thrift-port 9090
+  minicluster up --accumulo --scan-servers 1
   minicluster up --servers 5 --session-timeout 5s
   minicluster up --hbase --timeouts short --port 0 --json --exit-with-stdin
   minicluster up --bind 0.0.0.0 --advertise localhost --hbase-ports 16020
@@ -73,6 +77,8 @@ pub(crate) struct Args {
     exit_with_stdin: bool,
     #[command(flatten)]
     thrift: Thrift,
+    #[command(flatten)]
+    accumulo: Accumulo,
     #[command(flatten)]
     settings: Settings,
 }
@@ -131,6 +137,7 @@ impl Args {
             .iter()
             .fold(hbase, |hbase, (name, value)| hbase.property(name, value));
         let builder = self.advertise.iter().fold(self.settings.builder(), Builder::advertise);
+        let builder = self.accumulo.options(self.bind).into_iter().fold(builder, Builder::accumulo);
         if self.has_hbase() { builder.hbase_with(hbase) } else { builder }
     }
 
@@ -157,6 +164,13 @@ impl Args {
             None => None,
         };
         let thrift = thrift.map(|address| self.advertised(address));
+        let serve_iterators = |at| cluster.serve_accumulo_iterators(at);
+        let iterators = self
+            .accumulo
+            .options(self.bind)
+            .map(|_| self.open(self.accumulo.iterator_port, ITERATOR_PORT, serve_iterators));
+        let accumulo =
+            iterators.transpose()?.map(|address| self.accumulo.access(self.advertised(address)));
         let parent = || self.znode_parent.as_deref().unwrap_or(ZNODE_PARENT).into();
         Ok(Addresses {
             grpc,
@@ -164,6 +178,7 @@ impl Args {
             monitor,
             thrift,
             znode_parent: self.has_hbase().then(parent),
+            accumulo,
         })
     }
 
@@ -189,6 +204,8 @@ struct Addresses {
     /// Present if HBase's clients are served.
     #[serde(skip_serializing_if = "Option::is_none")]
     znode_parent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    accumulo: Option<Access>,
 }
 
 impl fmt::Display for Addresses {
@@ -204,6 +221,7 @@ impl fmt::Display for Addresses {
         if let Some(parent) = self.znode_parent.as_ref().filter(|parent| *parent != ZNODE_PARENT) {
             writeln!(f, "and zookeeper.znode.parent={parent}")?;
         }
+        self.accumulo.iter().try_for_each(|access| access.describe(&self.zookeeper, f))?;
         writeln!(f, "\nTry these in another terminal:\n")?;
         if self.grpc != format!("{}:{GATEWAY_PORT}", Ipv4Addr::LOCALHOST) {
             writeln!(f, "  export MINICLUSTER_ADDR={}", self.grpc)?;

@@ -10,6 +10,7 @@ use crate::error::{ErrorKind, Result};
 use crate::front_end::hbase::pb::meta_znode::State;
 use crate::front_end::hbase::znodes::Znodes;
 use crate::front_end::hbase::{pb, znodes};
+use crate::front_end::publishing::{uuid, write};
 use crate::node::Retry;
 use crate::schema::{TabletRow, record};
 
@@ -69,12 +70,6 @@ impl Master {
         message: impl prost::Message,
         mode: CreateMode,
     ) -> Result<()> {
-        znodes::write(&self.tables.zookeeper, &self.lock, path, znodes::encode(&message), mode)
-            .await
+        write(&self.tables.zookeeper, &self.lock, path, znodes::encode(&message), mode).await
     }
-}
-
-fn uuid([high, low]: [u64; 2]) -> String {
-    let hex = format!("{high:016x}{low:016x}");
-    [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
 }

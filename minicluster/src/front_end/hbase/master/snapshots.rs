@@ -4,6 +4,7 @@ use prost::Message;
 
 use super::Master;
 use crate::client::Client;
+use crate::front_end::hbase::catalog::is_for_hbase;
 use crate::front_end::hbase::exception::{Answer, Class};
 use crate::front_end::hbase::pb::snapshot::Kind;
 use crate::front_end::hbase::pb::{self, Flag, Procedure, Snapshot, SnapshotRequest, TableName};
@@ -72,6 +73,7 @@ impl Master {
 
     pub(super) async fn snapshots(&self) -> Answer<pb::Snapshots> {
         let snapshots = self.tables.catalog().snapshots().await?.into_iter();
+        let snapshots = snapshots.filter(|(_, snapshot)| is_for_hbase(&snapshot.settings));
         Ok(pb::Snapshots { snapshots: snapshots.map(|(name, it)| describe(name, it)).collect() })
     }
 

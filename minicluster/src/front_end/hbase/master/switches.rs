@@ -7,7 +7,7 @@ use crate::coordination::Switch;
 use crate::front_end::hbase::exception::Answer;
 use crate::front_end::hbase::pb::{self, Flag, RegionSwitch};
 use crate::front_end::hbase::wire::{Call, Reply};
-use crate::front_end::hbase::znodes;
+use crate::front_end::publishing;
 use crate::schema::record;
 
 /// The switches that have calls of their own: one that reads, and one that sets.
@@ -55,7 +55,8 @@ impl Master {
     async fn set(&self, switch: Switch, is_on: bool) -> Answer<bool> {
         let (zookeeper, data) = (&self.tables.zookeeper, record::encode(&is_on));
         let was_on = zookeeper.is_on(switch).await?;
-        znodes::write(zookeeper, &self.lock, &switch.path(), data, CreateMode::Persistent).await?;
+        publishing::write(zookeeper, &self.lock, &switch.path(), data, CreateMode::Persistent)
+            .await?;
         Ok(was_on)
     }
 }

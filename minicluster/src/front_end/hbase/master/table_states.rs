@@ -11,7 +11,7 @@ use zk_emulator::{CreateMode, Op, Watch};
 use super::Master;
 use crate::coordination::paths;
 use crate::error::{ErrorKind, Result};
-use crate::front_end::hbase::catalog::{Listed, table_state};
+use crate::front_end::hbase::catalog::{Listed, is_for_hbase, table_state};
 use crate::front_end::hbase::names::{META, NAMESPACES};
 use crate::node::{OwnedTask, Retry};
 
@@ -71,7 +71,7 @@ impl Master {
             None => self.tables.catalog().visible_table(name).await?.map(|(_, record)| record),
         };
         let path = format!("{directory}/{name}");
-        let Some(table) = table else {
+        let Some(table) = table.filter(|table| is_for_hbase(&table.settings)) else {
             return zookeeper.fenced(&self.lock, [Op::delete(&path, None)]).await.map(drop);
         };
         zookeeper.ensure_path(directory).await?;

@@ -17,16 +17,19 @@ mod write;
 use std::sync::Arc;
 
 pub(super) use self::admin::region_load;
+use super::catalog::is_for_hbase;
 use super::catalog::{Listed, Tables};
 use super::exception::{Answer, Class, Exception};
 use super::names::{self, MetaKey};
 use super::pb::{self, RegionInfo, RegionSpecifier, ServerName};
 use super::wire::{Call, Reply};
 use super::znodes;
+use crate::coordination::paths;
 use crate::error::{Error, ErrorKind};
-use crate::front_end::table_names::TableNames;
+use crate::front_end::record_cache::RecordCache;
 use crate::node::{Node, Subject};
 use crate::rpc::Caller;
+use crate::schema::TableRecord;
 use crate::schema::{Spot, TableId};
 use crate::tablet_server::{AsOf, TabletHandle, TabletServer};
 
@@ -38,7 +41,7 @@ pub(super) struct RegionServer {
     node: Node,
     server: Arc<TabletServer>,
     tables: Tables,
-    names: TableNames,
+    records: RecordCache,
 }
 
 /// A hosted tablet, under one of its names: the metadata tablet has two.
@@ -67,7 +70,7 @@ impl Region {
 impl RegionServer {
     pub(super) fn new(name: ServerName, server: Arc<TabletServer>, tables: Tables) -> Self {
         let node = tables.zookeeper.node().clone();
-        Self { name, node, server, names: TableNames::new(tables.zookeeper.clone()), tables }
+        Self { name, node, server, records: RecordCache::new(tables.zookeeper.clone()), tables }
     }
 
     /// Returns nothing if `ClientService` has no such call here.
@@ -170,7 +173,12 @@ impl RegionServer {
         if table == TableId::METADATA {
             return Ok(vec![names::META.into(), names::NAMESPACES.into()]);
         }
-        Ok(Vec::from_iter(self.names.of(table).await?))
+        let record = self.records.get::<TableRecord>(&paths::table(table)).await?;
+        Ok(record
+            .iter()
+            .filter(|it| is_for_hbase(&it.settings))
+            .map(|it| it.name[..].into())
+            .collect())
     }
 
     /// Tells the client where a tablet has gone, if that is known. Java parses this very wording.

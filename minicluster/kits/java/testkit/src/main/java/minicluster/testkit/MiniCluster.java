@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.stream.Collectors;
 
 /**
@@ -70,6 +71,25 @@ public final class MiniCluster implements AutoCloseable {
         properties.put("hbase.client.bootstrap.servers", String.join(",", nodes));
         properties.put("hbase.masters", String.join(",", managers));
         return properties;
+    }
+
+    /**
+     * What an Accumulo client needs to connect as root, if the cluster was started with {@code
+     * --accumulo}.
+     */
+    public Properties accumuloProperties() {
+        Properties properties = new Properties();
+        properties.setProperty("instance.name", accumulo("instance"));
+        properties.setProperty("instance.zookeepers", address("zookeeper"));
+        properties.setProperty("auth.type", "password");
+        properties.setProperty("auth.principal", accumulo("user"));
+        properties.setProperty("auth.token", accumulo("password"));
+        return properties;
+    }
+
+    /** The {@code host:port} at which a host for Accumulo's iterators attaches. */
+    public String iteratorAddress() {
+        return accumulo("iterators");
     }
 
     /** The cluster's ZooKeeper: its address, and its faults. */
@@ -251,6 +271,14 @@ public final class MiniCluster implements AutoCloseable {
             events = failure.getMessage();
         }
         System.err.println(test + " failed. The cluster's last events:\n" + events);
+    }
+
+    private String accumulo(String name) {
+        if (!addresses.has("accumulo")) {
+            throw new MiniClusterException(
+                    "InvalidState", "the cluster was started without --accumulo");
+        }
+        return addresses.getAsJsonObject("accumulo").get(name).getAsString();
     }
 
     private String address(String name) {
