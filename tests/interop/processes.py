@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 HOST = "127.0.0.1"
 TARGET = Path(os.environ.get("INTEROP_TARGET", Path(__file__).parents[2] / "target"))
+KITS = [TARGET / "interop/testkit.jar", TARGET / "interop/accumulo.jar"]
 PATIENCE = 30.0
 """Seconds that any one wait may take. Only a failing test waits this long."""
 
@@ -32,7 +33,7 @@ def kit_jars() -> list[Path]:
 def java(suite: str, main: str, options: Sequence[str] = ()) -> list[str]:
     """The command that runs a class with the suite's jars."""
     built = TARGET / "interop" / suite
-    kits = ":".join(str(TARGET / f"interop/{kit}.jar") for kit in ["testkit", "accumulo"])
+    kits = ":".join(map(str, KITS))
     return ["java", *options, "-cp", f"{built}/classes:{built}/jars/*:{kits}", main]
 
 

@@ -8,6 +8,8 @@
 pub(crate) mod accumulo;
 mod calls;
 #[cfg(test)]
+mod fixtures;
+#[cfg(test)]
 mod fuzz;
 #[cfg(feature = "hbase")]
 pub(crate) mod hbase;

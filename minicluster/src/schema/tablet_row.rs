@@ -231,15 +231,17 @@ impl TabletRow {
     }
 
     /// Adds `file` for those of its rows in this tablet that have no marker of `import`, and marks them.
-    pub(crate) fn load(&mut self, import: TransactionId, file: &FileRef) {
+    /// Returns whether there were any.
+    pub(crate) fn load(&mut self, import: TransactionId, file: &FileRef) -> bool {
         let mut missing = self.extent.rows.intersect(&file.rows).subtract(&RowRange::empty());
         for marker in self.markers.iter().filter(|marker| marker.import == import) {
             missing = missing.iter().flat_map(|rows| rows.subtract(&marker.rows)).collect();
         }
-        for rows in missing {
+        for rows in &missing {
             self.files.push(FileRef { rows: rows.clone(), ..file.clone() });
-            self.markers.push(LoadMarker { import, rows });
+            self.markers.push(LoadMarker { import, rows: rows.clone() });
         }
+        !missing.is_empty()
     }
 }
 

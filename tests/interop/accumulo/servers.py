@@ -1,9 +1,10 @@
 """The two servers that speak Accumulo's protocol: minicluster, and Accumulo as the reference."""
 
 import json
+import os
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,3 +67,10 @@ def reference() -> Iterator[Cluster]:
         finally:
             # To kill it would leave its servers running.
             server.wait()
+
+
+def under_test() -> AbstractContextManager[Cluster]:
+    """With `ACCUMULO=reference` that is Accumulo's own cluster. Both have the same shape."""
+    if "ACCUMULO" in os.environ:
+        return reference()
+    return minicluster("--servers=2", "--scan-servers=0")

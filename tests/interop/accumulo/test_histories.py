@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from accumulo.servers import JVM, Cluster, minicluster
+from accumulo.servers import JVM, Cluster, minicluster, reference
 from processes import PATIENCE, java
 
 SEEDS = os.environ.get("SEEDS", "0 1 2 3 4 5 6 7").split()
@@ -22,13 +22,12 @@ def transcripts(cluster: Cluster, directory: Path) -> list[list[str]]:
 
 
 @pytest.mark.timeout(0)
-def test_each_step_has_the_same_outcome_as_in_accumulo(
-    real_accumulo: Cluster, tmp_path: Path
-) -> None:
+def test_each_step_has_the_same_outcome_as_in_accumulo(tmp_path: Path) -> None:
     # Files change only when a history says so.
     with minicluster("--compaction-threshold=1000", "--balancing=off") as cluster:
         ours = transcripts(cluster, tmp_path / "ours")
-    theirs = transcripts(real_accumulo, tmp_path / "theirs")
+    with reference() as cluster:
+        theirs = transcripts(cluster, tmp_path / "theirs")
 
     differences = []
     for seed, our_lines, their_lines in zip(SEEDS, ours, theirs, strict=True):

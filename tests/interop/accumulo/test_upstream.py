@@ -1,6 +1,5 @@
 """Accumulo's own integration tests, from the jar `accumulo-test`. Every one has to pass."""
 
-import os
 import subprocess
 import zipfile
 from collections.abc import Iterator
@@ -10,21 +9,48 @@ from xml.etree import ElementTree
 
 import pytest
 
-from accumulo.servers import INSTANCE, JVM, PASSWORD, Cluster, write_properties
+from accumulo.servers import INSTANCE, JVM, PASSWORD, Cluster, under_test, write_properties
 from processes import PATIENCE, TARGET
 
 BUILT = TARGET / "interop/accumulo"
 
-CLASSES = {
-    "ConditionalWriterIT": 0,
-    "NewTableConfigurationIT": 0,
-}
-"""How many tests each has. Those that take longest come first."""
-if os.environ.get("ITS"):
-    CLASSES = dict.fromkeys(os.environ["ITS"].split(), 0)
+SHARES = [
+    {"ConditionalWriterIT": 18, "NewTableConfigurationIT": 14, "ScanServer_NoServersIT": 4},
+    {
+        "AddSplitIT": 1,
+        "ClientSideIteratorIT": 3,
+        "CombinerIT": 1,
+        "CredentialsIT": 2,
+        "DeleteFailIT": 1,
+        "FindMaxIT": 1,
+        "IsolationAndDeepCopyIT": 1,
+        "IteratorEnvIT": 1,
+        "KeyValueEqualityIT": 1,
+        "LocatorIT": 1,
+        "LogicalTimeIT": 1,
+        "MultiTableBatchWriterIT": 6,
+        "OrIteratorIT": 6,
+        "ScanIteratorIT": 4,
+        "ScanRangeIT": 1,
+        "ServerSideErrorIT": 1,
+        "UsersIT": 1,
+        "VisibilityIT": 1,
+        "YieldScannersIT": 3,
+    },
+    {
+        "AccumuloClientIT": 4,
+        "BinaryIT": 2,
+        "ConstraintIT": 1,
+        "CreateAndUseIT": 3,
+        "CreateInitialSplitsIT": 7,
+        "DeleteRowsIT": 2,
+        "RowDeleteIT": 1,
+    },
+]
+"""How many tests each class has. A share runs in one JVM, on a cluster of its own."""
 
-Outcomes = dict[str, str | None]
-"""Each test's failure, by its name."""
+Share = dict[str, dict[str, str | None]]
+"""Each test's failure, by its class and its name."""
 
 
 def unsealed_jar(directory: Path) -> Path:
@@ -63,20 +89,22 @@ def configure(directory: Path, cluster: Cluster) -> list[str]:
     ]
 
 
-def run(jar: Path, names: list[str], options: list[str]) -> dict[str, Outcomes]:
-    """Runs classes in one JVM, one after the other."""
-    reports = jar.with_name(names[0])
+def run(jar: Path, names: list[str]) -> Share:
+    """Runs classes one after the other."""
+    directory = jar.with_name(names[0])
+    directory.mkdir()
     with zipfile.ZipFile(jar) as classes:
         paths = [Path(path) for path in classes.namelist() if Path(path).stem in names]
-    command = [
-        *("java", *JVM, *options, "-cp", f"{BUILT}/classes:{jar}:{BUILT}/jars/*"),
-        *("org.junit.platform.console.ConsoleLauncher", "execute", f"--reports-dir={reports}"),
+    arguments = [
+        *("-cp", f"{BUILT}/classes:{jar}:{BUILT}/jars/*"),
+        *("org.junit.platform.console.ConsoleLauncher", "execute", f"--reports-dir={directory}"),
         *(f"--select-class={'.'.join(path.with_suffix('').parts)}" for path in paths),
     ]
-    with reports.with_suffix(".log").open("w") as log:
-        subprocess.run(command, cwd=jar.parent, stdout=log, stderr=log, timeout=10 * PATIENCE)
-    outcomes: dict[str, Outcomes] = {name: {} for name in names}
-    for case in ElementTree.parse(reports / "TEST-junit-jupiter.xml").iter("testcase"):
+    with under_test() as cluster, (directory / "log").open("w") as log:
+        command = ["java", *JVM, *configure(directory, cluster), *arguments]
+        subprocess.run(command, cwd=directory, stdout=log, stderr=log, timeout=10 * PATIENCE)
+    outcomes: Share = {name: {} for name in names}
+    for case in ElementTree.parse(directory / "TEST-junit-jupiter.xml").iter("testcase"):
         if case.find("skipped") is None:
             tests = outcomes[case.attrib["classname"].rpartition(".")[2]]
             tests[case.attrib["name"]] = case.findtext("failure") or case.findtext("error")
@@ -84,21 +112,17 @@ def run(jar: Path, names: list[str], options: list[str]) -> dict[str, Outcomes]:
 
 
 @pytest.fixture(scope="module")
-def runs(
-    cluster: Cluster, tmp_path_factory: pytest.TempPathFactory
-) -> Iterator[dict[str, Future[dict[str, Outcomes]]]]:
-    """Starts all the classes, in a few JVMs, since they sleep more than they work."""
-    directory = tmp_path_factory.mktemp("upstream")
-    jar, options = unsealed_jar(directory), configure(directory, cluster)
-    shares = [[name] for name in CLASSES]
-    with ThreadPoolExecutor(3) as pool:
-        started = [(names, pool.submit(run, jar, names, options)) for names in shares]
-        yield {name: future for names, future in started for name in names}
+def runs(tmp_path_factory: pytest.TempPathFactory) -> Iterator[dict[str, Future[Share]]]:
+    """Starts all the shares at once, since they sleep more than they work."""
+    jar = unsealed_jar(tmp_path_factory.mktemp("upstream"))
+    with ThreadPoolExecutor(len(SHARES)) as pool:
+        started = [(share, pool.submit(run, jar, list(share))) for share in SHARES]
+        yield {name: future for share, future in started for name in share}
 
 
-@pytest.mark.parametrize("name", CLASSES)
-def test_every_test_passes(name: str, runs: dict[str, Future[dict[str, Outcomes]]]) -> None:
+@pytest.mark.parametrize(("name", "count"), [it for share in SHARES for it in share.items()])
+def test_every_test_passes(name: str, count: int, runs: dict[str, Future[Share]]) -> None:
     outcomes = runs[name].result()[name]
     failures = [f"{test} failed: {failure:.1500}" for test, failure in outcomes.items() if failure]
     assert not failures, "\n".join(failures)
-    print(name, len(outcomes))
+    assert len(outcomes) == count

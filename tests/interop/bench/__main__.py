@@ -5,11 +5,12 @@ import platform
 import sys
 from pathlib import Path
 
-from bench import cargo, client, coordination, launch, rust_client, shapes, upstream
+from bench import cargo, client, coordination, drop_in, launch, rust_client, shapes, upstream
 from bench.report import NotMeasured
 
 SECTIONS = {
     "launch": ("Launch and rest", launch.main),
+    "drop-in": ("MiniAccumuloCluster and its drop-in", drop_in.main),
     "client": ("HBase's Java client", client.main),
     "upstream": ("HBase's own tests", upstream.main),
     "shapes": ("Awkward shapes", shapes.main),

@@ -4,13 +4,14 @@ import json
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from bench.group import WORK, Group
 from bench.report import NotMeasured
-from processes import HOST, binary
+from processes import HOST, KITS, binary
 
 OPENS = [
     f"--add-opens=java.base/{package}=ALL-UNNAMED"
@@ -64,9 +65,9 @@ def require_installed(name: str) -> None:
         raise NotMeasured(f"it could not be installed; see {log}")
 
 
-def jvm(peer: str, main: str, scratch: str) -> list[str]:
+def jvm(peer: str, main: str, scratch: str, kits: Sequence[Path] = ()) -> list[str]:
     # Accumulo hands its class path to its children, and cannot expand a wildcard.
-    path = [WORK / "classes", *sorted((WORK / peer / "jars").glob("*.jar"))]
+    path = [WORK / "classes", *kits, *sorted((WORK / peer / "jars").glob("*.jar"))]
     options = [*OPENS, f"-Djava.io.tmpdir={scratch}", "-cp", ":".join(map(str, path))]
     return ["java", *options, main, scratch]
 
@@ -89,6 +90,14 @@ ACCUMULO = Server(
     shape="2.1.4: 2 tablet servers, a manager, a collector and ZooKeeper, each in its own JVM",
     durability="Logs each write on the local disk, with `table.durability=flush`: no fsync",
     command=lambda scratch: jvm("accumulo", "AccumuloPeer", scratch),
+)
+
+DROP_IN = Server(
+    name="accumulo",
+    title="The drop-in",
+    shape="`minicluster up` with 2 tablet servers and 2 managers, and an iterator host",
+    durability="Logs each write in the given directory, with fsync",
+    command=lambda scratch: jvm("accumulo", "AccumuloPeer", scratch, KITS),
 )
 
 HBASE = Server(

@@ -6,6 +6,7 @@ use std::time::Duration;
 use minicluster_storage::RowRange;
 
 use super::admin::Made;
+use super::ledger::Ledger;
 use super::worker::Worker;
 use super::{COLUMNS, Shared};
 use crate::client::{ReadLevel, Scan, Table};
@@ -13,7 +14,7 @@ use crate::error::Result;
 use crate::schema::{TabletRow, layout};
 
 impl Shared {
-    pub(super) async fn audit(&self, made: &Made) -> Result<()> {
+    pub(super) async fn audit(&self, made: &Made, ledger: &Ledger<'_>) -> Result<()> {
         self.trial.heal().await?;
         let worker = Worker::new(self).await?;
         worker.scan(RowRange::all(), ReadLevel::Verified, &mut self.rng()).await?;
@@ -21,6 +22,7 @@ impl Shared {
         worker.audit_snapshots(&made.snapshots).await?;
         // This fails unless the tablets tile the table.
         worker.table.tablets().await?;
+        ledger.check().await?;
         self.audit_files().await
     }
 

@@ -5,6 +5,7 @@
 
 mod admin;
 mod audit;
+mod ledger;
 mod reads;
 mod snapshots;
 mod worker;
@@ -14,9 +15,10 @@ use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
-use futures_util::future::{join, join_all};
+use futures_util::future::{join_all, join3};
 use tokio::time::sleep;
 
+use self::ledger::Ledger;
 pub(super) use self::reads::Found;
 use self::worker::Worker;
 use super::Trial;
@@ -55,7 +57,7 @@ pub fn standard_cluster() -> Builder {
 }
 
 /// Puts, deletes, compare-and-sets, reads and scans at every level, beside imports, splits, merges, moves,
-/// compactions and snapshots. From what its clients saw, it reports these violations:
+/// compactions and snapshots. A second table has Accumulo's data model. From what its clients saw, it reports these violations:
 ///
 /// | Kind | Means |
 /// |---|---|
@@ -109,18 +111,19 @@ impl Shared {
         Self { trial, counter: Cell::new(0) }
     }
 
-    /// Runs the clients that `connect` makes beside an administrator, through the faults, and audits the table.
+    /// Runs the clients that `connect` makes beside an administrator and the ledger, through the faults, and audits.
     pub(super) async fn run<A: Actor>(&self, connect: impl AsyncFn() -> Result<A>) -> Result<()> {
         let admin = Worker::new(self).await?;
         admin.write_anchors().await?;
-        let mut clients = Vec::new();
+        let (ledger, mut clients) = (Ledger::create(self).await?, Vec::new());
         for index in 0..BUSY_WORKERS + SLEEPY_WORKERS {
             clients.push(self.work(connect().await?, index >= BUSY_WORKERS));
         }
 
         self.trial.start_faults();
-        let (made, _) = join(admin.administer(self.rng()), join_all(clients)).await;
-        if let Err(error) = self.audit(&made).await {
+        let (made, ledger, _) =
+            join3(admin.administer(self.rng()), ledger.keep(self.rng()), join_all(clients)).await;
+        if let Err(error) = self.audit(&made, &ledger).await {
             self.trial.violation("unsettled", error);
         }
         Ok(())

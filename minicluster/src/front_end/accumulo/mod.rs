@@ -20,6 +20,8 @@ mod properties;
 mod reading;
 mod scans;
 mod tablet_server;
+#[cfg(test)]
+mod tests;
 mod znodes;
 
 use std::collections::BTreeMap;

@@ -24,6 +24,8 @@ pub(super) struct Znodes {
     /// These two have a directory for each server's address, with the mirror in it.
     pub(super) tablet_servers: String,
     pub(super) scan_servers: String,
+    /// It stays empty. Clients fail to list compactions without it.
+    pub(super) compactors: String,
     pub(super) tables: String,
     pub(super) namespaces: String,
     pub(super) root_tablet: String,
@@ -49,10 +51,16 @@ fn uuid_of(lock: &LockId) -> String {
 
 impl Znodes {
     pub(super) fn of(instance: &InstanceRecord) -> Self {
-        let [manager_lock, tablet_servers, scan_servers, tables, namespaces, root_tablet] =
-            ["managers/lock", "tservers", "sservers", "tables", "namespaces", "root_tablet"]
-                .map(|name| format!("/accumulo/{}/{name}", instance.id));
-        Self { manager_lock, tablet_servers, scan_servers, tables, namespaces, root_tablet }
+        let path = |name| format!("/accumulo/{}/{name}", instance.id);
+        Self {
+            manager_lock: path("managers/lock"),
+            tablet_servers: path("tservers"),
+            scan_servers: path("sservers"),
+            compactors: path("compactors"),
+            tables: path("tables"),
+            namespaces: path("namespaces"),
+            root_tablet: path("root_tablet"),
+        }
     }
 
     /// Where a node has its mirror.

@@ -3,6 +3,7 @@
 //! Tablets never refer to the user's files. The copy is what the collector may delete, and what no
 //! change to the source can reach once it has been checked.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -21,7 +22,8 @@ struct Input<'a> {
     /// What errors call it.
     name: &'a str,
     reader: Reader,
-    time: Option<u64>,
+    /// See [`Manager::import_times`].
+    times: BTreeMap<Bytes, u64>,
     conventions: Conventions,
     is_verbatim: bool,
     pacer: Pacer,
@@ -44,7 +46,7 @@ impl<'a> Input<'a> {
         Self {
             name,
             reader,
-            time: txn.notes.time,
+            times: BTreeMap::new(),
             conventions,
             is_verbatim,
             pacer: Pacer::default(),
@@ -71,7 +73,7 @@ impl<'a> Input<'a> {
     }
 
     fn convert(&self, stored: &Entry) -> Result<Entry> {
-        if self.is_verbatim && self.time.is_none() {
+        if self.is_verbatim && self.times.is_empty() {
             return Ok(stored.clone());
         }
         let mut cell = Cell::stored(stored.lend());
@@ -82,7 +84,8 @@ impl<'a> Input<'a> {
             cell.validate()?;
             cell.sequence = 0;
         }
-        let timestamp = self.conventions.flip(self.time.unwrap_or(cell.timestamp));
+        let time = self.times.range::<Bytes, _>(..=&cell.row).next_back().map(|(_, time)| *time);
+        let timestamp = self.conventions.flip(time.unwrap_or(cell.timestamp));
         let entry = Cell { timestamp, ..cell }.to_entry();
         match self.last.as_ref().filter(|last| last.key() > entry.key()) {
             Some(last) => {
@@ -152,6 +155,7 @@ impl Manager {
     pub(super) async fn copy_files(&self, txn: &mut Transaction, paths: &Staged) -> Result<()> {
         let conventions = self.conventions(txn).await?;
         let mut input = Input::new("the input", &self.open_input(paths).await?, txn, conventions);
+        input.times = self.import_times(txn).await?;
         let path =
             format!("{}{}.sst", layout::imported(txn.table, txn.id), self.node.unique_name());
         let (mut copy, mut span) =

@@ -99,9 +99,17 @@ impl Manager {
         require_room(&last.merged_with(lower), "an import into many tablets has to end first")
     }
 
+    /// Accumulo drops each tablet that this empties, unless it is the last, so its logical time goes too.
     pub(super) async fn delete_rows(&self, txn: &Transaction) -> Result<()> {
+        let is_logical = self.conventions(txn).await?.logical_time;
+        let cut = |row: &mut TabletRow| {
+            row.delete_rows(&txn.rows);
+            if is_logical && txn.rows.covers(&row.extent.rows) && row.extent.rows.end().is_some() {
+                row.time = 0;
+            }
+        };
         let cut = |TabletRow { extent, .. }| async move {
-            self.metadata.update(&extent, |row| row.delete_rows(&txn.rows)).await.map(drop)
+            self.metadata.update(&extent, cut).await.map(drop)
         };
         write_all(self.reserved(txn).await?.into_iter().map(cut).collect()).await
     }

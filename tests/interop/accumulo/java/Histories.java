@@ -15,11 +15,19 @@ public final class Histories {
         int steps = Integer.parseInt(arguments[2]);
         try (AccumuloClient root = Accumulo.newClient().from(arguments[0]).build()) {
             root.securityOperations().changeUserAuthorizations("root", History.ALL_LABELS);
-            List<Callable<Path>> histories = new ArrayList<>();
+            List<Callable<Void>> histories = new ArrayList<>();
             for (String seed : List.of(arguments).subList(3, arguments.length)) {
-                histories.add(() -> Files.write(directory.resolve(seed), run(root, seed, steps, directory)));
+                histories.add(() -> {
+                    History history = new History(root, Long.parseLong(seed));
+                    try (history) {
+                        run(history, steps, directory);
+                    } finally {
+                        Files.write(directory.resolve(seed), history.transcript);
+                    }
+                    return null;
+                });
             }
-            for (Future<Path> history : Executors.newFixedThreadPool(8).invokeAll(histories)) {
+            for (Future<Void> history : Executors.newFixedThreadPool(8).invokeAll(histories)) {
                 history.get();
             }
         } catch (Exception failure) {
@@ -29,25 +37,22 @@ public final class Histories {
         System.exit(0);
     }
 
-    private static List<String> run(AccumuloClient root, String seed, int steps, Path directory) throws Exception {
-        try (History history = new History(root, Long.parseLong(seed))) {
-            HistoryWrites writes = new HistoryWrites(history, directory);
-            HistoryReads reads = new HistoryReads(history);
-            HistoryTables tables = new HistoryTables(history, writes);
-            HistoryUsers users = new HistoryUsers(history);
-            tables.create();
-            for (int step = 0; step < steps; step++) {
-                switch (history.random.nextInt(20)) {
-                    case 0, 1, 2, 3, 4, 5 -> writes.step();
-                    case 6, 7, 8, 9, 10, 11, 12 -> reads.step();
-                    case 13, 14, 15 -> tables.step();
-                    case 16 -> tables.mistake();
-                    default -> users.step();
-                }
+    private static void run(History history, int steps, Path directory) throws Exception {
+        HistoryWrites writes = new HistoryWrites(history, directory);
+        HistoryReads reads = new HistoryReads(history);
+        HistoryTables tables = new HistoryTables(history, writes);
+        HistoryUsers users = new HistoryUsers(history);
+        tables.create();
+        for (int step = 0; step < steps; step++) {
+            switch (history.random.nextInt(20)) {
+                case 0, 1, 2, 3, 4, 5 -> writes.step();
+                case 6, 7, 8, 9, 10, 11, 12 -> reads.step();
+                case 13, 14, 15 -> tables.step();
+                case 16 -> tables.mistake();
+                default -> users.step();
             }
-            reads.everything();
-            root.tableOperations().delete(history.table);
-            return history.transcript;
         }
+        reads.everything();
+        history.root.tableOperations().delete(history.table);
     }
 }

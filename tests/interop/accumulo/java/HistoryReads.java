@@ -2,6 +2,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.accumulo.core.client.BatchScanner;
@@ -134,7 +135,7 @@ public final class HistoryReads {
     }
 
     private static IteratorSetting setting(int priority, Class<?> iterator, Map<String, String> options) {
-        return new IteratorSetting(priority, "at" + priority, iterator.getName(), options);
+        return new IteratorSetting(priority, "at" + priority, iterator.getName(), new TreeMap<>(options));
     }
 
     private List<String> show(Stream<Map.Entry<Key, Value>> entries, boolean hasWholeRows) throws Exception {

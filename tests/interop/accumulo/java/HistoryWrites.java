@@ -39,14 +39,14 @@ final class HistoryWrites {
             case 0 -> bulkImport();
             case 1 -> deleteRange();
             case 2, 3, 4 -> writeIf();
-            default -> write();
+            default -> write(1 + history.random.nextInt(8));
         }
     }
 
-    void write() throws Exception {
+    void write(int count) throws Exception {
         List<Mutation> mutations = new ArrayList<>();
         List<String> changes = new ArrayList<>();
-        for (int left = history.random.nextInt(8); left >= 0; left--) {
+        for (int left = count; left > 0; left--) {
             mutations.add(fill(new Mutation(history.key().getRow()), changes));
         }
         history.act("write " + changes, () -> {
@@ -83,7 +83,7 @@ final class HistoryWrites {
         });
     }
 
-    /** Its scan and its writes overlap, so how often a logical clock ticks is a race. One column avoids that. */
+    /** It is of one column, since a long scan would race with the deletes that follow it. */
     private void deleteRange() throws Exception {
         Key key = history.key();
         Range range = Range.exact(key.getRow(), key.getColumnFamily(), key.getColumnQualifier());

@@ -13,7 +13,7 @@ import org.apache.accumulo.minicluster.MiniAccumuloConfig;
  * MiniAccumuloCluster as a test would use it: {@code AccumuloPeer DIRECTORY}.
  *
  * <p>Prints a line once the cluster has started, and another once a new table has returned its
- * first row. Runs until its input ends.
+ * first row. A third has the milliseconds that all this took. Runs until its input ends.
  */
 public final class AccumuloPeer {
     private static final String HOST = "127.0.0.1";
@@ -24,12 +24,14 @@ public final class AccumuloPeer {
     private AccumuloPeer() {}
 
     public static void main(String[] arguments) throws Exception {
+        long began = System.nanoTime();
         var config = new MiniAccumuloConfig(new File(arguments[0], "accumulo"), PASSWORD);
         try (var cluster = new MiniAccumuloCluster(config.setSiteConfig(SITE))) {
             cluster.start();
             System.out.println("ready");
             try (var client = cluster.createAccumuloClient("root", new PasswordToken(PASSWORD))) {
                 System.out.println(firstRow(client));
+                System.out.println((System.nanoTime() - began) / 1e6);
             }
             System.in.transferTo(OutputStream.nullOutputStream());
         }

@@ -90,9 +90,16 @@ impl Publisher {
         let Catalog { zookeeper, lock, options, .. } = &self.catalog;
         self.catalog.initialize().await?;
         let instance = self.catalog.instance().await?;
-        let Znodes { manager_lock, tablet_servers, scan_servers, tables, namespaces, .. } =
-            &Znodes::of(&instance);
-        for directory in [INSTANCES, tablet_servers, scan_servers, tables, namespaces] {
+        let Znodes {
+            manager_lock,
+            tablet_servers,
+            scan_servers,
+            compactors,
+            tables,
+            namespaces,
+            ..
+        } = &Znodes::of(&instance);
+        for directory in [INSTANCES, tablet_servers, scan_servers, compactors, tables, namespaces] {
             zookeeper.ensure_path(directory).await?;
         }
         self.reconcile(cached).await?;

@@ -189,16 +189,16 @@ impl Manager {
     pub(super) async fn delete_rows(&self, operation: &Operation) -> Answer<()> {
         let (table, rows) = &self.table_and_rows(operation, Action::DeleteRows).await?;
         let open = |client| user_table(table, &client);
-        self.step(operation, 1, |client| async move {
-            Ok(open(client)?.delete_rows(rows.clone()).await?)
-        })
-        .await?;
         if !rows.start().is_empty() {
-            self.step(operation, 2, |client| async move {
+            self.step(operation, 1, |client| async move {
                 Ok(open(client)?.split([rows.start()]).await?)
             })
             .await?;
         }
+        self.step(operation, 2, |client| async move {
+            Ok(open(client)?.delete_rows(rows.clone()).await?)
+        })
+        .await?;
         let merged = RowRange::new(rows.start().clone(), rows.end().map(|end| successor(end)));
         self.step(operation, 3, |client| async move { Ok(open(client)?.merge(merged).await?) })
             .await

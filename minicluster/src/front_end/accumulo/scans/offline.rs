@@ -3,24 +3,23 @@
 //! The cluster has no RFiles. So when such a client looks a tablet up, an iterator host writes the tablet's entries to
 //! one, in its own temporary directory, and the metadata table lists that in place of the tablet's files.
 
-use std::ops::Bound::Unbounded;
-
 use minicluster_storage::internal::Snapshot;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::Tablets;
 use crate::error::Result;
 use crate::front_end::accumulo::catalog::Table;
-use crate::front_end::accumulo::key::KeyRange;
+use crate::front_end::accumulo::key::{Key, KeyRange};
 use crate::front_end::accumulo::properties::Iterators;
 use crate::front_end::accumulo::reading::{Plan, Purpose, Source};
 use crate::reading::{Rules, View, add_files};
 use crate::schema::{Columns, TabletRow, record};
 
-/// An offline scan asks the metadata table for files, from its tablet's row on and without an end. It uses only the
-/// first row that it gets.
+/// An offline scan asks the metadata table for files, from its tablet's row to `~`, which follows those of all
+/// tables. It uses only the first row that it gets.
 pub(super) fn is_lookup(range: &KeyRange, columns: &Columns) -> bool {
-    range.end == Unbounded && columns.iter().any(|(family, _)| family == "file")
+    !range.ends_before(&Key::first_of("}".into()))
+        && columns.iter().any(|(family, _)| family == "file")
 }
 
 impl Tablets {

@@ -274,8 +274,14 @@ impl Decoder {
         let families = Families { names: [family.clone()].into(), is_inclusive: true };
         let column = Key { family, qualifier, visibility, ..Key::first_of(row.clone()) };
         let timestamp = fields.take::<i64>(4).filter(|_| fields.take(5) == Some(true));
-        let end = match timestamp.and_then(|timestamp| timestamp.checked_sub(1)) {
-            Some(timestamp) => Key { timestamp, ..column.clone() },
+        let end = match timestamp {
+            Some(i64::MIN) => {
+                return Err(error!(
+                    InvalidInput,
+                    "as in Accumulo, no condition can be on the least timestamp"
+                ));
+            }
+            Some(timestamp) => Key { timestamp: timestamp - 1, ..column.clone() },
             None => Key { visibility: successor(&column.visibility), ..column.clone() },
         };
         let start = Key { timestamp: timestamp.unwrap_or(i64::MAX), ..column };

@@ -1,11 +1,11 @@
 //! What HBase's clients have set up outlives the cluster, and this release.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::*;
 use crate::client::FamilyOptions;
 use crate::error::Result;
+use crate::front_end::fixtures;
 
 const FORMAT: u8 = 2;
 
@@ -114,28 +114,14 @@ async fn namespaces_descriptors_and_the_balancers_switch_outlive_a_restart() -> 
     check(directory.path(), FORMAT).await
 }
 
-fn fixture(format: u8) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../tests/fixtures/format-{format}-hbase"))
-}
-
-fn copy(from: &Path, to: &Path) {
-    for entry in fs::read_dir(from).unwrap().map(std::result::Result::unwrap) {
-        let to = to.join(entry.file_name());
-        if entry.path().is_dir() {
-            fs::create_dir(&to).unwrap();
-            copy(&entry.path(), &to);
-        } else {
-            fs::copy(entry.path(), to).unwrap();
-        }
-    }
+fn fixture(format: u8) -> String {
+    format!("format-{format}-hbase")
 }
 
 #[tokio::test]
 async fn the_fixture_of_each_format_opens() -> Result<()> {
     for format in 1..=FORMAT {
-        let directory = tempfile::tempdir().unwrap();
-        copy(&fixture(format), directory.path());
-        check(directory.path(), format).await?;
+        check(fixtures::copy_of(&fixture(format)).path(), format).await?;
     }
     Ok(())
 }
@@ -143,6 +129,7 @@ async fn the_fixture_of_each_format_opens() -> Result<()> {
 #[tokio::test]
 #[ignore = "writes the newest format's directory in tests/fixtures, which must not exist"]
 async fn write_the_fixture() -> Result<()> {
-    assert!(!fixture(FORMAT).exists());
-    write(&fixture(FORMAT)).await
+    let directory = fixtures::path(&fixture(FORMAT));
+    assert!(!directory.exists());
+    write(&directory).await
 }
