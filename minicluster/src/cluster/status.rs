@@ -71,7 +71,8 @@ pub struct NodeStatus {
     pub open_scanners: usize,
     /// The tablets that a running tablet server believes it serves, such as `users[a..m]`.
     pub serving: Vec<String>,
-    /// What each front end calls this incarnation. Under `hbase` is its server name, `host,port,startcode`.
+    /// What each front end calls this incarnation. Under `hbase` is its server name, `host,port,startcode`, and under
+    /// `accumulo` its `host:port`.
     #[serde(default)]
     pub server_names: BTreeMap<String, String>,
 }

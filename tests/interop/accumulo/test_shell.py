@@ -27,7 +27,10 @@ SESSION = [
     ("insert max cake slices 1 -l secret", ""),
     ("insert zoe tea cups 4", ""),
     ("flush -w", ""),
-    ("scan -st", r"ada tea:cups \[] 2\s+5\nmax cake:slices \[secret] 1\s+1\nzoe tea:cups \[] 1\s+4"),
+    (
+        "scan -st",
+        r"ada tea:cups \[] 2\s+5\nmax cake:slices \[secret] 1\s+1\nzoe tea:cups \[] 1\s+4",
+    ),
     ("grep zoe", r"zoe tea:cups \[]\s+4"),
     ("maxrow", "zoe"),
     ("delete zoe tea cups", ""),
@@ -64,7 +67,9 @@ def test_each_command_prints_what_it_should(tmp_path: Path) -> None:
     shell = java("accumulo", "org.apache.accumulo.shell.Shell", [*JVM, f"-Duser.home={tmp_path}"])
     with under_test() as cluster:
         command = [*shell, "--config-file", str(cluster.client_file), "-f", str(script)]
-        shell_run = subprocess.run(command, input="", stdout=subprocess.PIPE, text=True, timeout=4 * PATIENCE)
+        shell_run = subprocess.run(
+            command, input="", stdout=subprocess.PIPE, text=True, timeout=4 * PATIENCE
+        )
     assert shell_run.returncode == 0, shell_run.stdout
     *printed, _ = re.split(r"(?m)^root$", shell_run.stdout)
     for (line, pattern), text in zip(SESSION, printed, strict=True):

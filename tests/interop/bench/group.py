@@ -71,9 +71,10 @@ class Group:
     def size(self) -> int:
         return sum(1 for _ in self._members())
 
-    def proportional_mib(self) -> float:
+    def proportional_mib(self, *, with_first: bool = True) -> float:
         """Resident memory, with each shared page divided among the processes that map it."""
-        rollups = ((member / "smaps_rollup").read_text() for member in self._members())
+        members = (it for it in self._members() if with_first or it.name != str(self._leader.pid))
+        rollups = ((member / "smaps_rollup").read_text() for member in members)
         return sum(int(rollup.split("\nPss:")[1].split()[0]) for rollup in rollups) / 1024
 
     def status_mib(self, field: str) -> float:

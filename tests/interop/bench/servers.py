@@ -93,11 +93,11 @@ ACCUMULO = Server(
 )
 
 DROP_IN = Server(
-    name="accumulo",
+    name="drop-in",
     title="The drop-in",
     shape="`minicluster up` with 2 tablet servers and 2 managers, and an iterator host",
     durability="Logs each write in the given directory, with fsync",
-    command=lambda scratch: jvm("accumulo", "AccumuloPeer", scratch, KITS),
+    command=lambda scratch: jvm("drop-in", "AccumuloPeer", scratch, KITS),
 )
 
 HBASE = Server(

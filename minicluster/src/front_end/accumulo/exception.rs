@@ -64,6 +64,8 @@ pub(super) enum TableFault {
     NamespaceExists = 7,
     NamespaceNotFound = 8,
     InvalidName = 9,
+    /// The client plans its bulk import again, unless its user has made the plan.
+    ConcurrentMerge = 11,
 }
 
 impl SecurityCode {

@@ -29,7 +29,8 @@ const HOST_TIMEOUT: Duration = Duration::from_secs(120);
 pub(super) fn decode(mut fields: Struct) -> Result<Mutation> {
     let (row, large_values) = (fields.take(1), fields.take::<Vec<Bytes>>(3).unwrap_or_default());
     let data = &mut DataInput::new("a mutation", fields.take(2).unwrap_or_default());
-    let (row, count) = row.zip(fields.take::<i32>(4)).ok_or_else(|| data.malformed())?;
+    let count = fields.take::<i32>(4).filter(|count| *count >= 0);
+    let (row, count) = row.zip(count).ok_or_else(|| data.malformed())?;
     let change = |_| {
         let (family, qualifier, visibility) = (data.text()?, data.text()?, Some(data.text()?));
         let timestamp = data.optional(DataInput::vlong)?.map(i64::cast_unsigned);

@@ -172,7 +172,7 @@ writes.write(1);
             case 10 -> history.act("configure " + other, () -> tables.setProperty(other, "table.custom.a", "b"));
             case 11 -> history.ask("the properties of " + other, () -> tables.getConfiguration(other));
             case 12, 13 -> {
-                String name = history.pick("table.split.threshold", "table.bloom.enabled", "table.nonsense", "nonsense", "table.file.type", "table.durability", "table.file.max");
+                String name = history.pick("table.split.threshold", "table.bloom.enabled", "table.nonsense", "tserver.scan.files.open.max", "nonsense", "table.file.type", "table.durability", "table.file.max");
                 history.act("set " + name, () -> tables.setProperty(table, name, "a lot"));
             }
             case 14 -> history.ask("scan with a foreign label", () -> history.root.createScanner(table, new Authorizations("Z")).stream().count());

@@ -14,11 +14,13 @@ import org.apache.accumulo.core.client.rfile.RFile;
 import org.apache.accumulo.core.client.rfile.RFileWriter;
 import org.apache.accumulo.core.data.Condition;
 import org.apache.accumulo.core.data.ConditionalMutation;
+import org.apache.accumulo.core.client.admin.TableOperations.ImportMappingOptions;
 import org.apache.accumulo.core.data.Key;
+import org.apache.accumulo.core.data.LoadPlan;
+import org.apache.hadoop.io.Text;
 import org.apache.accumulo.core.data.Mutation;
 import org.apache.accumulo.core.data.Range;
 import org.apache.accumulo.core.data.Value;
-import org.apache.accumulo.core.security.Authorizations;
 import org.apache.accumulo.core.security.ColumnVisibility;
 
 /** The steps of a history that write. */
@@ -117,8 +119,15 @@ final class HistoryWrites {
         try (RFileWriter file = RFile.newWriter().to(directory + "/file.rf").build()) {
             file.append(entries.entrySet());
         }
-        history.ask("import " + entries + (setsTime ? " at the table's time" : ""), () -> {
-            history.root.tableOperations().importDirectory(directory.toString()).to(history.table).tableTime(setsTime).load();
+        // The table need not have tablets that end at these rows. Accumulo would advance the logical
+        // time of those that get no entry, too.
+        Text[] plan = !setsTime && history.oneIn(2) ? history.bounds() : null;
+        history.ask("import " + entries + (setsTime ? " at the table's time" : "") + " into " + Arrays.toString(plan), () -> {
+            ImportMappingOptions load = history.root.tableOperations().importDirectory(directory.toString()).to(history.table);
+            if (plan != null) {
+                load.plan(LoadPlan.builder().loadFileTo("file.rf", LoadPlan.RangeType.TABLE, plan[0], plan[1]).build());
+            }
+            load.tableTime(setsTime).load();
             return Arrays.asList(directory.toFile().list((any, name) -> !name.startsWith(".")));
         });
     }

@@ -11,7 +11,7 @@ use super::Catalog;
 use super::users::{self, ROOT_USER, User};
 use crate::error::{Result, error};
 use crate::front_end::accumulo::exception::{Answer, TableFault};
-use crate::front_end::accumulo::properties::Properties;
+use crate::front_end::accumulo::properties::{Configuration, Properties};
 use crate::front_end::publishing::uuid;
 use crate::schema::record;
 
@@ -73,6 +73,16 @@ impl InstanceRecord {
     pub(crate) fn namespace(&self, name: &str) -> Answer<&Namespace> {
         let found = self.namespaces.values().find(|namespace| namespace.name == name);
         found.ok_or_else(|| TableFault::NamespaceNotFound.of(name))
+    }
+
+    /// What a namespace inherits. As in Accumulo, no iterator or constraint reaches the system's tables that way.
+    pub(crate) fn inherited_by<'a>(
+        &'a self,
+        namespace: &Namespace,
+        site: &'a Properties,
+    ) -> Configuration<'a> {
+        let inherited = Configuration::default().with(site).with(&self.system.properties);
+        if namespace.id == Namespace::SYSTEM_ID { inherited.shield() } else { inherited }
     }
 
     pub(crate) fn namespace_mut(&mut self, name: &str) -> Answer<&mut Namespace> {

@@ -62,8 +62,10 @@ impl Table {
     }
 
     pub(crate) fn inherited_configuration(&self) -> Configuration<'_> {
-        let site = Configuration::default().with(&self.options.properties);
-        site.with(&self.instance.system.properties).with(&self.namespace().own.properties)
+        let namespace = self.namespace();
+        self.instance
+            .inherited_by(namespace, &self.options.properties)
+            .with(&namespace.own.properties)
     }
 
     pub(crate) fn configuration(&self) -> Configuration<'_> {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use minicluster_storage::RowRange;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
@@ -18,7 +19,7 @@ use crate::config::LONGEST_WAIT;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::front_end::accumulo::catalog::{Catalog, User};
 use crate::front_end::accumulo::data_input::DataInput;
-use crate::front_end::accumulo::key::{KeyRange, TabletId};
+use crate::front_end::accumulo::key::{KeyRange, TabletId, rows_between};
 use crate::front_end::accumulo::mutation::Violation;
 use crate::front_end::accumulo::reading::{
     Batch, End, Families, Limits, Plan, Purpose, Reading, Source,
@@ -160,9 +161,21 @@ impl Job {
         mutations.iter().map(|_| reply.repeated(DataInput::int, violation)).collect()
     }
 
-    /// After this, [`next`](Self::next) reads the RFiles in `directory` as its `loadmap.json` says.
-    pub(crate) async fn open_files(&mut self, directory: &str) -> Result<()> {
-        self.request(Message::new(ToHost::OpenFiles).bytes(directory)).await.map(drop)
+    /// After this, [`next`](Self::next) reads the RFiles in `directory` as its `loadmap.json` says. Returns that
+    /// map: some rows, and the names of the files to read for them.
+    pub(crate) async fn open_files(
+        &mut self,
+        directory: &str,
+    ) -> Result<Vec<(RowRange, Vec<String>)>> {
+        let mut reply = self.request(Message::new(ToHost::OpenFiles).bytes(directory)).await?;
+        reply.repeated(DataInput::int, |reply| {
+            let (after, last) =
+                (reply.optional(DataInput::bytes)?, reply.optional(DataInput::bytes)?);
+            Ok((
+                rows_between(after.as_deref(), last.as_deref()),
+                reply.repeated(DataInput::int, DataInput::string)?,
+            ))
+        })
     }
 
     pub(crate) async fn remove_files(&mut self, directory: &str) -> Result<()> {

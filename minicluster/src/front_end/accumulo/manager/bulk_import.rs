@@ -3,6 +3,9 @@
 //! An iterator host reads the files, and the manager writes their entries to one sorted file, which the cluster's own
 //! import then loads exactly once. Accumulo moves the RFiles away, so the host deletes them, but only after that.
 
+use std::collections::BTreeMap;
+
+use minicluster_storage::RowRange;
 use minicluster_storage::internal::SortedFileWriter;
 
 use super::Manager;
@@ -18,6 +21,7 @@ use crate::front_end::accumulo::reading::{End, Limits};
 use crate::front_end::thrift_codec::Struct;
 use crate::reading::KeyWriter;
 use crate::rpc::proto::admin_request::{self as request, Import};
+use crate::schema::TabletRow;
 
 const WORK: &str = "a bulk import of RFiles";
 /// `BulkImportState` in `master.thrift`.
@@ -38,9 +42,15 @@ impl Manager {
         let import = |client| async move {
             let (opened, mut job) =
                 (user_table(table, &client)?, self.hosts.job(WORK, None, &self.catalog).await?);
-            job.open_files(source)
+            let load_map = job
+                .open_files(source)
                 .await
                 .map_err(|error| TableFault::BadInputDirectory.because("", error))?;
+            check_load_map(
+                &load_map,
+                &opened.tablet_rows().await?,
+                table.configuration().max_bulk_tablets(),
+            )?;
             let path = format!("{scratch}/{}.sst", node.unique_name());
             self.convert(job, table, stamp_time, &path).await?;
             let import = Import { files: vec![path], stamp_time, directory: String::new() };
@@ -95,4 +105,27 @@ impl Manager {
         let Some(source) = source else { return Ok(()) };
         self.hosts.job(WORK, None, &self.catalog).await?.remove_files(source).await
     }
+}
+
+/// Accumulo loads files into whole tablets, and into no more than the table allows for each file.
+fn check_load_map(
+    map: &[(RowRange, Vec<String>)],
+    tablets: &[TabletRow],
+    max_tablets: Option<usize>,
+) -> Answer<()> {
+    let place_of =
+        |row| tablets.binary_search_by_key(&row, |tablet| tablet.extent.rows.start()).ok();
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for (rows, files) in map {
+        let places = place_of(rows.start()).zip(rows.end().map_or(Some(tablets.len()), place_of));
+        let (first, end) = places.ok_or_else(|| {
+            TableFault::ConcurrentMerge
+                .because("", "the load map has a row at which no tablet ends")
+        })?;
+        files.iter().for_each(|file| *counts.entry(file).or_default() += end.saturating_sub(first));
+    }
+    counts.retain(|_, count| max_tablets.is_some_and(|max| *count > max));
+    let cause =
+        format!("these files are for more tablets than table.bulk.max.tablets allows: {counts:?}");
+    if counts.is_empty() { Ok(()) } else { Err(TableFault::Other.because("", cause)) }
 }

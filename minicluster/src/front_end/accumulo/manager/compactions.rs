@@ -126,11 +126,17 @@ impl Manager {
         let request =
             CompactRequest { skip_flush: true, instructions, ..CompactRequest::default() };
         let compact = async move { opened.compact_rows(&rows, request).await };
-        self.run(&table, operation.is_awaited, compact).await.map_err(|exception| match exception {
-            Exception::Refused(cause) if cause.ends_with(CANCELLED) => {
-                TableFault::Other.because(table.name(), CANCELLED)
-            }
-            other => other,
+        let Err(exception) = self.run(&table, operation.is_awaited, compact).await else {
+            return Ok(());
+        };
+        // To delete a table is to cancel its compactions.
+        let now = self.catalog.table(table.id).await?;
+        let is_cancelled =
+            now.is_none_or(|now| now.own().cancellations != table.own().cancellations);
+        Err(if is_cancelled {
+            TableFault::Other.because(table.name(), CANCELLED)
+        } else {
+            exception
         })
     }
 

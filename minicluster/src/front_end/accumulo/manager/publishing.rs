@@ -253,8 +253,10 @@ impl Publisher {
         }
 
         let (root, _, root_changed) = session.watch_data(paths::ROOT).await?;
-        let (root, mut columns) =
-            (record::decode::<TabletRow>(&root, paths::ROOT)?, json!({"~tab": {"~pr": "\0"}}));
+        let (root, mut columns) = (
+            record::decode::<TabletRow>(&root, paths::ROOT)?,
+            json!({"srv": {"time": "L0"}, "~tab": {"~pr": "\0"}}),
+        );
         let servers = znodes::registrations(zookeeper, &znodes.tablet_servers).await?;
         if let Some(server) = root.host().and_then(|host| servers.get(&mirror_name(&host.lock))) {
             columns["loc"] = json!({ &server.session: server.address });

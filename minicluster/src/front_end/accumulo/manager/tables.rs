@@ -97,7 +97,7 @@ impl Manager {
         if self.catalog.look_for_table(name).await?.is_some() {
             return Err(TableFault::Exists.of(name));
         }
-        let inherited = self.catalog.site_configuration().with(&instance.system.properties);
+        let inherited = instance.inherited_by(namespace, &self.catalog.options.properties);
         let split_size = inherited.with(&namespace.own.properties).with(&properties).split_size();
         let own = AccumuloTable {
             namespace: namespace.id.clone(),

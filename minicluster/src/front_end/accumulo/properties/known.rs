@@ -1,24 +1,97 @@
-//! The properties of a table that Accumulo 2.1 defines, each with its format and its default.
+//! The properties that Accumulo 2.1.4 defines and lets a client set, each with its format and its default.
 
-use self::Format::*;
-
-#[derive(Clone, Copy)]
-pub(super) enum Format {
-    Any,
-    Class,
-    Count,
-    Duration,
-    Fraction,
-    /// In any case.
-    OneOf(&'static [&'static str]),
-    Size,
-}
+use super::format::Format::{self, *};
 
 const BOOLEAN: Format = OneOf(&["true", "false"]);
 
 /// In order of their keys.
 #[rustfmt::skip]
 pub(super) const KNOWN: &[(&str, Format, &str)] = &[
+    ("compaction.coordinator.compaction.finalizer.check.interval", Duration, "60s"),
+    ("compaction.coordinator.compaction.finalizer.queue.size", Count, "16384"),
+    ("compaction.coordinator.compaction.finalizer.threads.maximum", Count, "5"),
+    ("compaction.coordinator.compaction.summaries.threads.maximum", Count, "10"),
+    ("compaction.coordinator.compactor.dead.check.interval", Duration, "5m"),
+    ("compaction.coordinator.port.client", Port, "9132"),
+    ("compaction.coordinator.port.search", BOOLEAN, "false"),
+    ("compaction.coordinator.threadcheck.time", Duration, "1s"),
+    ("compaction.coordinator.threads.minimum", Count, "20"),
+    ("compaction.coordinator.threads.timeout", Duration, "0s"),
+    ("compaction.coordinator.tserver.check.interval", Duration, "1m"),
+    ("gc.candidate.batch.size", Memory, "50%"),
+    ("gc.cycle.delay", Duration, "5m"),
+    ("gc.cycle.start", Duration, "30s"),
+    ("gc.port.client", Port, "9998"),
+    ("gc.post.metadata.action", OneOf(&["none", "flush", "compact"]), "flush"),
+    ("gc.remove.in.use.candidates", BOOLEAN, "false"),
+    ("gc.safemode", BOOLEAN, "false"),
+    ("gc.threads.delete", Count, "16"),
+    ("gc.threads.delete.wal", Count, "4"),
+    ("gc.trace.percent", Fraction, "0.01"),
+    ("gc.trash.ignore", BOOLEAN, "false"),
+    ("general.file.name.allocation.batch.size.max", Count, "200"),
+    ("general.file.name.allocation.batch.size.min", Count, "100"),
+    ("manager.bulk.connections.max", Count, "8"),
+    ("manager.bulk.rename.threadpool.size", Count, "20"),
+    ("manager.bulk.retries", Count, "3"),
+    ("manager.bulk.threadpool.size", Count, "5"),
+    ("manager.bulk.threadpool.timeout", Duration, "0s"),
+    ("manager.bulk.timeout", Duration, "5m"),
+    ("manager.bulk.tserver.regex", Any, ""),
+    ("manager.fate.metrics.min.update.interval", Duration, "60s"),
+    ("manager.fate.threadpool.size", Count, "4"),
+    ("manager.lease.recovery.interval", Duration, "5s"),
+    ("manager.metadata.suspendable", BOOLEAN, "false"),
+    ("manager.port.client", Port, "9999"),
+    ("manager.recovery.delay", Duration, "10s"),
+    ("manager.recovery.wal.cache.time", Duration, "15s"),
+    ("manager.rename.threadpool.size", Count, "20"),
+    ("manager.replication.coordinator.minthreads", Count, "4"),
+    ("manager.replication.coordinator.port", Port, "10001"),
+    ("manager.replication.coordinator.threadcheck.time", Duration, "5s"),
+    ("manager.replication.status.scan.interval", Duration, "30s"),
+    ("manager.server.threadcheck.time", Duration, "1s"),
+    ("manager.server.threads.minimum", Count, "20"),
+    ("manager.server.threads.timeout", Duration, "0s"),
+    ("manager.startup.tserver.avail.max.wait", Duration, "0"),
+    ("manager.startup.tserver.avail.min.count", Count, "0"),
+    ("manager.status.threadpool.size", Count, "0"),
+    ("manager.tablet.balancer", Class, "org.apache.accumulo.core.spi.balancer.TableLoadBalancer"),
+    ("manager.tablet.balancer.tserver.threshold", Count, "0"),
+    ("manager.tablet.watcher.interval", Duration, "60s"),
+    ("manager.tablet.watcher.scan.threads.max", Count, "8"),
+    ("manager.wal.closer.implementation", Class, "org.apache.accumulo.server.manager.recovery.HadoopLogCloser"),
+    ("manager.walog.closer.implementation", Class, "org.apache.accumulo.server.manager.recovery.HadoopLogCloser"),
+    ("replication.driver.delay", Duration, "0s"),
+    ("replication.max.unit.size", Size, "64M"),
+    ("replication.max.work.queue", Count, "1000"),
+    ("replication.name", Any, ""),
+    ("replication.receipt.service.port", Port, "10002"),
+    ("replication.receiver.min.threads", Count, "1"),
+    ("replication.receiver.threadcheck.time", Duration, "30s"),
+    ("replication.rpc.timeout", Duration, "2m"),
+    ("replication.trace.percent", Fraction, "0.1"),
+    ("replication.work.assigner", Class, "org.apache.accumulo.manager.replication.UnorderedWorkAssigner"),
+    ("replication.work.assignment.sleep", Duration, "30s"),
+    ("replication.work.attempts", Count, "10"),
+    ("replication.work.processor.delay", Duration, "0s"),
+    ("replication.work.processor.period", Duration, "0s"),
+    ("replication.worker.threads", Count, "4"),
+    ("sserver.cache.data.size", Memory, "10%"),
+    ("sserver.cache.index.size", Memory, "25%"),
+    ("sserver.cache.metadata.expiration", Duration, "5m"),
+    ("sserver.cache.metadata.refresh.percent", Fraction, ".75"),
+    ("sserver.cache.summary.size", Memory, "10%"),
+    ("sserver.default.blocksize", Size, "1M"),
+    ("sserver.port.client", Port, "9996"),
+    ("sserver.port.search", BOOLEAN, "true"),
+    ("sserver.scan.executors.default.prioritizer", Any, ""),
+    ("sserver.scan.executors.default.threads", Count, "16"),
+    ("sserver.scan.executors.meta.threads", Count, "8"),
+    ("sserver.scan.reference.expiration", Duration, "5m"),
+    ("sserver.server.threadcheck.time", Duration, "1s"),
+    ("sserver.server.threads.minimum", Count, "20"),
+    ("sserver.server.threads.timeout", Duration, "0s"),
     ("table.balancer", Any, "org.apache.accumulo.core.spi.balancer.SimpleLoadBalancer"),
     ("table.bloom.enabled", BOOLEAN, "false"),
     ("table.bloom.error.rate", Fraction, "0.5%"),
@@ -69,46 +142,95 @@ pub(super) const KNOWN: &[(&str, Format, &str)] = &[
     ("table.split.threshold", Size, "1G"),
     ("table.suspend.duration", Duration, "0s"),
     ("table.walog.enabled", BOOLEAN, "true"),
+    ("tserver.assignment.concurrent.max", Count, "2"),
+    ("tserver.assignment.duration.warning", Duration, "10m"),
+    ("tserver.bloom.load.concurrent.max", Count, "4"),
+    ("tserver.bulk.assign.threads", Count, "1"),
+    ("tserver.bulk.process.threads", Count, "1"),
+    ("tserver.bulk.retry.max", Count, "5"),
+    ("tserver.bulk.timeout", Duration, "5m"),
+    ("tserver.cache.data.size", Memory, "10%"),
+    ("tserver.cache.index.size", Memory, "25%"),
+    ("tserver.cache.summary.size", Memory, "10%"),
+    ("tserver.client.timeout", Duration, "3s"),
+    ("tserver.compaction.major.concurrent.max", Count, "3"),
+    ("tserver.compaction.major.delay", Duration, "30s"),
+    ("tserver.compaction.major.service.default.planner", Class, "org.apache.accumulo.core.spi.compaction.DefaultCompactionPlanner"),
+    ("tserver.compaction.major.service.default.planner.opts.executors", Any, r#"[{"name":"small","type":"internal","maxSize":"32M","numThreads":2},{"name":"medium","type":"internal","maxSize":"128M","numThreads":2},{"name":"large","type":"internal","numThreads":2}]"#),
+    ("tserver.compaction.major.service.default.planner.opts.maxOpen", Count, "10"),
+    ("tserver.compaction.major.service.default.rate.limit", Size, "0B"),
+    ("tserver.compaction.major.service.meta.planner", Class, "org.apache.accumulo.core.spi.compaction.DefaultCompactionPlanner"),
+    ("tserver.compaction.major.service.meta.planner.opts.executors", Json, r#"[{"name":"small","type":"internal","maxSize":"32M","numThreads":2},{"name":"huge","type":"internal","numThreads":2}]"#),
+    ("tserver.compaction.major.service.meta.planner.opts.maxOpen", Count, "30"),
+    ("tserver.compaction.major.service.meta.rate.limit", Size, "0B"),
+    ("tserver.compaction.major.service.root.planner", Class, "org.apache.accumulo.core.spi.compaction.DefaultCompactionPlanner"),
+    ("tserver.compaction.major.service.root.planner.opts.executors", Any, r#"[{"name":"small","type":"internal","maxSize":"32M","numThreads":1},{"name":"huge","type":"internal","numThreads":1}]"#),
+    ("tserver.compaction.major.service.root.planner.opts.maxOpen", Count, "30"),
+    ("tserver.compaction.major.service.root.rate.limit", Size, "0B"),
+    ("tserver.compaction.major.thread.files.open.max", Count, "10"),
+    ("tserver.compaction.major.throughput", Size, "0B"),
+    ("tserver.compaction.major.trace.percent", Fraction, "0.1"),
+    ("tserver.compaction.minor.concurrent.max", Count, "4"),
+    ("tserver.compaction.minor.trace.percent", Fraction, "0.1"),
+    ("tserver.compaction.warn.time", Duration, "10m"),
+    ("tserver.default.blocksize", Size, "1M"),
+    ("tserver.dir.memdump", Any, "/tmp"),
+    ("tserver.files.open.idle", Duration, "1m"),
+    ("tserver.health.check.interval", Duration, "30m"),
+    ("tserver.hold.time.max", Duration, "5m"),
+    ("tserver.last.location.mode", OneOf(&["assignment", "compaction"]), "compaction"),
+    ("tserver.log.busy.tablets.count", Count, "0"),
+    ("tserver.log.busy.tablets.interval", Duration, "1h"),
+    ("tserver.memory.maps.max", Memory, "33%"),
+    ("tserver.memory.maps.native.enabled", BOOLEAN, "true"),
+    ("tserver.metadata.readahead.concurrent.max", Count, "8"),
+    ("tserver.migrations.concurrent.max", Count, "1"),
+    ("tserver.monitor.fs", BOOLEAN, "false"),
+    ("tserver.port.client", Port, "9997"),
+    ("tserver.port.search", BOOLEAN, "false"),
+    ("tserver.readahead.concurrent.max", Count, "16"),
+    ("tserver.recovery.concurrent.max", Count, "2"),
+    ("tserver.replication.batchwriter.replayer.memory", Size, "50M"),
+    ("tserver.replication.default.replayer", Class, "org.apache.accumulo.tserver.replication.BatchWriterReplicationReplayer"),
+    ("tserver.scan.executors.default.prioritizer", Any, ""),
+    ("tserver.scan.executors.default.threads", Count, "16"),
+    ("tserver.scan.executors.meta.threads", Count, "8"),
+    ("tserver.scan.files.open.max", Count, "100"),
+    ("tserver.scan.results.max.timeout", Duration, "1s"),
+    ("tserver.server.message.size.max", Size, "1G"),
+    ("tserver.server.threadcheck.time", Duration, "1s"),
+    ("tserver.server.threads.minimum", Count, "20"),
+    ("tserver.server.threads.timeout", Duration, "0s"),
+    ("tserver.session.idle.max", Duration, "1m"),
+    ("tserver.session.update.idle.max", Duration, "1m"),
+    ("tserver.slow.filepermit.time", Duration, "100ms"),
+    ("tserver.slow.flush.time", Duration, "100ms"),
+    ("tserver.sort.buffer.size", Memory, "10%"),
+    ("tserver.summary.partition.threads", Count, "10"),
+    ("tserver.summary.remote.threads", Count, "128"),
+    ("tserver.summary.retrieval.threads", Count, "10"),
+    ("tserver.tablet.split.midpoint.files.max", Count, "300"),
+    ("tserver.total.mutation.queue.max", Memory, "5%"),
+    ("tserver.wal.blocksize", Size, "0"),
+    ("tserver.wal.max.age", Duration, "24h"),
+    ("tserver.wal.max.referenced", Count, "3"),
+    ("tserver.wal.max.size", Size, "1G"),
+    ("tserver.wal.maximum.wait.duration", Duration, "5m"),
+    ("tserver.wal.replication", Count, "0"),
+    ("tserver.wal.sort.buffer.size", Memory, "10%"),
+    ("tserver.wal.sort.concurrent.max", Count, "2"),
+    ("tserver.wal.sync", BOOLEAN, "true"),
+    ("tserver.wal.sync.method", Any, "hsync"),
+    ("tserver.wal.tolerated.creation.failures", Count, "50"),
+    ("tserver.wal.tolerated.wait.increment", Duration, "1000ms"),
+    ("tserver.walog.max.age", Duration, "24h"),
+    ("tserver.walog.max.referenced", Count, "3"),
+    ("tserver.walog.max.size", Size, "1G"),
+    ("tserver.walog.maximum.wait.duration", Duration, "5m"),
+    ("tserver.walog.tolerated.creation.failures", Count, "50"),
+    ("tserver.walog.tolerated.wait.increment", Duration, "1000ms"),
+    ("tserver.workq.threads", Count, "2"),
 ];
-
-impl Format {
-    /// Fails with a description of what the value has to be.
-    pub(super) fn check(self, value: &str) -> Result<(), String> {
-        let is_in_class_name = |c: char| c.is_ascii_alphanumeric() || "_$.".contains(c);
-        let (is_valid, wanted) = match self {
-            Any => return Ok(()),
-            Class => (value.chars().all(is_in_class_name), "the name of a class".into()),
-            Count => (value.parse::<i32>().is_ok_and(|count| count >= 0), "a count".into()),
-            Duration => {
-                let has_unit = |(_, unit)| matches!(unit, "" | "ms" | "s" | "m" | "h" | "d");
-                (with_unit(value).is_some_and(has_unit), "a duration, like 30s".into())
-            }
-            Fraction => {
-                let number = value.strip_suffix('%').unwrap_or(value).parse::<f64>();
-                (number.is_ok_and(|number| number >= 0.0), "a fraction, like 0.05 or 5%".into())
-            }
-            OneOf(choices) => (
-                choices.contains(&&*value.to_lowercase()),
-                format!("one of {}", choices.join(", ")),
-            ),
-            Size => (size(value).is_some(), "a number of bytes, like 512K".into()),
-        };
-        if is_valid { Ok(()) } else { Err(wanted) }
-    }
-}
-
-/// The bytes that a value such as `512K` stands for.
-pub(super) fn size(value: &str) -> Option<u64> {
-    let (number, unit) = with_unit(value)?;
-    let power =
-        ["B", "K", "M", "G"].iter().position(|it| unit.is_empty() || unit.eq_ignore_ascii_case(it));
-    Some(number.saturating_mul(1 << (10 * power?)))
-}
-
-fn with_unit(value: &str) -> Option<(u64, &str)> {
-    let (number, unit) = value.split_at(value.rfind(|c: char| c.is_ascii_digit())? + 1);
-    Some((number.parse::<i64>().ok()?.try_into().ok()?, unit))
-}
 
 #[cfg(test)]
 mod tests {
@@ -120,12 +242,5 @@ mod tests {
         KNOWN
             .iter()
             .for_each(|(key, format, value)| assert_eq!(format.check(value), Ok(()), "{key}"));
-    }
-
-    #[test]
-    fn a_size_is_a_whole_number_with_at_most_one_letter() {
-        let sizes = ["7", "7B", "7k", "1G", "1MB", "1.5G", "-1", "K", "1 K"].map(size);
-        assert_eq!(sizes[..4], [7, 7, 7 << 10, 1 << 30].map(Some));
-        assert_eq!(sizes[4..], [None; 5]);
     }
 }

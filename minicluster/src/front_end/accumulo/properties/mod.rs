@@ -1,13 +1,15 @@
 //! Properties: which ones may be set, and how a table inherits them.
 
+mod format;
 mod iterators;
 mod known;
 
 use std::collections::BTreeMap;
 use std::ops::Bound::{Included, Unbounded};
 
+use self::format::Format;
 pub(super) use self::iterators::{IteratorSetting, Iterators};
-use self::known::{Format, KNOWN};
+use self::known::KNOWN;
 use super::exception::{Answer, Exception};
 
 pub(super) type Properties = BTreeMap<String, String>;
@@ -70,19 +72,28 @@ fn definition(key: &str) -> Option<(Format, &'static str)> {
     Some((format, default))
 }
 
-/// The properties of some levels, lowest first, on top of Accumulo's defaults for a table.
+/// The properties of some levels, lowest first, on top of Accumulo's defaults.
 #[derive(Default)]
-pub(super) struct Configuration<'a>(Vec<&'a Properties>);
+pub(super) struct Configuration<'a> {
+    levels: Vec<&'a Properties>,
+    /// So many of the lowest levels pass on no iterators or constraints.
+    shielded: usize,
+}
 
 impl<'a> Configuration<'a> {
     pub(super) fn with(mut self, level: &'a Properties) -> Self {
-        self.0.push(level);
+        self.levels.push(level);
         self
+    }
+
+    /// Drops the iterators and constraints of the levels so far.
+    pub(super) fn shield(self) -> Self {
+        Self { shielded: self.levels.len(), ..self }
     }
 
     /// The value that some level has set.
     fn explicit(&self, key: &str) -> Option<&'a str> {
-        self.0.iter().rev().find_map(|level| level.get(key)).map(String::as_str)
+        self.levels.iter().rev().find_map(|level| level.get(key)).map(String::as_str)
     }
 
     pub(super) fn get(&self, key: &str) -> &'a str {
@@ -91,11 +102,15 @@ impl<'a> Configuration<'a> {
 
     /// The properties that are set and whose keys start with `prefix`, by the rest of the key.
     fn under(&self, prefix: &str) -> BTreeMap<&'a str, &'a str> {
-        let of_level = |level: &&'a Properties| {
+        let is_code =
+            |key: &str| key.starts_with("table.iterator.") || key.starts_with("table.constraint.");
+        let of_level = |(place, level): (usize, &&'a Properties)| {
             let from_prefix = level.range::<str, _>((Included(prefix), Unbounded));
-            from_prefix.map_while(|(key, value)| Some((key.strip_prefix(prefix)?, &value[..])))
+            let passed_on =
+                from_prefix.filter(move |(key, _)| place >= self.shielded || !is_code(key));
+            passed_on.map_while(|(key, value)| Some((key.strip_prefix(prefix)?, &value[..])))
         };
-        self.0.iter().flat_map(of_level).collect()
+        self.levels.iter().enumerate().flat_map(of_level).collect()
     }
 
     /// All but the secret ones.
@@ -119,11 +134,16 @@ impl<'a> Configuration<'a> {
     /// The [memory](super::key::Entry::memory) at which a scan's batch ends.
     pub(super) fn batch_memory(&self) -> usize {
         // A reply has to fit in a frame.
-        known::size(self.get("table.scan.max.memory")).unwrap_or_default().min(64 << 20) as usize
+        format::size(self.get("table.scan.max.memory")).unwrap_or_default().min(64 << 20) as usize
+    }
+
+    /// Into how many tablets a bulk import may load one file, if there is a limit.
+    pub(super) fn max_bulk_tablets(&self) -> Option<usize> {
+        self.get("table.bulk.max.tablets").parse().ok().filter(|max| *max > 0)
     }
 
     /// Without it, the cluster's own setting applies.
     pub(super) fn split_size(&self) -> Option<u64> {
-        self.explicit("table.split.threshold").and_then(known::size).map(|size| size.max(1))
+        self.explicit("table.split.threshold").and_then(format::size).map(|size| size.max(1))
     }
 }

@@ -70,7 +70,7 @@ impl TabletServer {
             namespace,
             NamespacePermission::AlterNamespace,
         )?;
-        let inherited = self.catalog.site_configuration().with(&instance.system.properties);
+        let inherited = instance.inherited_by(namespace, &self.catalog.options.properties);
         Ok(part.of(inherited, namespace.own.version, &namespace.own.properties))
     }
 

@@ -36,16 +36,31 @@ async fn what_is_left_out_is_refused_by_name() {
         ("tablet:startGetSummaries", Struct::default(), "summaries"),
         ("scan:startScan", fixture.scan(&tablet).with(13, Struct::default()), "samples"),
         ("scan:startScan", fixture.scan(&tablet).with(1, kerberos), "Kerberos"),
-        (
-            "tablet:update",
-            fixture.update(&TabletId { table: TableId::Root, ..tablet.clone() }, Struct::default()),
-            "a mutation",
-        ),
+        ("tablet:update", fixture.update(&tablet, put("a", None, "v").with(4, -1)), "a mutation"),
         ("scan:startScan", Struct::default(), "argument 2 of startScan is missing"),
     ] {
         let refusal = server.refusal(method, arguments).await;
         assert!(refusal.contains(name), "{refusal}");
     }
+}
+
+#[tokio::test]
+async fn an_iterator_for_the_whole_system_spares_the_tables_by_which_clients_find_tablets() {
+    let (fixture, tablet) = Fixture::with_table().await;
+    let iterator = fixture
+        .as_root(2)
+        .with(3, "table.iterator.scan.x".to_owned())
+        .with(4, "5,Missing".to_owned());
+    fixture.manager().await.expect("mgr:setSystemProperty", iterator).await;
+    let mut server = fixture.server_of("t").await;
+    assert!(
+        server
+            .refusal("scan:startScan", fixture.scan(&tablet))
+            .await
+            .contains("Missing needs Java")
+    );
+    let metadata = fixture.scan(&TabletId { table: TableId::Metadata, ..tablet });
+    assert!(!server.entries(metadata).await.is_empty());
 }
 
 #[tokio::test]

@@ -27,6 +27,7 @@ import org.apache.hadoop.fs.Path;
 final class BulkFiles implements AutoCloseable {
     private final Path directory;
     private final FileSystem fs;
+    private final List<Map.Entry<KeyExtent, Bulk.Files>> loadMap;
     private final Iterator<Map.Entry<KeyExtent, Bulk.Files>> tablets;
     private Scanner scanner;
     private Iterator<Map.Entry<Key, Value>> entries = Collections.emptyIterator();
@@ -34,21 +35,33 @@ final class BulkFiles implements AutoCloseable {
     BulkFiles(String uri) throws IOException {
         directory = new Path(uri);
         fs = directory.getFileSystem(new Configuration());
-        tablets = readLoadMap(fs, uri).iterator();
+        loadMap = readLoadMap(fs, uri);
+        tablets = loadMap.iterator();
     }
 
     /** Deletes the load map last, so a second call finishes whatever the first has left. */
     static void remove(String uri) throws IOException {
-        Path loadMap = new Path(uri, Constants.BULK_LOAD_MAPPING);
-        FileSystem fs = loadMap.getFileSystem(new Configuration());
-        if (fs.exists(loadMap)) {
+        Path map = new Path(uri, Constants.BULK_LOAD_MAPPING);
+        FileSystem fs = map.getFileSystem(new Configuration());
+        if (fs.exists(map)) {
             for (Map.Entry<KeyExtent, Bulk.Files> tablet : readLoadMap(fs, uri)) {
                 for (Bulk.FileInfo file : tablet.getValue()) {
                     fs.delete(new Path(uri, file.getFileName()), false);
                 }
             }
-            fs.delete(loadMap, false);
+            fs.delete(map, false);
         }
+    }
+
+    /** The server checks the load map against its tablets. */
+    Outgoing describe() {
+        Outgoing reply = new Outgoing(Outgoing.Kind.DONE).count(loadMap.size());
+        for (Map.Entry<KeyExtent, Bulk.Files> tablet : loadMap) {
+            reply.row(tablet.getKey().prevEndRow()).row(tablet.getKey().endRow());
+            reply.count(tablet.getValue().getSize());
+            tablet.getValue().forEach(file -> reply.string(file.getFileName()));
+        }
+        return reply;
     }
 
     Outgoing next(Incoming request) {

@@ -12,6 +12,7 @@ import org.apache.accumulo.core.data.ByteSequence;
 import org.apache.accumulo.core.data.Key;
 import org.apache.accumulo.core.data.Range;
 import org.apache.accumulo.core.data.Value;
+import org.apache.hadoop.io.Text;
 
 /** A message to the server. It starts with its length. */
 final class Outgoing {
@@ -70,6 +71,11 @@ final class Outgoing {
         count(elements.size());
         elements.forEach(element -> write.accept(this, element));
         return this;
+    }
+
+    /** It may be null. */
+    Outgoing row(Text row) {
+        return row == null ? flag(false) : flag(true).bytes(row.copyBytes());
     }
 
     Outgoing key(Key key) {

@@ -63,7 +63,7 @@ final class Worker {
                 return Constraints.check(request, classes);
             case OPEN_FILES:
                 files = new BulkFiles(request.string());
-                return new Outgoing(DONE);
+                return files.describe();
             case REMOVE_FILES:
                 BulkFiles.remove(request.string());
                 return new Outgoing(DONE);

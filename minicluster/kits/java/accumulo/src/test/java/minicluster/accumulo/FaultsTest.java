@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Properties;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
@@ -21,6 +22,7 @@ import minicluster.testkit.Call;
 import minicluster.testkit.Node;
 import minicluster.testkit.Step;
 import minicluster.testkit.Trap;
+import org.apache.accumulo.core.client.Accumulo;
 import org.apache.accumulo.core.client.BatchScanner;
 import org.apache.accumulo.core.client.BatchWriter;
 import org.apache.accumulo.core.client.ConditionalWriter;
@@ -212,6 +214,19 @@ class FaultsTest extends ClusterTest {
             assertEquals(1, synced.hits());
         }
         assertEquals(List.of("a=mine"), scan());
+    }
+
+    @Test
+    void aClientWithAShortTimeoutGetsPastAPausedServer() throws Exception {
+        Properties properties = accumulo.getClientProperties();
+        properties.setProperty("general.rpc.timeout", "1s");
+        client.close();
+        client = Accumulo.newClient().from(properties).build();
+        client.tableOperations().create(TABLE);
+        put("a", "1");
+        faults.serverFor(TABLE, "a").pause();
+        put("b", "2");
+        assertEquals(List.of("a=1", "b=2"), scan());
     }
 
     @Test
