@@ -17,15 +17,16 @@ public final class Histories {
             root.securityOperations().changeUserAuthorizations("root", History.ALL_LABELS);
             List<Callable<Void>> histories = new ArrayList<>();
             for (String seed : List.of(arguments).subList(3, arguments.length)) {
-                histories.add(() -> {
-                    History history = new History(root, Long.parseLong(seed));
-                    try (history) {
-                        run(history, steps, directory);
-                    } finally {
-                        Files.write(directory.resolve(seed), history.transcript);
-                    }
-                    return null;
-                });
+                histories.add(
+                        () -> {
+                            History history = new History(root, Long.parseLong(seed));
+                            try (history) {
+                                run(history, steps, directory);
+                            } finally {
+                                Files.write(directory.resolve(seed), history.transcript);
+                            }
+                            return null;
+                        });
             }
             for (Future<Void> history : Executors.newFixedThreadPool(8).invokeAll(histories)) {
                 history.get();

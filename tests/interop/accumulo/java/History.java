@@ -39,9 +39,9 @@ final class History implements AutoCloseable {
     final List<String> transcript = new ArrayList<>();
 
     /**
-     * Whether clients choose timestamps and the iterators change. What a table holds then depends on
-     * which of its files have been compacted together, so it is compacted before that is left to the
-     * server. In other histories, splits and merges meet whatever there is.
+     * Whether clients choose timestamps and the iterators change. What a table holds then depends
+     * on which of its files have been compacted together, so it is compacted before that is left to
+     * the server. In other histories, splits and merges meet whatever there is.
      */
     final boolean isWild;
 
@@ -82,10 +82,12 @@ final class History implements AutoCloseable {
     }
 
     void act(String what, Action action) throws InterruptedException {
-        ask(what, () -> {
-            action.run();
-            return "done";
-        });
+        ask(
+                what,
+                () -> {
+                    action.run();
+                    return "done";
+                });
     }
 
     /** Accumulo's servers hear of such a change some time after it has returned. */
@@ -133,7 +135,8 @@ final class History implements AutoCloseable {
             Key[] keys = {key(), key()};
             int first = keys[0].compareTo(keys[1]) <= 0 ? 0 : 1;
             boolean isPoint = keys[0].equals(keys[1]);
-            return new Range(keys[first], oneIn(2) || isPoint, keys[1 - first], oneIn(2) || isPoint);
+            return new Range(
+                    keys[first], oneIn(2) || isPoint, keys[1 - first], oneIn(2) || isPoint);
         }
         Text[] rows = bounds();
         return oneIn(5) ? new Range(row()) : new Range(rows[0], oneIn(2), rows[1], oneIn(2));
@@ -173,7 +176,13 @@ final class History implements AutoCloseable {
 
     private static String printable(String text) {
         StringBuilder line = new StringBuilder();
-        text.chars().forEach(c -> line.append(c < ' ' || c > '~' ? "%" + Integer.toHexString(c) + ";" : (char) c));
+        text.chars()
+                .forEach(
+                        c ->
+                                line.append(
+                                        c < ' ' || c > '~'
+                                                ? "%" + Integer.toHexString(c) + ";"
+                                                : (char) c));
         return line.toString();
     }
 }

@@ -15,13 +15,13 @@ import org.apache.accumulo.core.data.Range;
 import org.apache.accumulo.core.data.Value;
 import org.apache.accumulo.core.iterators.FirstEntryInRowIterator;
 import org.apache.accumulo.core.iterators.SortedKeyIterator;
+import org.apache.accumulo.core.iterators.SortedKeyValueIterator;
 import org.apache.accumulo.core.iterators.user.ColumnSliceFilter;
 import org.apache.accumulo.core.iterators.user.RegExFilter;
 import org.apache.accumulo.core.iterators.user.RowFilter;
 import org.apache.accumulo.core.iterators.user.SummingCombiner;
 import org.apache.accumulo.core.iterators.user.VersioningIterator;
 import org.apache.accumulo.core.iterators.user.WholeRowIterator;
-import org.apache.accumulo.core.iterators.SortedKeyValueIterator;
 import org.apache.accumulo.core.security.Authorizations;
 import org.apache.hadoop.io.Text;
 
@@ -30,7 +30,8 @@ public final class HistoryReads {
     /** It reads each row twice, through a copy of its source. */
     public static final class HasThree extends RowFilter {
         @Override
-        public boolean acceptRow(SortedKeyValueIterator<Key, Value> row) throws java.io.IOException {
+        public boolean acceptRow(SortedKeyValueIterator<Key, Value> row)
+                throws java.io.IOException {
             while (row.hasTop() && !row.getTopValue().toString().equals("3")) {
                 row.next();
             }
@@ -45,11 +46,13 @@ public final class HistoryReads {
     }
 
     void everything() throws Exception {
-        history.ask("everything", () -> {
-            try (Scanner scanner = history.root.createScanner(history.table)) {
-                return scanner.stream().map(history::show).toList();
-            }
-        });
+        history.ask(
+                "everything",
+                () -> {
+                    try (Scanner scanner = history.root.createScanner(history.table)) {
+                        return scanner.stream().map(history::show).toList();
+                    }
+                });
     }
 
     void step() throws Exception {
@@ -70,19 +73,31 @@ public final class HistoryReads {
             scanner.setBatchSize(history.pick(1, 2, 5, 1000));
             List<String> options = new ArrayList<>();
             boolean hasWholeRows = configure(scanner, options);
-            String what = "scan " + scanner.getRange() + " by " + scanner.getBatchSize() + " with " + labels + " " + options;
-            history.ask(what + (isIsolated ? " isolated" : ""), () -> show(scanner.stream(), hasWholeRows));
+            String what =
+                    "scan "
+                            + scanner.getRange()
+                            + " by "
+                            + scanner.getBatchSize()
+                            + " with "
+                            + labels
+                            + " "
+                            + options;
+            history.ask(
+                    what + (isIsolated ? " isolated" : ""),
+                    () -> show(scanner.stream(), hasWholeRows));
         }
     }
 
     private void batchScan() throws Exception {
         Authorizations labels = history.labels();
         try (BatchScanner scanner = history.root.createBatchScanner(history.table, labels)) {
-            List<Range> ranges = Stream.generate(history::range).limit(history.pick(1, 2, 4)).toList();
+            List<Range> ranges =
+                    Stream.generate(history::range).limit(history.pick(1, 2, 4)).toList();
             scanner.setRanges(ranges);
             List<String> options = new ArrayList<>();
             boolean hasWholeRows = configure(scanner, options);
-            history.ask("batch scan " + ranges + " with " + labels + " " + options,
+            history.ask(
+                    "batch scan " + ranges + " with " + labels + " " + options,
                     () -> show(scanner.stream().sorted(Map.Entry.comparingByKey()), hasWholeRows));
         }
     }
@@ -90,8 +105,12 @@ public final class HistoryReads {
     private void maxRow() throws Exception {
         Text[] rows = history.bounds();
         Authorizations labels = history.labels();
-        history.ask("the last row in " + Arrays.toString(rows) + " with " + labels,
-                () -> history.root.tableOperations().getMaxRow(history.table, labels, rows[0], true, rows[1], true));
+        history.ask(
+                "the last row in " + Arrays.toString(rows) + " with " + labels,
+                () ->
+                        history.root
+                                .tableOperations()
+                                .getMaxRow(history.table, labels, rows[0], true, rows[1], true));
     }
 
     /** Returns whether each entry will be a whole row. */
@@ -120,29 +139,53 @@ public final class HistoryReads {
     }
 
     private IteratorSetting iterator(int priority) {
-        List<IteratorSetting> choices = new ArrayList<>(List.of(
-                setting(priority, VersioningIterator.class, Map.of("maxVersions", "1")),
-                setting(priority, SortedKeyIterator.class, Map.of()),
-                setting(priority, ColumnSliceFilter.class, Map.of("startBound", "p", "endBound", "q")),
-                setting(priority, FirstEntryInRowIterator.class, Map.of("scansBeforeSeek", "1"))));
+        List<IteratorSetting> choices =
+                new ArrayList<>(
+                        List.of(
+                                setting(
+                                        priority,
+                                        VersioningIterator.class,
+                                        Map.of("maxVersions", "1")),
+                                setting(priority, SortedKeyIterator.class, Map.of()),
+                                setting(
+                                        priority,
+                                        ColumnSliceFilter.class,
+                                        Map.of("startBound", "p", "endBound", "q")),
+                                setting(
+                                        priority,
+                                        FirstEntryInRowIterator.class,
+                                        Map.of("scansBeforeSeek", "1"))));
         // These would show the versions that a flush has dropped or not.
         if (priority > 20 || history.isWild) {
             choices.add(setting(priority, HasThree.class, Map.of()));
             choices.add(setting(priority, RegExFilter.class, Map.of("valueRegex", "[12]")));
-            choices.add(setting(priority, SummingCombiner.class, Map.of("all", "true", "type", "STRING")));
+            choices.add(
+                    setting(
+                            priority,
+                            SummingCombiner.class,
+                            Map.of("all", "true", "type", "STRING")));
         }
         return choices.get(history.random.nextInt(choices.size()));
     }
 
-    private static IteratorSetting setting(int priority, Class<?> iterator, Map<String, String> options) {
-        return new IteratorSetting(priority, "at" + priority, iterator.getName(), new TreeMap<>(options));
+    private static IteratorSetting setting(
+            int priority, Class<?> iterator, Map<String, String> options) {
+        return new IteratorSetting(
+                priority, "at" + priority, iterator.getName(), new TreeMap<>(options));
     }
 
-    private List<String> show(Stream<Map.Entry<Key, Value>> entries, boolean hasWholeRows) throws Exception {
+    private List<String> show(Stream<Map.Entry<Key, Value>> entries, boolean hasWholeRows)
+            throws Exception {
         List<String> shown = new ArrayList<>();
         for (Map.Entry<Key, Value> entry : entries.toList()) {
-            Map<Key, Value> cells = hasWholeRows ? WholeRowIterator.decodeRow(entry.getKey(), entry.getValue()) : Map.ofEntries(entry);
-            shown.add(cells.entrySet().stream().map(history::show).collect(Collectors.joining(" & ")));
+            Map<Key, Value> cells =
+                    hasWholeRows
+                            ? WholeRowIterator.decodeRow(entry.getKey(), entry.getValue())
+                            : Map.ofEntries(entry);
+            shown.add(
+                    cells.entrySet().stream()
+                            .map(history::show)
+                            .collect(Collectors.joining(" & ")));
         }
         return shown;
     }

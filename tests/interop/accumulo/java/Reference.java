@@ -3,7 +3,9 @@ import java.util.Map;
 import org.apache.accumulo.minicluster.MiniAccumuloCluster;
 import org.apache.accumulo.minicluster.MiniAccumuloConfig;
 
-/** Runs Accumulo's own MiniAccumuloCluster, prints its ZooKeeper's address, and ends with its input. */
+/**
+ * Runs Accumulo's own MiniAccumuloCluster, prints its ZooKeeper's address, and ends with its input.
+ */
 public final class Reference {
     public static void main(String[] arguments) throws Exception {
         MiniAccumuloConfig config = new MiniAccumuloConfig(new File(arguments[0]), arguments[2]);
