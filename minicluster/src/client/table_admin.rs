@@ -99,13 +99,15 @@ impl Table {
         self.compact_rows(&RowRange::all(), CompactRequest::default()).await
     }
 
-    /// Compacts the tablets that hold any of `rows`, with the options of `request`.
+    /// Compacts the tablets that hold any of `rows`, with the options of `request`. It draws a token unless that has one.
     pub(crate) async fn compact_rows(
         &self,
         rows: &RowRange,
         request: CompactRequest,
     ) -> Result<()> {
-        let (table, token) = (self.id().0, self.client.node().world().random());
+        let table = self.id().0;
+        let token =
+            if request.token == 0 { self.client.node().world().random() } else { request.token };
         let mut next = Some(rows.start().clone());
         while let Some(row) = next.filter(|row| rows.contains(row)) {
             let request = CompactRequest { table, row: row.clone(), token, ..request.clone() };

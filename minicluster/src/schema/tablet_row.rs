@@ -45,6 +45,9 @@ pub(crate) struct TabletRow {
     /// When all its files were last compacted, by the data clock. Zero if they never were.
     #[serde(default, skip_serializing_if = "record::is_default")]
     pub(crate) compacted: u64,
+    /// The tokens of its latest compactions with iterators of their own, which must not run twice. Newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) compactions: Vec<u64>,
 }
 
 /// A copy of the log records with nonces that one flush or recovery has covered.
@@ -133,6 +136,7 @@ impl TabletRow {
             recovery: None,
             nonces: Vec::new(),
             compacted: 0,
+            compactions: Vec::new(),
         }
     }
 
@@ -205,6 +209,7 @@ impl TabletRow {
             merged.files.extend(other.files);
             merged.markers.extend(other.markers);
             merged.add_nonces(other.nonces);
+            merged.compactions.retain(|token| other.compactions.contains(token));
             merged.extent.rows = merged.extent.rows.span(&other.extent.rows);
             merged.epoch = merged.epoch.max(other.epoch);
             merged.generation = merged.generation.max(other.generation);

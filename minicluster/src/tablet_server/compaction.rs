@@ -11,14 +11,16 @@ use bytes::Bytes;
 
 use super::tablet::Tablet;
 use super::{TabletHandle, TabletServer};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::node::{Breakpoint, EventKind, Retry};
 use crate::reading::{Families, OpenFile, Rewrite, RewritePlan, add_files};
 use crate::rpc::Caller;
 use crate::rpc::proto::CollectRequest;
 use crate::schema::{FileRef, IteratorScope, TabletRow};
 
+/// How many a tablet remembers while it is hosted, and how many its row does.
 const REMEMBERED_REQUESTS: usize = 64;
+const RECORDED_REQUESTS: usize = 8;
 
 /// Given the sizes of a tablet's files, oldest first: the first of those to merge, if it is time.
 ///
@@ -43,6 +45,8 @@ pub(super) struct Compaction {
     pub(super) families: Families,
     /// See [`RewriteJob::instructions`](crate::reading::RewriteJob::instructions).
     pub(super) instructions: Option<Bytes>,
+    /// What the tablet's row is to record, because the instructions may do something else a second time.
+    pub(super) token: Option<u64>,
 }
 
 impl TabletHandle {
@@ -58,19 +62,34 @@ impl TabletHandle {
         let compacted = async {
             let mut done = tablet.compacting.lock().await;
             tablet.ensure_open()?;
-            if !done.contains(&token) {
-                caller.check_deadline()?;
-                if flushes {
-                    server.flush_tablet(tablet).await?;
-                }
-                server.compact_from(tablet, 0, compaction).await?;
-                done.insert(0, token);
+            if let Some((_, outcome)) = done.iter().find(|(earlier, _)| *earlier == token) {
+                return outcome.clone();
+            }
+            caller.check_deadline()?;
+            if flushes {
+                server.flush_tablet(tablet).await?;
+            }
+            let outcome = match self.row_with(compaction.token).await? {
+                Some(row) => server.install(tablet, &row).await,
+                None => server.compact_from(tablet, 0, compaction).await,
+            };
+            // The attempt may have timed out, and the next would run a failing iterator all over again.
+            if outcome.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::IteratorFailed)
+            {
+                done.insert(0, (token, outcome.clone()));
                 done.truncate(REMEMBERED_REQUESTS);
             }
-            tablet.ensure_open()
+            outcome.and(tablet.ensure_open())
         };
         let compacted = compacted.await;
         server.confirm_lock().await.and(compacted)
+    }
+
+    /// The tablet's row, if that records a compaction with this token.
+    async fn row_with(&self, token: Option<u64>) -> Result<Option<TabletRow>> {
+        let Some(token) = token else { return Ok(None) };
+        let row = self.server.update_as_host(&self.tablet, |_| {}).await?;
+        Ok(row.compactions.contains(&token).then_some(row))
     }
 
     /// Merges all the tablet's files, and leaves its memtable alone.
@@ -78,7 +97,7 @@ impl TabletHandle {
         let Self { server, tablet } = self;
         let _compacting = tablet.compacting.lock().await;
         tablet.ensure_open()?;
-        let compaction = Compaction { families, instructions: None };
+        let compaction = Compaction { families, ..Compaction::default() };
         let compacted = server.compact_from(tablet, 0, compaction).await;
         server.confirm_lock().await.and(compacted)
     }
@@ -113,7 +132,7 @@ impl TabletServer {
         tablet: &Arc<Tablet>,
         inputs: Vec<OpenFile>,
         is_full: bool,
-        Compaction { families, instructions }: Compaction,
+        Compaction { families, instructions, token }: Compaction,
     ) -> Result<()> {
         let table = Some(tablet.extent.table);
         self.node.breakpoint(Breakpoint::BeforeCompactionWrite, table).await?;
@@ -131,6 +150,8 @@ impl TabletServer {
             if let Some(at) = row.files.windows(inputs.len()).position(|run| run == inputs) {
                 row.files.splice(at..at + inputs.len(), output.file.clone());
                 row.compacted = if is_full { now } else { row.compacted };
+                row.compactions.splice(..0, token);
+                row.compactions.truncate(RECORDED_REQUESTS);
             }
         };
         let row = self.update_as_host(tablet, swap).await?;

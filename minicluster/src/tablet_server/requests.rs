@@ -191,7 +191,11 @@ impl TabletServer {
         } else {
             Families::Erased(erased_families)
         };
-        let compaction = Compaction { families, instructions: Some(instructions) };
+        let compaction = Compaction {
+            families,
+            token: (!instructions.is_empty()).then_some(token),
+            instructions: Some(instructions),
+        };
         tablet.compact_once(token, !skip_flush, compaction, &caller).await?;
         Ok(CompactReply { envelope: None, resume: tablet.extent().rows.end().cloned() })
     }

@@ -41,7 +41,7 @@ pub(super) struct Tablet {
     /// Held for the whole of a flush.
     pub(super) flushing: AsyncMutex<()>,
     /// Held for the whole of a compaction. Has the tokens of the last few that were asked for.
-    pub(super) compacting: AsyncMutex<Vec<u64>>,
+    pub(super) compacting: AsyncMutex<Vec<(u64, Result<()>)>>,
     pub(super) is_flush_scheduled: AtomicBool,
     pub(super) is_compaction_scheduled: AtomicBool,
     pub(super) is_split_scheduled: AtomicBool,

@@ -42,9 +42,7 @@ pub(super) trait Service: Send + Sync {
     async fn call(self: Arc<Self>, request: Request) -> Option<Answer<Reply>>;
 
     /// What traps see a call as being about.
-    fn subject(&self, _: Request) -> Subject {
-        Subject::default()
-    }
+    async fn subject(&self, request: Request) -> Subject;
 }
 
 #[derive(Clone)]
@@ -159,7 +157,7 @@ impl Port {
         if let Some(kind) = is_watched.then(|| kind_of(&request)).flatten() {
             return self
                 .link
-                .carry(kind, service.subject(request.clone()), service.call(request))
+                .carry(kind, service.subject(request.clone()).await, service.call(request))
                 .await;
         }
         self.link.arrive().await;
@@ -181,7 +179,7 @@ fn kind_of(request: &Request) -> Option<Call> {
         "closeScan" | "closeMultiScan" => Call::CloseScanner,
         "closeUpdate" | "update" => Call::Write,
         "conditionalUpdate" => Call::ConditionalWrite,
-        "executeFateOperation" | "splitTablet" => Call::Admin,
+        "executeFateOperation" | "splitTablet" | "waitForFlush" => Call::Admin,
         method if CHANGES.iter().any(|verb| method.starts_with(verb)) => Call::Admin,
         _ => return None,
     })

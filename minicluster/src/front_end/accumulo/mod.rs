@@ -49,7 +49,7 @@ use crate::front_end::ports::Ports;
 use crate::front_end::record_cache::RecordCache;
 use crate::node::{Call, Node};
 use crate::rpc::Rpc;
-use crate::schema::{Alphabet, Instance, NodeId};
+use crate::schema::{Instance, NodeId};
 
 struct Accumulo {
     options: Arc<AccumuloOptions>,
@@ -63,7 +63,13 @@ struct Accumulo {
 
 impl FrontEndConfig for AccumuloOptions {
     fn open(&self, observer: &Node, clients: NodeId) -> Result<Arc<dyn FrontEnd>> {
-        Alphabet::AnyLanguage.check("name for an Accumulo instance", &self.instance)?;
+        let (name, path) = (&self.instance, format!("{}/{}", znodes::INSTANCES, self.instance));
+        if name.contains('/') || zk_emulator::internal::validate_path(&path).is_err() {
+            return Err(error!(
+                InvalidInput,
+                "{name:?} cannot name an Accumulo instance, since it cannot name a znode"
+            ));
+        }
         if let Some(cause) =
             self.properties.iter().find_map(|(key, value)| Level::Site.objection(key, value))
         {

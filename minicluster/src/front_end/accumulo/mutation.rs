@@ -27,7 +27,10 @@ const HOST_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Decodes a `TMutation`.
 pub(super) fn decode(mut fields: Struct) -> Result<Mutation> {
-    let (row, large_values) = (fields.take(1), fields.take::<Vec<Bytes>>(3).unwrap_or_default());
+    // Each belongs to one change. If several could share one, a short message could stand for any size.
+    let mut large_values =
+        Vec::from_iter(fields.take::<Vec<Bytes>>(3).into_iter().flatten().map(Some));
+    let row = fields.take(1);
     let data = &mut DataInput::new("a mutation", fields.take(2).unwrap_or_default());
     let count = fields.take::<i32>(4).filter(|count| *count >= 0);
     let (row, count) = row.zip(count).ok_or_else(|| data.malformed())?;
@@ -37,7 +40,10 @@ pub(super) fn decode(mut fields: Struct) -> Result<Mutation> {
         let kind = if data.boolean()? { Kind::DeleteColumn } else { Kind::Put }.into();
         let value = match data.vlong()? {
             len @ 0.. => data.take(len)?,
-            index => large_values.get(!index as usize).cloned().ok_or_else(|| data.malformed())?,
+            index => large_values
+                .get_mut(!index as usize)
+                .and_then(Option::take)
+                .ok_or_else(|| data.malformed())?,
         };
         Ok(Change { kind, family, qualifier, visibility, timestamp, value, oldest: 0 })
     };

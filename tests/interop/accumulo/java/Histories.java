@@ -2,6 +2,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Properties;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -13,13 +14,14 @@ public final class Histories {
     public static void main(String[] arguments) throws Exception {
         Path directory = Path.of(arguments[1]);
         int steps = Integer.parseInt(arguments[2]);
-        try (AccumuloClient root = Accumulo.newClient().from(arguments[0]).build()) {
+        Properties properties = Accumulo.newClientProperties().from(arguments[0]).build();
+        try (AccumuloClient root = Accumulo.newClient().from(properties).build()) {
             root.securityOperations().changeUserAuthorizations("root", History.ALL_LABELS);
             List<Callable<Void>> histories = new ArrayList<>();
             for (String seed : List.of(arguments).subList(3, arguments.length)) {
                 histories.add(
                         () -> {
-                            History history = new History(root, Long.parseLong(seed));
+                            History history = new History(properties, Long.parseLong(seed));
                             try (history) {
                                 run(history, steps, directory);
                             } finally {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Properties;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -53,20 +54,22 @@ final class History implements AutoCloseable {
     /** The number of each step, by when it began. */
     private final NavigableMap<Long, Integer> starts = new TreeMap<>();
 
-    History(AccumuloClient root, long seed) throws Exception {
-        this.root = root;
+    /** It has clients of its own, because threads that share one can miss each other's new tables. */
+    History(Properties properties, long seed) throws Exception {
+        root = Accumulo.newClient().from(properties).build();
         random = new Random(new Random(seed).nextLong());
         isWild = random.nextInt(3) > 0;
         namespace = "seed" + seed;
         table = namespace + ".t";
         root.namespaceOperations().create(namespace);
         root.securityOperations().createLocalUser(namespace, new PasswordToken(namespace));
-        guest = Accumulo.newClient().from(root.properties()).as(namespace, namespace).build();
+        guest = Accumulo.newClient().from(properties).as(namespace, namespace).build();
     }
 
     @Override
     public void close() {
         guest.close();
+        root.close();
     }
 
     void ask(String what, Callable<Object> question) throws InterruptedException {

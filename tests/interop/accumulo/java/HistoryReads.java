@@ -155,7 +155,7 @@ public final class HistoryReads {
                                         priority,
                                         FirstEntryInRowIterator.class,
                                         Map.of("scansBeforeSeek", "1"))));
-        // These would show the versions that a flush has dropped or not.
+        // Below the versioning iterator, these show the versions that a flush has dropped or not.
         if (priority > 20 || history.isWild) {
             choices.add(setting(priority, HasThree.class, Map.of()));
             choices.add(setting(priority, RegExFilter.class, Map.of("valueRegex", "[12]")));

@@ -14,6 +14,8 @@ import org.apache.accumulo.core.client.admin.TimeType;
 import org.apache.accumulo.core.iterators.user.RegExFilter;
 import org.apache.accumulo.core.iterators.user.SummingCombiner;
 import org.apache.accumulo.core.security.Authorizations;
+import org.apache.accumulo.core.client.Scanner;
+import org.apache.accumulo.core.data.Range;
 import org.apache.hadoop.io.Text;
 
 /** The steps of a history that administer its table. */
@@ -114,8 +116,23 @@ final class HistoryTables {
                 what,
                 () -> {
                     action.run();
-                    return tables.listSplits(history.table);
+                    return tables.listSplits(history.table) + " " + logicalTimes();
                 });
+    }
+
+    /** Each tablet's logical time, if it has one. */
+    private List<String> logicalTimes() throws Exception {
+        if (tables.getTimeType(history.table) != TimeType.LOGICAL) {
+            return List.of();
+        }
+        history.epoch++;
+        tables.flush(history.table, null, null, true);
+        String id = tables.tableIdMap().get(history.table);
+        try (Scanner metadata = history.root.createScanner("accumulo.metadata")) {
+            metadata.setRange(new Range(id + ";", id + "<"));
+            metadata.fetchColumn("srv", "time");
+            return metadata.stream().map(entry -> entry.getValue().toString()).toList();
+        }
     }
 
     private void replaceByClone() throws Exception {

@@ -125,6 +125,10 @@ final class HistoryWrites {
         if (entries.isEmpty()) {
             return;
         }
+        if (setsTime && history.isWild) {
+            // On minicluster the import flushes a table with logical time.
+            history.root.tableOperations().flush(history.table, null, null, true);
+        }
         Path directory = Files.createTempDirectory(scratch, "bulk");
         try (RFileWriter file = RFile.newWriter().to(directory + "/file.rf").build()) {
             file.append(entries.entrySet());

@@ -11,15 +11,15 @@ use futures_util::FutureExt;
 use minicluster_storage::RowRange;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::message::{FromHost, Message, ToHost};
-use super::{Host, Hosts};
+use super::{Connection, Host, Hosts};
 use crate::config::LONGEST_WAIT;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::front_end::accumulo::catalog::{Catalog, User};
 use crate::front_end::accumulo::data_input::DataInput;
-use crate::front_end::accumulo::key::{KeyRange, TabletId, rows_between};
+use crate::front_end::accumulo::key::{Entry, Key, KeyRange, TabletId, rows_between};
 use crate::front_end::accumulo::mutation::Violation;
 use crate::front_end::accumulo::reading::{
     Batch, End, Families, Limits, Plan, Purpose, Reading, Source,
@@ -34,18 +34,37 @@ const READ_BYTES: usize = 1 << 20;
 
 pub(crate) struct Job {
     host: Arc<Host>,
-    /// It is absent during a request, so a job that is dropped or fails in one closes its connection.
+    /// It is absent during a request, so a job that is dropped or fails in one closes its connection, and has
+    /// the host interrupt it.
     stream: Option<TcpStream>,
+    /// The number that the host has given to the connection.
+    number: u64,
     /// What errors say that the host was running.
     work: String,
-    /// For how long the host may be silent.
-    timeout: Duration,
+    progress: Progress,
     catalog: Catalog,
     /// The frames that go out with the next request.
     unsent: Vec<u8>,
     source: Option<Source>,
     /// The latest read, with the number that the host gives if it wants more of the same.
     reading: Option<(i64, Reading)>,
+}
+
+/// A host makes progress when it reads or returns a key beyond all before. One in an endless loop does neither.
+#[derive(Default)]
+struct Progress {
+    /// For how long the host may make none.
+    limit: Duration,
+    /// For how long it has been waited for since it last made any.
+    stalled: Duration,
+    furthest_read: Option<Key>,
+    furthest_returned: Option<Key>,
+}
+
+/// Whether the last of `entries` is beyond `furthest`, which it then replaces.
+fn advances(furthest: &mut Option<Key>, entries: &[Entry]) -> bool {
+    let beyond = entries.last().filter(|last| furthest.as_ref() < Some(&last.key));
+    beyond.map(|last| *furthest = Some(last.key.clone())).is_some()
 }
 
 impl Hosts {
@@ -56,19 +75,21 @@ impl Hosts {
         catalog: &Catalog,
     ) -> Result<Job> {
         let host = self.newest(work)?;
+        let limit = limit.filter(|_| !host.is_debugged).unwrap_or(LONGEST_WAIT);
         let mut job = Job {
-            timeout: limit.filter(|_| !host.is_debugged).unwrap_or(LONGEST_WAIT),
-            host,
+            progress: Progress { limit, ..Progress::default() },
+            host: host.clone(),
             stream: None,
+            number: 0,
             work: work.into(),
             catalog: catalog.clone(),
             unsent: Vec::new(),
             source: None,
             reading: None,
         };
-        let connection =
-            job.host.connection().map(|it| it.ok_or(io::ErrorKind::UnexpectedEof.into()));
-        job.stream = Some(job.within_timeout(connection).await?);
+        let connection = host.connection().map(|it| it.ok_or(io::ErrorKind::UnexpectedEof.into()));
+        let Connection { number, stream } = job.within_timeout(connection).await?;
+        (job.number, job.stream) = (number, Some(stream));
         Ok(job)
     }
 }
@@ -112,7 +133,10 @@ impl Job {
         let request =
             request.count(limits.entries).count(limits.memory).count(millis).byte(limits.may_yield);
         let mut reply = self.request(request).await?;
-        let entries = reply.repeated(DataInput::int, DataInput::entry)?;
+        let entries: Vec<_> = reply.repeated(DataInput::int, DataInput::entry)?;
+        if advances(&mut self.progress.furthest_returned, &entries) {
+            self.progress.stalled = Duration::ZERO;
+        }
         let end = match reply.byte()? {
             0 => End::Exhausted,
             1 => End::Full,
@@ -218,16 +242,19 @@ impl Job {
         }
     }
 
-    async fn within_timeout<T>(&self, step: impl Future<Output = io::Result<T>>) -> Result<T> {
-        let Self { work, timeout: limit, .. } = self;
-        match timeout(*limit, step).await {
+    async fn within_timeout<T>(&mut self, step: impl Future<Output = io::Result<T>>) -> Result<T> {
+        let (Self { work, progress: Progress { limit, stalled, .. }, .. }, began) =
+            (self, Instant::now());
+        let outcome = timeout(limit.saturating_sub(*stalled), step).await;
+        *stalled += began.elapsed();
+        match outcome {
             Ok(Ok(done)) => Ok(done),
             Ok(Err(cause)) => {
                 Err(error!(IteratorFailed, "the iterator host went away during {work}: {cause}"))
             }
             Err(_) => Err(error!(
                 IteratorFailed,
-                "the iterator host was silent for {limit:?} during {work}"
+                "the iterator host made no progress for {limit:?} during {work}"
             )),
         }
     }
@@ -254,6 +281,9 @@ impl Job {
             has_more = entry.is_some();
             bytes += entry.as_ref().map_or(0, |entry| entry.memory());
             entries.extend(entry);
+        }
+        if advances(&mut self.progress.furthest_read, &entries) {
+            self.progress.stalled = Duration::ZERO;
         }
         Ok(Message::new(ToHost::Answer).list(&entries, Message::entry).byte(has_more))
     }
@@ -294,10 +324,12 @@ async fn exchange(stream: &mut TcpStream, frames: &[u8]) -> io::Result<DataInput
 impl Drop for Job {
     fn drop(&mut self) {
         let end = Message::new(ToHost::End).into_frame();
-        if let Some(stream) = self.stream.take()
-            && stream.try_write(&end).is_ok_and(|written| written == end.len())
-        {
-            self.host.offer(stream);
+        match self.stream.take() {
+            Some(stream) if stream.try_write(&end).is_ok_and(|written| written == end.len()) => {
+                self.host.offer(Connection { number: self.number, stream });
+            }
+            None if self.number != 0 => _ = self.host.orders.send(self.number),
+            _ => {}
         }
     }
 }

@@ -30,6 +30,8 @@ const NAME: &str = "the port for iterator hosts";
 const GREETING: &[u8; 16] = b"iterator host 1\n";
 const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_IDLE_CONNECTIONS: usize = 16;
+/// The order to open another connection.
+const DIAL: u64 = 0;
 
 /// The hosts that are attached, oldest first. The newest gets all jobs.
 #[derive(Default)]
@@ -39,15 +41,20 @@ struct Host {
     id: u64,
     /// A debugger can stop it for any length of time, so its silence means nothing.
     is_debugged: bool,
-    /// Each message has it open another connection.
-    dial: mpsc::UnboundedSender<()>,
+    /// Each is [`DIAL`], or the number of a connection whose job it is to interrupt.
+    orders: mpsc::UnboundedSender<u64>,
     pool: Mutex<Pool>,
+}
+
+struct Connection {
+    number: u64,
+    stream: TcpStream,
 }
 
 #[derive(Default)]
 struct Pool {
-    idle: Vec<TcpStream>,
-    waiting: VecDeque<oneshot::Sender<TcpStream>>,
+    idle: Vec<Connection>,
+    waiting: VecDeque<oneshot::Sender<Connection>>,
 }
 
 impl Hosts {
@@ -70,7 +77,8 @@ impl Hosts {
         Ok(address)
     }
 
-    /// After the greeting come the host's id, which is zero on its first connection, and whether it is debugged.
+    /// After the greeting come the host's id and the connection's number. On its first connection the id is zero, and
+    /// the number says whether it is debugged.
     async fn admit(&self, mut stream: TcpStream, new_id: u64) -> io::Result<()> {
         let greeted = async {
             let mut greeting = [0; GREETING.len()];
@@ -78,28 +86,28 @@ impl Hosts {
             if greeting != *GREETING {
                 return Err(io::Error::other("it is not from an iterator host of this version"));
             }
-            Ok((stream.read_u64().await?, stream.read_u8().await? != 0))
+            Ok((stream.read_u64().await?, stream.read_u64().await?))
         };
-        let (id, is_debugged) = timeout(GREETING_TIMEOUT, greeted).await??;
+        let (id, number) = timeout(GREETING_TIMEOUT, greeted).await??;
         if id == 0 {
-            self.attach(stream, new_id, is_debugged).await;
+            self.attach(stream, new_id, number != 0).await;
         } else if let Some(host) = self.0.lock().iter().find(|host| host.id == id) {
-            host.offer(stream);
+            host.offer(Connection { number, stream });
         }
         Ok(())
     }
 
-    /// Returns the greeting, tells the host its id, and then sends it a byte for each connection that is wanted.
+    /// Returns the greeting, tells the host its id, and then sends it orders.
     async fn attach(&self, mut stream: TcpStream, id: u64, is_debugged: bool) {
-        let ((dial, mut wanted), (mut input, mut output)) =
+        let ((orders, mut wanted), (mut input, mut output)) =
             (mpsc::unbounded_channel(), stream.split());
-        let host = Arc::new(Host { id, is_debugged, dial, pool: Mutex::default() });
+        let host = Arc::new(Host { id, is_debugged, orders, pool: Mutex::default() });
         self.0.lock().push(host.clone());
         let ask = async {
             output.write_all(GREETING).await?;
             output.write_u64(id).await?;
-            while wanted.recv().await.is_some() {
-                output.write_u8(0).await?;
+            while let Some(order) = wanted.recv().await {
+                output.write_u64(order).await?;
             }
             io::Result::Ok(())
         };
@@ -119,23 +127,28 @@ impl Hosts {
         self.newest(work).map(drop)
     }
 
+    /// The log has the error too, because Accumulo's client and shell often leave its text out.
     fn newest(&self, work: &str) -> Result<Arc<Host>> {
-        self.0.lock().last().cloned().ok_or_else(|| {
+        let lack = || {
             error!(
                 IteratorFailed,
                 "{work} needs Java, and no iterator host is attached to the cluster"
             )
-        })
+        };
+        let newest = self.0.lock().last().cloned();
+        newest
+            .ok_or_else(lack)
+            .inspect_err(|error| tracing::warn!("{}", error.to_string().escape_debug()))
     }
 }
 
 impl Host {
     /// Returns nothing if the host has gone.
-    async fn connection(&self) -> Option<TcpStream> {
+    async fn connection(&self) -> Option<Connection> {
         let (sender, connection) = oneshot::channel();
         {
             let mut pool = self.pool.lock();
-            if !pool.idle.is_empty() || self.dial.send(()).is_err() {
+            if !pool.idle.is_empty() || self.orders.send(DIAL).is_err() {
                 return pool.idle.pop();
             }
             pool.waiting.push_back(sender);
@@ -144,14 +157,14 @@ impl Host {
     }
 
     /// Takes a connection that is new, or whose job has ended.
-    fn offer(&self, mut stream: TcpStream) {
+    fn offer(&self, mut connection: Connection) {
         let mut pool = self.pool.lock();
         while let Some(job) = pool.waiting.pop_front() {
-            let Err(unwanted) = job.send(stream) else { return };
-            stream = unwanted;
+            let Err(unwanted) = job.send(connection) else { return };
+            connection = unwanted;
         }
         if pool.idle.len() < MAX_IDLE_CONNECTIONS {
-            pool.idle.push(stream);
+            pool.idle.push(connection);
         }
     }
 }

@@ -4,6 +4,7 @@
 //! import then loads exactly once. Accumulo moves the RFiles away, so the host deletes them, but only after that.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use minicluster_storage::RowRange;
 use minicluster_storage::internal::SortedFileWriter;
@@ -24,6 +25,7 @@ use crate::rpc::proto::admin_request::{self as request, Import};
 use crate::schema::TabletRow;
 
 const WORK: &str = "a bulk import of RFiles";
+const REMOVAL_TIMEOUT: Duration = Duration::from_secs(60);
 /// `BulkImportState` in `master.thrift`.
 const LOADING: i32 = 4;
 
@@ -99,11 +101,14 @@ impl Manager {
     }
 
     async fn clean_up(&self, scratch: &str, source: Option<&str>) -> Result<()> {
-        for file in self.fs.list(scratch).await? {
+        // The next manager may be making its own attempt in the same directory.
+        let files = self.fs.list(scratch).await?;
+        self.catalog.zookeeper.confirm_or_halt(&self.catalog.lock).await?;
+        for file in files {
             self.fs.delete(&file.path).await?;
         }
         let Some(source) = source else { return Ok(()) };
-        self.hosts.job(WORK, None, &self.catalog).await?.remove_files(source).await
+        self.hosts.job(WORK, Some(REMOVAL_TIMEOUT), &self.catalog).await?.remove_files(source).await
     }
 }
 

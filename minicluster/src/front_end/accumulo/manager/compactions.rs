@@ -105,6 +105,10 @@ impl Manager {
             match opened.flush_rows(&rows).await {
                 // It was flushed as it went offline.
                 Err(error) if error.kind() == ErrorKind::TableDisabled => Ok(()),
+                // Accumulo would retry it. This has the client ask again.
+                Err(error) if matches!(error.kind(), ErrorKind::Injected | ErrorKind::Storage) => {
+                    Err(error.into_kind(ErrorKind::Unavailable))
+                }
                 flushed => flushed,
             }
         };
@@ -123,8 +127,12 @@ impl Manager {
         let instructions =
             record::encode(&Instructions { iterators, cancellations: table.own().cancellations })
                 .into();
-        let request =
-            CompactRequest { skip_flush: true, instructions, ..CompactRequest::default() };
+        let request = CompactRequest {
+            token: operation.id.cast_unsigned(),
+            skip_flush: true,
+            instructions,
+            ..CompactRequest::default()
+        };
         let compact = async move { opened.compact_rows(&rows, request).await };
         let Err(exception) = self.run(&table, operation.is_awaited, compact).await else {
             return Ok(());

@@ -10,7 +10,7 @@ use minicluster_storage::RowRange;
 
 use super::Manager;
 use crate::client::Client;
-use crate::front_end::accumulo::catalog::User;
+use crate::front_end::accumulo::catalog::{Table, User};
 use crate::front_end::accumulo::connection::Request;
 use crate::front_end::accumulo::exception::{Answer, Exception, TableFault};
 use crate::front_end::accumulo::key::rows_between;
@@ -111,6 +111,21 @@ impl Manager {
                 Err(Exception::unsupported("table export and import"))
             }
             None => Err(Exception::unsupported(format_args!("the table operation {kind}"))),
+        }
+    }
+
+    /// The table that an operation's first argument stands for.
+    pub(super) async fn table_of_operation(&self, mut request: Request) -> Answer<Table> {
+        use Kind::*;
+        let first = request.take::<Vec<String>>(5)?.into_iter().next().unwrap_or_default();
+        match Kind::from_repr(request.take(4)?) {
+            Some(Create | Delete | Rename | Merge | DeleteRows) => {
+                self.catalog.table_named(&first).await
+            }
+            Some(Clone | Online | Offline | Compact | CancelCompactions | BulkImport) => {
+                self.catalog.table_with_id(&first).await
+            }
+            _ => Err(TableFault::NotFound.of(first)),
         }
     }
 

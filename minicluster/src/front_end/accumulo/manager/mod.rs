@@ -22,14 +22,15 @@ pub(super) use self::compactions::Instructions;
 use self::publishing::Publisher;
 use super::activities::Activities;
 use super::catalog::permissions::SystemPermission;
-use super::catalog::{Catalog, User};
+use super::catalog::{Catalog, Table, User};
 use super::connection::{Reply, Request, Service, reply};
-use super::exception::Answer;
+use super::exception::{Answer, TableFault};
 use super::host::Hosts;
 use super::znodes::{Znodes, registrations};
 use crate::front_end::procedures::Procedures;
 use crate::front_end::record_cache::RecordCache;
 use crate::front_end::thrift_codec::Struct;
+use crate::node::Subject;
 
 /// A client waits for the manager for ever. After this the manager closes the connection, and the client asks again.
 const OPERATION_TIMEOUT: Duration = Duration::from_secs(600);
@@ -64,6 +65,11 @@ impl Service for Manager {
             Ok(None) => reply(self.catalog.client.balance().await.map_err(Into::into)),
             Err(exception) => Some(Err(exception)),
         }
+    }
+
+    async fn subject(&self, request: Request) -> Subject {
+        let table = self.table_of(request).await.ok();
+        Subject { table: table.and_then(|table| table.id.user()), rows: Vec::new() }
     }
 }
 
@@ -119,6 +125,18 @@ impl Manager {
             ),
             "getManagerStats" => reply(self.statistics().await),
             _ => None,
+        }
+    }
+
+    /// The table that a call is about.
+    async fn table_of(&self, mut request: Request) -> Answer<Table> {
+        match &request.method[..] {
+            "executeFateOperation" => self.table_of_operation(request).await,
+            "waitForFlush" => self.catalog.table_with_id(&request.take::<String>(3)?).await,
+            method if method.contains("Table") => {
+                self.catalog.table_named(&request.take::<String>(3)?).await
+            }
+            _ => Err(TableFault::NotFound.of("")),
         }
     }
 

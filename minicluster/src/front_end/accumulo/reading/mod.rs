@@ -33,7 +33,7 @@ pub(super) enum Purpose {
 }
 
 impl Purpose {
-    /// For how long a host may be silent. There is no limit where a client can give up instead.
+    /// For how long a host may make no progress. There is no limit where a client can give up instead.
     fn host_timeout(self) -> Option<Duration> {
         match self {
             Self::Scan | Self::Compaction { is_requested: true, .. } => None,

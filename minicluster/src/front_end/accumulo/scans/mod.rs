@@ -10,6 +10,7 @@ mod single;
 mod system_tables;
 mod tablets;
 
+use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,6 +18,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout};
 
 use self::multi::MultiScan;
@@ -32,7 +34,7 @@ use super::key::{Entry, KeyRange, TabletId};
 use super::properties::Iterators;
 use super::reading::Viewer;
 use crate::front_end::thrift_codec::{Map, Struct};
-use crate::node::Subject;
+use crate::node::{Node, OwnedTask, Subject};
 use crate::reading::{Ending, Footprint, OpenScanner, Scanners};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -59,8 +61,10 @@ trait Scan: Send {
 type Advanced = (Box<dyn Scan>, Answer<(Struct, bool)>);
 
 struct Session {
-    /// Reads the next batch. It runs only while a call waits for it.
+    /// Reads the next batch. It starts when a call waits for it.
     next: BoxFuture<'static, Advanced>,
+    /// Present while a batch outlasts its call.
+    task: Option<OwnedTask>,
     heartbeat: Struct,
     /// That of the scan before its next batch.
     footprint: Footprint,
@@ -104,7 +108,7 @@ impl Service for Scans {
         }
     }
 
-    fn subject(&self, mut request: Request) -> Subject {
+    async fn subject(&self, mut request: Request) -> Subject {
         let tablet = match &request.method[..] {
             "startScan" => request.take(2).ok(),
             "startMultiScan" => request
@@ -174,11 +178,12 @@ impl Scans {
         let (heartbeat, footprint) = (scan.heartbeat(), scan.footprint());
         let mut session = Session {
             next: advance(scan),
+            task: None,
             heartbeat,
             footprint,
             listing: self.active.add(id, active),
         };
-        let (result, has_more) = session.wait().await?;
+        let (result, has_more) = session.wait(self.tablets.catalog.node()).await?;
         if has_more {
             self.scanners.open(id, extent, session)?;
         }
@@ -190,7 +195,7 @@ impl Scans {
         let mut session = session
             .try_lock()
             .map_err(|_| Exception::refused("another call is reading the scan"))?;
-        let outcome = session.wait().await;
+        let outcome = session.wait(self.tablets.catalog.node()).await;
         match outcome {
             Ok((_, true)) => self.scanners.park(id, &mut *session),
             _ => self.scanners.close(id, Ending::Closed),
@@ -224,14 +229,26 @@ fn advance(mut scan: Box<dyn Scan>) -> BoxFuture<'static, Advanced> {
 }
 
 impl Session {
-    async fn wait(&mut self) -> Answer<(Struct, bool)> {
+    async fn wait(&mut self, node: &Node) -> Answer<(Struct, bool)> {
         self.listing.update(|scan| (scan.last_call, scan.is_running) = (Instant::now(), true));
         let Ok((scan, outcome)) = timeout(HEARTBEAT, &mut self.next).await else {
+            self.detach(node);
             return Ok((self.heartbeat.clone(), true));
         };
         self.listing.update(|scan| scan.is_running = false);
-        (self.footprint, self.next) = (scan.footprint(), advance(scan));
+        (self.footprint, self.next, self.task) = (scan.footprint(), advance(scan), None);
         outcome
+    }
+
+    /// The batch may be holding a lock or waiting for one, so it has to go on even if the client never calls again.
+    fn detach(&mut self, node: &Node) {
+        if self.task.is_none() {
+            let (sender, result) = oneshot::channel();
+            let result =
+                async { if let Ok(advanced) = result.await { advanced } else { pending().await } };
+            let work = std::mem::replace(&mut self.next, result.boxed());
+            self.task = Some(node.spawn_owned(work.map(|advanced| drop(sender.send(advanced)))));
+        }
     }
 }
 

@@ -37,7 +37,11 @@ impl Tablets {
         let (iterators, source) = (Iterators::default(), Source::for_rewrite(view, false));
         job.open(Plan { table: table.id, purpose: Purpose::Flush, iterators, source });
         // The host keeps the file, for the next scan of the same data. Clients insist on a path of this form.
-        let content = xxh3_128(&record::encode(&(&tablet.extent, &tablet.files)));
+        let content = xxh3_128(&record::encode(&(
+            &self.catalog.instance().await?.id,
+            &tablet.extent,
+            &tablet.files,
+        )));
         job.write_file(&format!("tables/{}/offline/{content:x}.rf", table.id)).await
     }
 }

@@ -14,7 +14,7 @@ use crate::front_end::accumulo::catalog::Catalog;
 use crate::front_end::accumulo::key::{Entry, Key, KeyRange, TableId, TabletId};
 use crate::front_end::accumulo::znodes::{Registration, Znodes, mirror_name, registrations};
 use crate::node::Retry;
-use crate::schema::{self, Columns, Spot, TabletRow, layout, metadata_key};
+use crate::schema::{self, Columns, Spot, TabletRow, layout, limits, metadata_key};
 
 /// A table's files are not RFiles. A client that opens one gets an error that names this scheme.
 const VOLUME: &str = "minicluster-has-no-rfiles://files";
@@ -76,9 +76,10 @@ async fn tablets_of(catalog: &Catalog, id: TableId, first: &[u8]) -> Result<Vec<
         (catalog.client.router(), Retry::forever(catalog.node(), &"").attempt());
     let rows = match id {
         TableId::User(user) => {
-            let spot = first
-                .strip_prefix(format!("{id};").as_bytes())
-                .map_or(Spot::Before(None), Spot::At);
+            let spot =
+                first.strip_prefix(format!("{id};").as_bytes()).map_or(Spot::Before(None), |row| {
+                    Spot::At(&row[..row.len().min(limits::MAX_ROW_BYTES)])
+                });
             router.scan_metadata(metadata_key::from(user, spot), attempt).await?
         }
         TableId::Metadata => router.tablets(schema::TableId::METADATA, attempt).await?,

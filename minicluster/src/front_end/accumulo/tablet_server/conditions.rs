@@ -4,6 +4,7 @@
 //! rounds in which no row comes twice. A client that has lost a reply invalidates its session before it reports that
 //! the outcome is unknown. After that, what it reads of the row is final.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Included};
 use std::sync::Arc;
@@ -28,7 +29,7 @@ use crate::front_end::accumulo::znodes::{Znodes, mirror_name};
 use crate::front_end::thrift_codec::{Map, Struct};
 use crate::node::Subject;
 use crate::rpc::proto::Mutation;
-use crate::schema::{Columns, IteratorScope, successor};
+use crate::schema::{Columns, IteratorScope, limits, successor};
 use crate::tablet_server::AsOf;
 
 pub(super) struct ConditionalSession {
@@ -110,8 +111,14 @@ impl TabletServer {
         let session_id = request.take(2)?;
         let mut session = self.conditional_updates.reserve(session_id).await?;
         let Map::<TabletId, Vec<Struct>>(batch) = request.take(3)?;
-        let (mut decoder, mut rounds) =
-            (Decoder { symbols: request.take(4)?, known: BTreeMap::new() }, Vec::new());
+        let (mut decoder, mut rounds) = (
+            Decoder {
+                symbols: request.take(4)?,
+                known: BTreeMap::new(),
+                symbol_bytes: Cell::new(0),
+            },
+            Vec::new(),
+        );
         for (tablet, mutations) in batch {
             if tablet.table != session.table {
                 return Err(Exception::refused("a conditional session is for one table"));
@@ -128,7 +135,10 @@ impl TabletServer {
                     session.in_doubt.insert(tablet);
                     return Err(error.into());
                 }
-                Err(error) if error.is_transient() => vec![Status::Ignored; ids.len()],
+                // An error would be reported for the earlier rounds too, which have been written. This one comes again.
+                Err(error) if error.is_transient() || !results.is_empty() => {
+                    vec![Status::Ignored; ids.len()]
+                }
                 statuses => statuses?,
             };
             let result =
@@ -256,6 +266,8 @@ struct Decoder {
     symbols: Vec<String>,
     /// By their encoding. Many conditions tend to have the same.
     known: BTreeMap<Bytes, Arc<Iterators>>,
+    /// How much it has copied from the symbols.
+    symbol_bytes: Cell<usize>,
 }
 
 impl Decoder {
@@ -294,11 +306,17 @@ impl Decoder {
     }
 
     fn iterators(&self, encoded: Bytes) -> Result<Iterators> {
-        let symbol = |input: &mut DataInput| {
+        let symbol = |input: &mut DataInput| -> Result<String> {
             let place = usize::try_from(input.vlong()?).ok();
-            place
-                .and_then(|place| self.symbols.get(place).cloned())
-                .ok_or_else(|| input.malformed())
+            let symbol =
+                place.and_then(|place| self.symbols.get(place)).ok_or_else(|| input.malformed())?;
+            self.symbol_bytes.update(|bytes| bytes + symbol.len());
+            limits::check(
+                "text of the conditions' iterators",
+                self.symbol_bytes.get(),
+                limits::MAX_SCAN_BYTES,
+            )?;
+            Ok(symbol.clone())
         };
         let mut iterators = Iterators::default();
         DataInput::new("the list of a condition's iterators", encoded).repeated::<_, _, ()>(

@@ -55,9 +55,9 @@ impl Service for TabletServer {
         }
     }
 
-    fn subject(&self, mut request: Request) -> Subject {
+    async fn subject(&self, mut request: Request) -> Subject {
         match &request.method[..] {
-            _ if request.service == "scan" => self.scans.subject(request),
+            _ if request.service == "scan" => self.scans.subject(request).await,
             "closeUpdate" | "update" => self.subject_of_write(request).unwrap_or_default(),
             "conditionalUpdate" => conditions::subject(request).unwrap_or_default(),
             "splitTablet" => Subject {

@@ -1,21 +1,28 @@
 //! Running a table's iterators in its flushes and compactions.
 
+use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
-use crate::error::{Result, error};
+use crate::error::{ErrorKind, Result, error};
 use crate::front_end::accumulo::activities::{Activities, Listing};
 use crate::front_end::accumulo::catalog::Catalog;
 use crate::front_end::accumulo::host::Hosts;
 use crate::front_end::accumulo::key::{Entry, KeyRange, TableId, TabletId};
 use crate::front_end::accumulo::manager::Instructions;
 use crate::front_end::accumulo::properties::Iterators;
-use crate::front_end::accumulo::reading::{End, Families, Limits, Plan, Purpose, Source, Stack};
+use crate::front_end::accumulo::reading::{
+    Batch, End, Families, Limits, Plan, Purpose, Source, Stack,
+};
 use crate::front_end::thrift_codec::Struct;
 use crate::reading::{CellSource, RewriteJob, Rewriter};
 use crate::schema::{Cell, IteratorScope, record};
+
+/// How often a compaction that is waiting for its iterators looks whether it has been cancelled.
+const CANCELLATION_PERIOD: Duration = Duration::from_millis(200);
 
 pub(super) struct Rewrites {
     catalog: Catalog,
@@ -34,9 +41,12 @@ struct Activity {
 struct Output {
     catalog: Catalog,
     table: TableId,
+    purpose: Purpose,
     /// Those of a compaction that a client has asked for, and can cancel.
     instructions: Option<Instructions>,
     stack: Stack,
+    /// Present until the first batch.
+    range: Option<KeyRange>,
     entries: std::vec::IntoIter<Entry>,
     has_more: bool,
     listing: Listing<Activity>,
@@ -53,7 +63,6 @@ impl Rewriter for Rewrites {
             .instructions
             .map(|it| record::decode::<Instructions>(&it, "a compaction's instructions"));
         let instructions = instructions.transpose()?;
-        instructions.iter().try_for_each(|it| it.check_not_cancelled(&table))?;
         let purpose = match job.scope {
             IteratorScope::Flush => Purpose::Flush,
             _ => Purpose::Compaction { is_full: job.is_full, is_requested: instructions.is_some() },
@@ -71,18 +80,15 @@ impl Rewriter for Rewrites {
             iterators,
             source: Source::for_rewrite(job.view, query.has_deletes),
         };
-        let mut stack = Stack::open(plan, &self.hosts, &self.catalog).await?;
-        let first = stack.seek(&range, &Families::default(), Limits::STREAM).await?;
-        listing.update(|activity| activity.entries_written = first.entries.len());
-        let (catalog, has_more, entries) =
-            (self.catalog.clone(), first.end == End::Full, first.entries.into_iter());
         Ok(Box::new(Output {
-            catalog,
+            stack: Stack::open(plan, &self.hosts, &self.catalog).await?,
+            catalog: self.catalog.clone(),
             table: table.id,
+            purpose,
             instructions,
-            stack,
-            entries,
-            has_more,
+            range: Some(range),
+            entries: Vec::new().into_iter(),
+            has_more: true,
             listing,
         }))
     }
@@ -92,17 +98,43 @@ impl Rewriter for Rewrites {
 impl CellSource for Output {
     async fn next(&mut self) -> Result<Option<Cell>> {
         while self.entries.len() == 0 && self.has_more {
-            if let Some(instructions) = &self.instructions {
-                let table = self.catalog.table(self.table).await?;
-                instructions.check_not_cancelled(
-                    &table.ok_or_else(|| error!(NotServing, "the table has been deleted"))?,
-                )?;
-            }
-            let batch = self.stack.next(Limits::STREAM).await?;
+            let is_flush = self.purpose == Purpose::Flush;
+            let batch = self.next_batch().await.inspect_err(|error| {
+                if is_flush && error.kind() == ErrorKind::IteratorFailed {
+                    tracing::warn!(
+                        "a flush goes on without its iterators: {}",
+                        error.to_string().escape_debug()
+                    );
+                }
+            })?;
             self.listing.update(|activity| activity.entries_written += batch.entries.len());
             (self.has_more, self.entries) = (batch.end == End::Full, batch.entries.into_iter());
         }
         Ok(self.entries.next().map(|Entry { key, value }| key.into_cell(value)))
+    }
+}
+
+impl Output {
+    /// Fails if the compaction has been cancelled by the end of the batch, however long an iterator takes over that.
+    async fn next_batch(&mut self) -> Result<Batch> {
+        let Self { catalog, table, instructions, stack, range, .. } = self;
+        let mut batch = pin!(async {
+            match range.take() {
+                Some(range) => stack.seek(&range, &Families::default(), Limits::STREAM).await,
+                None => stack.next(Limits::STREAM).await,
+            }
+        });
+        let Some(instructions) = instructions else { return batch.await };
+        loop {
+            let outcome = timeout(CANCELLATION_PERIOD, &mut batch).await;
+            let table = catalog.table(*table).await?;
+            instructions.check_not_cancelled(
+                &table.ok_or_else(|| error!(NotServing, "the table has been deleted"))?,
+            )?;
+            if let Ok(batch) = outcome {
+                return batch;
+            }
+        }
     }
 }
 

@@ -79,8 +79,7 @@ impl TabletServer {
             return Ok(true);
         }
         // A client asks whenever it attaches an iterator, and that needs no host yet.
-        if let Err(error) = self.hosts.require(&class) {
-            tracing::warn!("{}", error.to_string().escape_debug());
+        if self.hosts.require(&class).is_err() {
             return Ok(false);
         }
         Ok(self

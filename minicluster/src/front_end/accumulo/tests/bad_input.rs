@@ -195,7 +195,7 @@ async fn a_host_that_talks_nonsense_fails_only_its_job() {
     server.expect("tablet:update", fixture.update(&tablet, put("a", Some(1), "v"))).await;
     let dial = async |id: &[u8]| {
         let mut stream = TcpStream::connect(address).await.unwrap();
-        stream.write_all(&[GREETING, id, &[0]].concat()).await.unwrap();
+        stream.write_all(&[GREETING, id, &[0; 8]].concat()).await.unwrap();
         stream
     };
 
@@ -214,7 +214,7 @@ async fn a_host_that_talks_nonsense_fails_only_its_job() {
         let (mut control, mut welcome) = (dial(&[0; 8]).await, [0; 24]);
         control.read_exact(&mut welcome).await.unwrap();
         server.send("scan:startScan", Kind::Call, scan.clone()).await;
-        control.read_u8().await.unwrap();
+        control.read_u64().await.unwrap();
         let mut worker = dial(&welcome[16..]).await;
         for message in messages {
             _ = worker

@@ -80,3 +80,18 @@ async fn an_operation_that_is_sent_again_to_the_next_manager_happens_once() {
     let late = fixture.operation(CREATE_NAMESPACE, &["late"], Properties::new());
     assert_eq!(stale.call("fate:executeFateOperation", late).await, None);
 }
+
+#[tokio::test]
+async fn a_scan_whose_client_stops_calling_holds_up_no_write() {
+    let (fixture, tablet) = Fixture::with_table().await;
+    let (mut writer, mut reader) = (fixture.server_of("t").await, fixture.server_of("t").await);
+    let syncing = fixture.cluster.at(Breakpoint::BeforeLogSync).hold();
+    writer.send("tablet:update", Kind::Call, fixture.update(&tablet, put("a", Some(1), "v"))).await;
+    syncing.reached().await.unwrap();
+    // It waits for that write, so all it gets is a heartbeat.
+    assert_eq!(reader.entries(fixture.scan(&tablet).with(9, true)).await, [""; 0]);
+    syncing.release();
+    writer.receive().await.unwrap();
+    let later = writer.expect("tablet:update", fixture.update(&tablet, put("b", Some(1), "v")));
+    timeout(PATIENCE / 2, later).await.unwrap();
+}

@@ -29,6 +29,7 @@ final class BulkFiles implements AutoCloseable {
     private final FileSystem fs;
     private final List<Map.Entry<KeyExtent, Bulk.Files>> loadMap;
     private final Iterator<Map.Entry<KeyExtent, Bulk.Files>> tablets;
+    private final List<String> paths = new ArrayList<>();
     private Scanner scanner;
     private Iterator<Map.Entry<Key, Value>> entries = Collections.emptyIterator();
 
@@ -64,11 +65,15 @@ final class BulkFiles implements AutoCloseable {
         return reply;
     }
 
-    Outgoing next(Incoming request) {
+    Outgoing next(Incoming request) throws IOException {
         Batch batch = new Batch(request);
-        while (!batch.isFull() && hasNext()) {
-            Map.Entry<Key, Value> entry = entries.next();
-            batch.add(entry.getKey(), entry.getValue());
+        try {
+            while (!batch.isFull() && hasNext()) {
+                Map.Entry<Key, Value> entry = entries.next();
+                batch.add(entry.getKey(), entry.getValue());
+            }
+        } catch (RuntimeException failure) {
+            throw new IOException("cannot read " + paths, failure);
         }
         return batch.reply();
     }
@@ -85,7 +90,7 @@ final class BulkFiles implements AutoCloseable {
         while (!entries.hasNext() && tablets.hasNext()) {
             close();
             Map.Entry<KeyExtent, Bulk.Files> tablet = tablets.next();
-            List<String> paths = new ArrayList<>();
+            paths.clear();
             tablet.getValue()
                     .forEach(file -> paths.add(new Path(directory, file.getFileName()).toString()));
             scanner =

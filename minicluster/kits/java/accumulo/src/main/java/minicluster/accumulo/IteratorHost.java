@@ -10,12 +10,17 @@ import java.net.ProtocolException;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.RejectedExecutionException;
+import org.apache.accumulo.core.client.Accumulo;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,12 +41,14 @@ public final class IteratorHost implements AutoCloseable {
     static final Logger LOG = LoggerFactory.getLogger(IteratorHost.class);
 
     private static final byte[] GREETING = "iterator host 1\n".getBytes(US_ASCII);
+    private static final long DIAL = 0;
     private static final int ATTACH_TIMEOUT_MILLIS = 10_000;
 
     private final InetSocketAddress address;
     private final ClassLoader loader = Thread.currentThread().getContextClassLoader();
     private final ExecutorService threads = Executors.newCachedThreadPool(this::newThread);
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+    private final Map<Long, Future<?>> workers = new ConcurrentHashMap<>();
     private final CountDownLatch closed = new CountDownLatch(1);
 
     private IteratorHost(String address) {
@@ -58,9 +65,16 @@ public final class IteratorHost implements AutoCloseable {
      * loads classes as the calling thread does, and runs until it is closed or the cluster stops.
      */
     public static IteratorHost attach(String address) throws IOException {
+        // A jar that has repackaged Accumulo's classes has a title and a version of its own.
+        Package jar = Accumulo.class.getPackage();
+        String version = jar.getImplementationVersion();
+        if ("Apache Accumulo Core".equals(jar.getImplementationTitle())
+                && !version.startsWith("2.1.")) {
+            throw new IOException("minicluster serves Accumulo 2.1, and this JVM has " + version);
+        }
         IteratorHost host = new IteratorHost(address);
         try {
-            Socket control = host.dial(0, isDebugged());
+            Socket control = host.dial(0, isDebugged() ? 1 : 0);
             DataInputStream orders = new DataInputStream(control.getInputStream());
             control.setSoTimeout(ATTACH_TIMEOUT_MILLIS);
             if (!Arrays.equals(orders.readNBytes(GREETING.length), GREETING)) {
@@ -102,12 +116,23 @@ public final class IteratorHost implements AutoCloseable {
         threads.shutdownNow();
     }
 
-    /** The cluster sends a byte for each further connection that it wants. */
+    /**
+     * An order is to open another connection, or to interrupt the job of the one with its number.
+     */
     private void follow(DataInputStream orders, long id) {
         try {
-            while (orders.read() >= 0) {
-                Socket socket = dial(id, false);
-                threads.execute(() -> work(socket));
+            for (long count = 0; ; ) {
+                long order = orders.readLong();
+                if (order == DIAL) {
+                    long number = ++count;
+                    Socket socket = dial(id, number);
+                    FutureTask<?> worker = new FutureTask<>(() -> work(socket, number), null);
+                    workers.put(number, worker);
+                    threads.execute(worker);
+                } else {
+                    Optional.ofNullable(workers.get(order))
+                            .ifPresent(worker -> worker.cancel(true));
+                }
             }
         } catch (IOException | RejectedExecutionException failure) {
             LOG.debug("The iterator host has lost its cluster", failure);
@@ -116,23 +141,24 @@ public final class IteratorHost implements AutoCloseable {
         }
     }
 
-    private void work(Socket socket) {
+    private void work(Socket socket, long number) {
         try {
             new Worker(new Link(socket), new Classes(loader)).run();
         } catch (IOException failure) {
             LOG.debug("A connection of the iterator host has ended", failure);
         } finally {
+            workers.remove(number);
             hangUp(socket);
         }
     }
 
-    private Socket dial(long id, boolean isDebugged) throws IOException {
+    private Socket dial(long id, long number) throws IOException {
         Socket socket = new Socket();
         sockets.add(socket);
         socket.setTcpNoDelay(true);
         socket.connect(address, ATTACH_TIMEOUT_MILLIS);
-        ByteBuffer hello = ByteBuffer.allocate(GREETING.length + Long.BYTES + 1);
-        hello.put(GREETING).putLong(id).put((byte) (isDebugged ? 1 : 0));
+        ByteBuffer hello = ByteBuffer.allocate(GREETING.length + 2 * Long.BYTES);
+        hello.put(GREETING).putLong(id).putLong(number);
         socket.getOutputStream().write(hello.array());
         return socket;
     }

@@ -2,7 +2,12 @@ package minicluster.accumulo;
 
 import java.io.File;
 import java.util.List;
+import java.util.TreeSet;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import minicluster.testkit.MiniCluster;
 import org.apache.accumulo.core.client.AccumuloClient;
 import org.apache.accumulo.core.client.BatchWriter;
@@ -12,6 +17,7 @@ import org.apache.accumulo.core.client.security.tokens.PasswordToken;
 import org.apache.accumulo.core.data.Mutation;
 import org.apache.accumulo.minicluster.MiniAccumuloCluster;
 import org.apache.accumulo.minicluster.MiniAccumuloConfig;
+import org.apache.hadoop.io.Text;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
@@ -52,6 +58,16 @@ abstract class ClusterTest {
 
     List<String> scan() throws Exception {
         return read(client.createScanner(TABLE));
+    }
+
+    static <T> Future<T> inBackground(Callable<T> work) {
+        FutureTask<T> task = new FutureTask<>(work);
+        new Thread(task).start();
+        return task;
+    }
+
+    static TreeSet<Text> points(String... rows) {
+        return Stream.of(rows).map(Text::new).collect(Collectors.toCollection(TreeSet::new));
     }
 
     /** Returns each entry as "row=value", and closes the scanner. */

@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
@@ -38,7 +37,6 @@ import org.apache.accumulo.core.data.Key;
 import org.apache.accumulo.core.data.Mutation;
 import org.apache.accumulo.core.data.Range;
 import org.apache.accumulo.core.data.Value;
-import org.apache.hadoop.io.Text;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -48,16 +46,6 @@ class FaultsTest extends ClusterTest {
     /** Successive numbers fall in different tablets. */
     private static String row(int number) {
         return number % 10 + "-" + number;
-    }
-
-    private static <T> Future<T> inBackground(Callable<T> work) {
-        FutureTask<T> task = new FutureTask<>(work);
-        new Thread(task).start();
-        return task;
-    }
-
-    private static TreeSet<Text> points(String... rows) {
-        return List.of(rows).stream().map(Text::new).collect(Collectors.toCollection(TreeSet::new));
     }
 
     @Test
@@ -227,6 +215,31 @@ class FaultsTest extends ClusterTest {
         faults.serverFor(TABLE, "a").pause();
         put("b", "2");
         assertEquals(List.of("a=1", "b=2"), scan());
+    }
+
+    @Test
+    void aTrapTakesTheAdministrationOfOneTable() throws Exception {
+        tables.create(TABLE);
+        tables.create("other");
+        try (Trap ours = faults.intercept(Call.ADMIN).table(TABLE).always().observe()) {
+            for (String table : List.of(TABLE, "other")) {
+                tables.setProperty(table, "table.custom.a", "b");
+                tables.flush(table, null, null, true);
+                tables.merge(table, null, null);
+                tables.offline(table);
+            }
+            assertEquals(4, ours.hits());
+        }
+    }
+
+    @Test
+    void aFlushOutlastsAFailureOfTheDisk() throws Exception {
+        tables.create(TABLE);
+        put("a", "1");
+        try (Trap failure = faults.at(Breakpoint.BEFORE_FLUSH_WRITE).table(TABLE).fail()) {
+            tables.flush(TABLE, null, null, true);
+            assertEquals(1, failure.hits());
+        }
     }
 
     @Test

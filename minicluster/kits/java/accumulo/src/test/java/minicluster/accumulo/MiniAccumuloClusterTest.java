@@ -15,7 +15,11 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.accumulo.core.client.Accumulo;
 import org.apache.accumulo.core.client.AccumuloClient;
+import org.apache.accumulo.core.client.MutationsRejectedException;
 import org.apache.accumulo.core.client.security.tokens.PasswordToken;
+import org.apache.accumulo.core.clientImpl.ClientContext;
+import org.apache.accumulo.core.clientImpl.OfflineScanner;
+import org.apache.accumulo.core.data.TableId;
 import org.apache.accumulo.core.security.Authorizations;
 import org.apache.accumulo.core.security.TablePermission;
 import org.apache.accumulo.minicluster.MiniAccumuloCluster;
@@ -53,14 +57,14 @@ class MiniAccumuloClusterTest extends ClusterTest {
     @Test
     void theSettingsReachTheCluster() throws Exception {
         MiniAccumuloConfig config = new MiniAccumuloConfig(new File(directory, "other"), "-p=é");
-        config.setInstanceName("other")
+        config.setInstanceName("an other")
                 .setNumTservers(1)
                 .setSiteConfig(Map.of("table.custom.a", "b=c"));
         try (MiniAccumuloCluster other = new MiniAccumuloCluster(config)) {
             String zooKeepers = other.getZooKeepers();
             other.start();
             try (AccumuloClient root =
-                    Accumulo.newClient().to("other", zooKeepers).as("root", "-p=é").build()) {
+                    Accumulo.newClient().to("an other", zooKeepers).as("root", "-p=é").build()) {
                 root.tableOperations().create(TABLE);
                 assertEquals(
                         "b=c",
@@ -68,6 +72,33 @@ class MiniAccumuloClusterTest extends ClusterTest {
                 assertEquals(1, root.instanceOperations().getTabletServers().size());
             }
         }
+    }
+
+    @Test
+    void anOfflineScanReadsTheDataOfItsOwnCluster() throws Exception {
+        for (String name : List.of("one", "two")) {
+            try (MiniAccumuloCluster other =
+                    new MiniAccumuloCluster(new File(directory, name), "")) {
+                other.start();
+                client.close();
+                client = other.createAccumuloClient("root", new PasswordToken(""));
+                client.tableOperations().create(TABLE);
+                put("a", name);
+                client.tableOperations().offline(TABLE, true);
+                TableId id = TableId.of(client.tableOperations().tableIdMap().get(TABLE));
+                assertEquals(
+                        List.of("a=" + name),
+                        read(new OfflineScanner((ClientContext) client, id, Authorizations.EMPTY)));
+            }
+        }
+    }
+
+    @Test
+    void aRowOverTheLimitIsAViolationEvenAsTheFirstWrite() throws Exception {
+        tables.create(TABLE);
+        MutationsRejectedException rejection =
+                assertThrows(MutationsRejectedException.class, () -> put("r".repeat(70_000), "1"));
+        assertEquals(-2, rejection.getConstraintViolationSummaries().get(0).getViolationCode());
     }
 
     @Test
