@@ -54,7 +54,9 @@ final class History implements AutoCloseable {
     /** The number of each step, by when it began. */
     private final NavigableMap<Long, Integer> starts = new TreeMap<>();
 
-    /** It has clients of its own, because threads that share one can miss each other's new tables. */
+    /**
+     * It has clients of its own, because threads that share one can miss each other's new tables.
+     */
     History(Properties properties, long seed) throws Exception {
         root = Accumulo.newClient().from(properties).build();
         random = new Random(new Random(seed).nextLong());

@@ -5,17 +5,17 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.apache.accumulo.core.client.IteratorSetting;
+import org.apache.accumulo.core.client.Scanner;
 import org.apache.accumulo.core.client.admin.CloneConfiguration;
 import org.apache.accumulo.core.client.admin.CompactionConfig;
 import org.apache.accumulo.core.client.admin.NamespaceOperations;
 import org.apache.accumulo.core.client.admin.NewTableConfiguration;
 import org.apache.accumulo.core.client.admin.TableOperations;
 import org.apache.accumulo.core.client.admin.TimeType;
+import org.apache.accumulo.core.data.Range;
 import org.apache.accumulo.core.iterators.user.RegExFilter;
 import org.apache.accumulo.core.iterators.user.SummingCombiner;
 import org.apache.accumulo.core.security.Authorizations;
-import org.apache.accumulo.core.client.Scanner;
-import org.apache.accumulo.core.data.Range;
 import org.apache.hadoop.io.Text;
 
 /** The steps of a history that administer its table. */
@@ -116,6 +116,8 @@ final class HistoryTables {
                 what,
                 () -> {
                     action.run();
+                    // A writer that knows the old tablets would send a batch in no fixed order.
+                    tables.clearLocatorCache(history.table);
                     return tables.listSplits(history.table) + " " + logicalTimes();
                 });
     }

@@ -9,10 +9,10 @@ use async_trait::async_trait;
 
 use super::tablets::{OpenTablet, Query, Tablets};
 use super::{Scan, encode};
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result, error};
 use crate::front_end::accumulo::exception::{Answer, Exception, is_passing};
 use crate::front_end::accumulo::key::{KeyRange, TabletId};
-use crate::front_end::accumulo::reading::{Batch, Limits};
+use crate::front_end::accumulo::reading::{Batch, End, Limits};
 use crate::front_end::thrift_codec::Struct;
 use crate::reading::Footprint;
 
@@ -61,6 +61,12 @@ impl SingleScan {
             may_yield: !self.is_isolated,
         };
         let batch = open.stack.seek(&self.range, &open.families, limits).await?;
+        if batch.end != End::Exhausted && batch.rest_of(&self.range).is_none() {
+            return Err(error!(
+                InvalidInput,
+                "as in Accumulo 2.1.4, a scan fails if a batch fills up at the very key that ends its range"
+            ));
+        }
         self.kept = self.is_isolated.then_some(open);
         Ok(batch)
     }

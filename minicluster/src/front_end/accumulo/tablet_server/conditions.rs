@@ -202,6 +202,12 @@ impl TabletServer {
         source: &Source,
     ) -> Result<bool> {
         for Condition { range, families, iterators, value } in conditions {
+            if range.start_key().is_some_and(|key| key.timestamp == i64::MIN) {
+                return Err(error!(
+                    InvalidInput,
+                    "as in Accumulo, no condition can be on the least timestamp"
+                ));
+            }
             let iterators = table.configuration().iterators(IteratorScope::Scan, iterators)?;
             let plan = Plan {
                 table: table.id,
@@ -287,13 +293,7 @@ impl Decoder {
         let column = Key { family, qualifier, visibility, ..Key::first_of(row.clone()) };
         let timestamp = fields.take::<i64>(4).filter(|_| fields.take(5) == Some(true));
         let end = match timestamp {
-            Some(i64::MIN) => {
-                return Err(error!(
-                    InvalidInput,
-                    "as in Accumulo, no condition can be on the least timestamp"
-                ));
-            }
-            Some(timestamp) => Key { timestamp: timestamp - 1, ..column.clone() },
+            Some(timestamp) => Key { timestamp: timestamp.saturating_sub(1), ..column.clone() },
             None => Key { visibility: successor(&column.visibility), ..column.clone() },
         };
         let start = Key { timestamp: timestamp.unwrap_or(i64::MAX), ..column };
