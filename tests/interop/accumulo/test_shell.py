@@ -51,7 +51,7 @@ SESSION = [
     ("constraint -l", ".*DefaultKeySizeConstraint=1"),
     ("userpermissions", r"(?s)System permissions: System.GRANT.*\(shop.orders\): Table.READ.*"),
     ("listtablets -t shop.orders", r"(?s).*TABLE: shop.orders.*HOSTED.*"),
-    ("listcompactions", ""),
+    ("listcompactions", "SERVER .* ITERATOR OPTIONS"),
     ("listscans", r"(?s)TABLET SERVER.*"),
     ("ping", r"(127.0.0.1:\d+ OK\s*){2}"),
     ("deletenamespace shop -f", ""),
